@@ -1,0 +1,49 @@
+//! Finds the code for what the database stores by name: jobs, and work that waits on a payment.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use async_trait::async_trait;
+
+use super::{App, Swept};
+use crate::{
+    jobs::{Handler, Job, Next},
+    payments::{Order, RESOLVE_JOB, TopUpWork, Work},
+    vault::{Extension, ExtensionOrder, REMOVE_JOB, Write, WriteOrder},
+};
+
+pub const SWEEP_JOB: &str = "sweep";
+const SWEEP_INTERVAL: Duration = Duration::from_secs(3_600);
+
+pub fn decode(kind: &str, json: &str) -> Result<Box<dyn Work>> {
+    Ok(match kind {
+        TopUpWork::KIND => Box::new(serde_json::from_str::<TopUpWork>(json)?),
+        WriteOrder::KIND => Box::new(serde_json::from_str::<Write>(json)?),
+        ExtensionOrder::KIND => Box::new(serde_json::from_str::<Extension>(json)?),
+        _ => bail!("this version does not know work of the kind {kind}"),
+    })
+}
+
+#[async_trait]
+impl Handler for App {
+    async fn handle(&self, job: &Job) -> Result<Next> {
+        match job.kind.as_str() {
+            RESOLVE_JOB => self.gate.run_resolve_job(&job.key).await,
+            REMOVE_JOB => self.vault.run_remove_job(&job.key).await,
+            SWEEP_JOB => {
+                let swept = self.sweep().await?;
+                if swept != Swept::default() {
+                    tracing::info!(
+                        swept.renewed,
+                        swept.unaffordable,
+                        swept.deleted,
+                        swept.failed,
+                        "swept the Vault"
+                    );
+                }
+                Ok(Next::Again(SWEEP_INTERVAL))
+            }
+            kind => bail!("this version does not know jobs of the kind {kind}"),
+        }
+    }
+}

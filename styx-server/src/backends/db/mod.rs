@@ -1,0 +1,167 @@
+//! SQLite or PostgreSQL behind one interface, so that each query is written once.
+//!
+//! Reads run on a [`Db`] or a [`Tx`]; every write runs in a `Tx`. A task that holds a `Tx` must not begin
+//! another: SQLite has one writer.
+
+mod column;
+mod query;
+
+use std::{path::Path, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+pub use column::{Column, Json};
+pub use query::{Row, Sql, Target, sql};
+use shared_proto::ids::OwnerId;
+use sqlx::{
+    PgPool, Postgres, Sqlite, SqlitePool, Transaction,
+    migrate::Migrator,
+    postgres::PgPoolOptions,
+    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
+};
+
+use super::{STEP, blobs::create_dir_durably, namespaces};
+use crate::config::DatabaseConfig;
+
+static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("./migrations/sqlite");
+static POSTGRES_MIGRATIONS: Migrator = sqlx::migrate!("./migrations/postgres");
+
+/// How long a request waits for a connection or a lock before it is answered with 503.
+const PATIENCE: Duration = Duration::from_secs(15);
+/// Five servers then fit PostgreSQL's default of 100 connections.
+const POSTGRES_CONNECTIONS: u32 = 16;
+const SQLITE_READERS: u32 = 4;
+
+#[derive(Clone)]
+pub enum Db {
+    Sqlite { readers: SqlitePool, writer: SqlitePool },
+    Postgres(PgPool),
+}
+
+/// Rolled back if dropped.
+pub enum Tx {
+    Sqlite(Transaction<'static, Sqlite>),
+    Postgres(Transaction<'static, Postgres>),
+}
+
+impl Db {
+    /// Connects, makes the database if it is a file that is missing, and brings its schema up to date.
+    pub async fn migrated(config: &DatabaseConfig) -> Result<Self> {
+        let db = Self::connect(config).await?;
+        match &db {
+            Self::Sqlite { writer, .. } => SQLITE_MIGRATIONS.run(writer).await,
+            Self::Postgres(pool) => POSTGRES_MIGRATIONS.run(pool).await,
+        }
+        .context("could not migrate the database")?;
+        namespaces::begin_history(&db).await?;
+        Ok(db)
+    }
+
+    /// Connects to a database that a server has used, so that a mistyped path is an error, not an empty store.
+    pub async fn existing(config: &DatabaseConfig) -> Result<Self> {
+        if let DatabaseConfig::Sqlite(path) = config {
+            ensure!(
+                path.exists(),
+                "there is no database at {}; give the server's --data-dir",
+                path.display()
+            );
+        }
+        let db = Self::connect(config).await?;
+        namespaces::incarnation(&db)
+            .await
+            .context("this is not a Styx database; `styx-server migrate` makes one")?;
+        Ok(db)
+    }
+
+    async fn connect(config: &DatabaseConfig) -> Result<Self> {
+        match config {
+            DatabaseConfig::Sqlite(path) => {
+                Self::sqlite(path).await.with_context(|| format!("could not open {}", path.display()))
+            }
+            DatabaseConfig::Postgres(url) => {
+                let options =
+                    PgPoolOptions::new().max_connections(POSTGRES_CONNECTIONS).acquire_timeout(PATIENCE);
+                let pool =
+                    options.connect(url).await.context("could not reach the PostgreSQL of DATABASE_URL")?;
+                Ok(Self::Postgres(pool))
+            }
+        }
+    }
+
+    async fn sqlite(path: &Path) -> Result<Self> {
+        create_dir_durably(std::path::absolute(path)?.parent().context("not a file's path")?)?;
+        let file = SqliteConnectOptions::new()
+            .filename(path)
+            .create_if_missing(true)
+            .journal_mode(SqliteJournalMode::Wal)
+            .synchronous(SqliteSynchronous::Full)
+            .busy_timeout(PATIENCE);
+        let pool = |size| {
+            SqlitePoolOptions::new()
+                .max_connections(size)
+                .acquire_timeout(PATIENCE)
+                .test_before_acquire(false)
+        };
+        let writer = pool(1).connect_with(file.clone()).await?;
+        let readers = pool(SQLITE_READERS).connect_lazy_with(file.pragma("query_only", "on"));
+        Ok(Self::Sqlite { readers, writer })
+    }
+
+    pub async fn begin(&self) -> Result<Tx> {
+        Ok(match self {
+            Self::Sqlite { writer, .. } => Tx::Sqlite(writer.begin_with("BEGIN IMMEDIATE").await?),
+            Self::Postgres(pool) => Tx::Postgres(pool.begin().await?),
+        })
+    }
+
+    /// Begins a transaction that takes turns with every other for this owner, on any server.
+    ///
+    /// What it reads about the owner (epoch, credit, entries) stays true until it ends, and two such
+    /// transactions cannot deadlock.
+    pub async fn begin_for(&self, owner: OwnerId) -> Result<Tx> {
+        let mut tx = self.begin().await?;
+        if matches!(tx, Tx::Postgres(_)) {
+            sql("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))").bind(owner).run(&mut tx).await?;
+        }
+        Ok(tx)
+    }
+
+    /// Commits one statement by itself, and gives the number of rows that it changed.
+    pub async fn write(&self, statement: Sql) -> Result<u64> {
+        let mut tx = self.begin().await?;
+        let changed = statement.run(&mut tx).await?;
+        tx.commit().await?;
+        Ok(changed)
+    }
+
+    pub async fn close(&self) {
+        match self {
+            Self::Sqlite { readers, writer } => {
+                readers.close().await;
+                writer.close().await;
+            }
+            Self::Postgres(pool) => pool.close().await,
+        }
+    }
+}
+
+impl Tx {
+    /// Returns once the changes are durable.
+    pub async fn commit(self) -> Result<()> {
+        tracing::trace!(target: STEP, "committing");
+        match self {
+            Self::Sqlite(tx) => tx.commit().await?,
+            Self::Postgres(tx) => tx.commit().await?,
+        }
+        tracing::trace!(target: STEP, "committed");
+        Ok(())
+    }
+
+    /// Marks a point that [`Self::undo_to_mark`] can go back to.
+    pub async fn mark(&mut self) -> Result<()> {
+        sql("SAVEPOINT mark").run(self).await.map(drop)
+    }
+
+    pub async fn undo_to_mark(&mut self) -> Result<()> {
+        sql("ROLLBACK TO SAVEPOINT mark").run(self).await.map(drop)
+    }
+}

@@ -1,0 +1,9 @@
+//! Where things are kept. Each concern has one interface, with an embedded and a production side.
+
+pub mod blobs;
+pub mod db;
+pub mod namespaces;
+pub mod rates;
+
+/// The `tracing` target of the moments before and after something becomes durable.
+pub const STEP: &str = "styx_server::step";

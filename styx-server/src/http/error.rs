@@ -1,0 +1,101 @@
+//! Errors as callers see them.
+
+use std::time::Duration;
+
+use axum::{
+    http::{HeaderName, HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use shared_proto::api::{Code, Problem};
+
+use crate::backends::blobs::StoreFailed;
+
+pub type ApiResult<T> = Result<T, ApiError>;
+
+#[derive(Debug)]
+pub struct ApiError {
+    pub code: Code,
+    pub detail: String,
+    headers: Vec<(HeaderName, HeaderValue)>,
+    /// For the log alone.
+    cause: Option<anyhow::Error>,
+}
+
+impl ApiError {
+    pub fn new(code: Code, detail: impl Into<String>) -> Self {
+        Self { code, detail: detail.into(), headers: Vec::new(), cause: None }
+    }
+
+    pub fn invalid(detail: impl std::fmt::Display) -> Self {
+        Self::new(Code::InvalidRequest, detail.to_string())
+    }
+
+    /// Also the answer for what belongs to another owner.
+    pub fn not_found(what: impl std::fmt::Display) -> Self {
+        Self::new(Code::NotFound, format!("there is no {what}"))
+    }
+
+    pub fn with_header(mut self, name: &'static str, value: String) -> Self {
+        let value = HeaderValue::try_from(value).expect("our header values are ASCII");
+        self.headers.push((HeaderName::from_static(name), value));
+        self
+    }
+
+    pub fn retry_after(self, wait: Duration) -> Self {
+        self.with_header("retry-after", wait.as_secs().max(1).to_string())
+    }
+
+    /// Whether trying again cannot help.
+    pub fn is_refusal(&self) -> bool {
+        self.code.status() < 500
+    }
+}
+
+impl From<anyhow::Error> for ApiError {
+    fn from(cause: anyhow::Error) -> Self {
+        let database_is_away = matches!(
+            cause.downcast_ref(),
+            Some(
+                sqlx::Error::Io(_)
+                    | sqlx::Error::Tls(_)
+                    | sqlx::Error::PoolTimedOut
+                    | sqlx::Error::PoolClosed
+            )
+        );
+        let error = if database_is_away || cause.is::<StoreFailed>() {
+            Self::new(Code::Unavailable, "the server cannot reach its storage; try again")
+                .retry_after(Duration::from_secs(2))
+        } else {
+            Self::new(Code::Internal, "the server failed; its log has the cause")
+        };
+        Self { cause: Some(cause), ..error }
+    }
+}
+
+impl From<ApiError> for anyhow::Error {
+    fn from(error: ApiError) -> Self {
+        error.cause.unwrap_or_else(|| anyhow::anyhow!("{}: {}", error.code, error.detail))
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        if let Some(cause) = &self.cause {
+            tracing::error!("{cause:#}");
+        }
+        let status = StatusCode::from_u16(self.code.status()).expect("every code has a valid status");
+        let problem = Problem {
+            title: status.canonical_reason().unwrap_or_default().into(),
+            status: status.as_u16(),
+            code: self.code.to_string(),
+            detail: self.detail,
+        };
+        let media_type = [(header::CONTENT_TYPE, "application/problem+json")];
+        let mut response = (status, media_type, axum::Json(problem)).into_response();
+        response.headers_mut().extend(self.headers);
+        if status == StatusCode::UNAUTHORIZED {
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response
+    }
+}

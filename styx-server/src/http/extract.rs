@@ -1,0 +1,86 @@
+//! Extractors whose refusals are problems that name the cause.
+
+use axum::{
+    extract::{FromRequest, FromRequestParts, Request},
+    http::request::Parts,
+    response::{IntoResponse, Response},
+};
+use futures_util::TryStreamExt;
+use serde::{Serialize, de::DeserializeOwned};
+use shared_proto::api::Code;
+
+use super::{ApiError, ApiResult, body_error};
+
+/// Enough for any request but those that carry a roster.
+const JSON_BYTES: usize = 64 << 10;
+/// A revocation carries an envelope for each golem: this fits 2,000 golems after 100 revocations.
+const LARGE_JSON_BYTES: usize = 16 << 20;
+
+pub struct Json<T>(pub T);
+
+/// For requests that carry a roster. Take it only after the caller's rights are checked.
+pub struct LargeJson<T>(pub T);
+
+async fn read_json<T: DeserializeOwned>(request: Request, limit: usize) -> ApiResult<T> {
+    let (mut chunks, mut bytes) = (request.into_body().into_data_stream(), Vec::new());
+    while let Some(chunk) = chunks.try_next().await.map_err(body_error)? {
+        if bytes.len() + chunk.len() > limit {
+            return Err(ApiError::new(
+                Code::TooLarge,
+                format!("this route takes at most {limit} bytes of JSON"),
+            ));
+        }
+        bytes.extend_from_slice(&chunk);
+    }
+    let unfit = |error: &dyn std::fmt::Display| {
+        ApiError::invalid(format!("the body is not the JSON that this route takes: {error:.300}"))
+    };
+    let mut json = serde_json::Deserializer::from_slice(&bytes);
+    let value = serde_path_to_error::deserialize(&mut json).map_err(|error| unfit(&error.to_string()))?;
+    json.end().map_err(|error| unfit(&error))?;
+    Ok(value)
+}
+
+impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Json<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> ApiResult<Self> {
+        read_json(request, JSON_BYTES).await.map(Self)
+    }
+}
+
+impl<S: Sync, T: DeserializeOwned> FromRequest<S> for LargeJson<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> ApiResult<Self> {
+        read_json(request, LARGE_JSON_BYTES).await.map(Self)
+    }
+}
+
+impl<T: Serialize> IntoResponse for Json<T> {
+    fn into_response(self) -> Response {
+        axum::Json(self.0).into_response()
+    }
+}
+
+pub struct Query<T>(pub T);
+
+impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
+        let query = axum::extract::Query::try_from_uri(&parts.uri);
+        query.map(|query| Self(query.0)).map_err(|refusal| ApiError::invalid(refusal.body_text()))
+    }
+}
+
+pub struct Path<T>(pub T);
+
+impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for Path<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
+        let path = axum::extract::Path::from_request_parts(parts, state).await;
+        path.map(|path| Self(path.0)).map_err(|refusal| ApiError::invalid(refusal.body_text()))
+    }
+}

@@ -1,0 +1,116 @@
+//! Accounts: who may open one, and the roster that each keeps.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use shared_proto::{
+    api::{Account, Code, OpenAccount},
+    ids::{Bytes32, HexBytes, OwnerId},
+    roster::Roster,
+    signed::Signed,
+    time::days,
+};
+
+use super::{Caller, Identity, Owner, new_secret};
+use crate::{
+    backends::db::{Json, Target, Tx, sql},
+    config::Admission,
+    http::{ApiError, ApiResult},
+};
+
+const INVITATION_LIFE: Duration = days(7);
+
+impl Identity {
+    /// Opening the same account again changes nothing.
+    pub(super) async fn open_account(&self, owner: &Owner, request: OpenAccount) -> ApiResult<Account> {
+        let OpenAccount { charter, roster, invitation } = request;
+        if charter.message.owner != owner.id() || charter.signer() != Ok(owner.id().address()) {
+            return Err(ApiError::invalid(
+                "the charter must be for, and signed by, the wallet that signed in",
+            ));
+        }
+        let first = roster.verified(owner.id(), charter.message.root_signer).map_err(ApiError::invalid)?;
+        if !first.members.is_empty() {
+            return Err(ApiError::invalid(
+                "an account opens with no golems in its roster; enrol them afterwards",
+            ));
+        }
+
+        let mut tx = self.db.begin_for(owner.id()).await?;
+        match find(&mut tx, owner.caller()).await? {
+            Some(account) if account.charter.message == charter.message => return Ok(account),
+            Some(_) => {
+                return Err(ApiError::new(
+                    Code::AccountExists,
+                    "this wallet has an account under another root",
+                ));
+            }
+            None => self.admit(&mut tx, owner.id(), invitation.as_deref()).await?,
+        }
+        let insert =
+            sql("INSERT INTO owners (owner, root_signer, charter, roster, epoch, fingerprint, created_at)
+                          VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING")
+            .bind(owner.id())
+            .bind(charter.message.root_signer)
+            .bind(Json(charter.clone()))
+            .bind(Json(roster.clone()))
+            .bind(first.epoch())
+            .bind(first.fingerprint(first.epoch()))
+            .bind(self.clock.now());
+        if insert.run(&mut tx).await? == 0 {
+            return Err(ApiError::new(Code::AccountExists, "another wallet has an account under this root"));
+        }
+        tx.commit().await?;
+        Ok(Account { charter, roster, envelope: None })
+    }
+
+    async fn admit(&self, tx: &mut Tx, owner: OwnerId, invitation: Option<&str>) -> ApiResult<()> {
+        if !matches!(&*self.admission, Admission::Listed(owners) if !owners.contains(&owner)) {
+            return Ok(());
+        }
+        let refuse =
+            |why: &str| Err(ApiError::new(Code::NotInvited, format!("this server is private, and {why}")));
+        let Some(code) = invitation else {
+            return refuse(&format!("does not list {owner}; ask its operator for an invitation"));
+        };
+        let redeem = sql("DELETE FROM invitations WHERE code_hash = $1 AND expires_at > $2");
+        if redeem.bind(Bytes32::sha256(code.trim())).bind(self.clock.now()).run(tx).await? == 0 {
+            return refuse("the invitation is mistyped, used or expired");
+        }
+        Ok(())
+    }
+
+    /// A code that lets one owner join, within a week.
+    pub async fn invite(&self) -> Result<String> {
+        let code = new_secret("styxinvite");
+        let insert = sql("INSERT INTO invitations (code_hash, expires_at) VALUES ($1, $2)");
+        self.db.write(insert.bind(Bytes32::sha256(&code)).bind(self.clock.now() + INVITATION_LIFE)).await?;
+        Ok(code)
+    }
+}
+
+async fn find(on: impl Into<Target<'_>>, caller: &Caller) -> Result<Option<Account>> {
+    // One statement, so that the envelope and the roster are of the same epoch.
+    let select = sql("SELECT o.charter, o.roster, g.envelope FROM owners o
+                      LEFT JOIN golems g ON g.owner = o.owner AND g.golem = $2 WHERE o.owner = $1");
+    let Some(row) = select.bind(caller.owner()).bind(caller.golem()).optional(on).await? else {
+        return Ok(None);
+    };
+    Ok(Some(Account {
+        charter: row.get::<Json<_>>("charter")?.0,
+        roster: row.get::<Json<_>>("roster")?.0,
+        envelope: row.maybe("envelope")?.map(HexBytes),
+    }))
+}
+
+pub(super) async fn get(on: impl Into<Target<'_>>, caller: &Caller) -> ApiResult<Account> {
+    find(on, caller).await?.ok_or_else(|| ApiError::not_found(format!("account for {}", caller.owner())))
+}
+
+pub(super) async fn replace_roster(tx: &mut Tx, owner: &Owner, roster: Signed<Roster>) -> Result<()> {
+    let epoch = roster.message.epoch();
+    let update = sql("UPDATE owners SET epoch = $2, fingerprint = $3, roster = $4 WHERE owner = $1");
+    let update =
+        update.bind(owner.id()).bind(epoch).bind(roster.message.fingerprint(epoch)).bind(Json(roster));
+    update.run(tx).await.map(drop)
+}

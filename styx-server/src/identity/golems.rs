@@ -1,0 +1,192 @@
+//! Enrolling and revoking golems.
+
+use anyhow::Result;
+use shared_proto::{
+    api::{Code, Enrol, GolemInfo, Revoke},
+    ids::{GolemId, HexBytes},
+    limits::MAX_EPOCHS,
+    money::Usdc,
+    roster::{Roster, RosterError},
+    sealed::Header,
+    time::Timestamp,
+};
+
+use super::{Caller, Identity, Owner, accounts, caller::revoked};
+use crate::{
+    backends::db::{Json, Target, Tx, sql},
+    http::{ApiError, ApiResult},
+    ledger::allowance,
+};
+
+/// The key of every epoch, and room for what surrounds them.
+const MAX_ENVELOPE_BYTES: usize = 32 * MAX_EPOCHS as usize + 256;
+
+fn check_envelope(envelope: &HexBytes) -> ApiResult<()> {
+    if (1..=MAX_ENVELOPE_BYTES).contains(&envelope.0.len()) {
+        return Ok(());
+    }
+    Err(ApiError::invalid(format!("an envelope has 1 to {MAX_ENVELOPE_BYTES} bytes")))
+}
+
+/// The offered roster must be exactly what the change makes of the current one.
+fn check_change(expected: Result<Roster, RosterError>, offered: &Roster) -> ApiResult<()> {
+    let why = match expected {
+        Ok(expected) if expected == *offered => return Ok(()),
+        Ok(_) => "the roster is not the current one with just this change; fetch it and sign again".into(),
+        Err(refusal) => refusal.to_string(),
+    };
+    Err(ApiError::new(Code::RosterConflict, why))
+}
+
+fn no_such_golem(golem: GolemId) -> ApiError {
+    ApiError::not_found(format!("golem {golem}"))
+}
+
+impl Identity {
+    /// Repeating the request changes nothing.
+    pub(super) async fn enrol(&self, owner: &Owner, request: Enrol) -> ApiResult<GolemInfo> {
+        let Enrol { grant, roster, envelope, allowance } = request;
+        check_envelope(&envelope)?;
+        let golem = grant.message.golem().map_err(ApiError::invalid)?;
+        let root_signer = accounts::get(&self.db, owner.caller()).await?.charter.message.root_signer;
+        let authorities = [owner.id().address(), root_signer];
+        if grant.message.owner != owner.id()
+            || !grant.signer().is_ok_and(|signer| authorities.contains(&signer))
+        {
+            return Err(ApiError::invalid("the grant must be for, and signed by, the owner who signed in"));
+        }
+        if authorities.contains(&golem.address()) {
+            return Err(ApiError::invalid("a golem needs a key of its own, not its owner's"));
+        }
+        let offered = roster.verified(owner.id(), root_signer).map_err(ApiError::invalid)?;
+
+        let mut tx = self.db.begin_for(owner.id()).await?;
+        let current = accounts::get(&mut tx, owner.caller()).await?.roster.message;
+        if current != *offered {
+            check_change(current.enrolling(&grant.message), offered)?;
+            sql("INSERT INTO golems (owner, golem, name, place, signed_grant, envelope, enrolled_at)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7)")
+            .bind(owner.id())
+            .bind(golem)
+            .bind(grant.message.name.clone())
+            .bind(current.members.len() as u64)
+            .bind(Json(grant))
+            .bind(envelope.0)
+            .bind(self.clock.now())
+            .run(&mut tx)
+            .await?;
+            allowance::set(&mut tx, owner.id(), golem, allowance.unwrap_or(allowance::DEFAULT)).await?;
+            accounts::replace_roster(&mut tx, owner, roster).await?;
+        }
+        tx.commit().await?;
+        self.golem(owner.caller(), golem).await
+    }
+
+    /// Starts a new epoch without `golem`. Repeating the request changes nothing.
+    pub(super) async fn revoke(
+        &self,
+        owner: &Owner,
+        golem: GolemId,
+        request: Revoke,
+    ) -> ApiResult<GolemInfo> {
+        let Revoke { roster, envelopes } = request;
+        let mut tx = self.db.begin_for(owner.id()).await?;
+        let account = accounts::get(&mut tx, owner.caller()).await?;
+        let current = &account.roster.message;
+        let already_revoked = !current.member(golem).ok_or_else(|| no_such_golem(golem))?.is_active();
+        let offered =
+            roster.verified(owner.id(), account.charter.message.root_signer).map_err(ApiError::invalid)?;
+        if !(already_revoked && current == offered) {
+            let fingerprint = *offered.fingerprints.last().expect("a verified roster has an epoch");
+            check_change(current.revoking(golem, fingerprint), offered)?;
+            let staying = || offered.active().map(|member| member.golem);
+            if staying().count() != envelopes.len() || !staying().all(|golem| envelopes.contains_key(&golem))
+            {
+                return Err(ApiError::invalid(
+                    "there must be one envelope for each golem that stays, and no other",
+                ));
+            }
+            for (member, envelope) in envelopes {
+                check_envelope(&envelope)?;
+                let update = sql("UPDATE golems SET envelope = $3 WHERE owner = $1 AND golem = $2");
+                update.bind(owner.id()).bind(member).bind(envelope.0).run(&mut tx).await?;
+            }
+            let update =
+                sql("UPDATE golems SET envelope = NULL, revoked_at = $3 WHERE owner = $1 AND golem = $2");
+            update.bind(owner.id()).bind(golem).bind(self.clock.now()).run(&mut tx).await?;
+            accounts::replace_roster(&mut tx, owner, roster).await?;
+        }
+        tx.commit().await?;
+        self.golem(owner.caller(), golem).await
+    }
+
+    pub(super) async fn set_allowance(
+        &self,
+        owner: &Owner,
+        golem: GolemId,
+        monthly: Usdc,
+    ) -> ApiResult<GolemInfo> {
+        let info = self.golem(owner.caller(), golem).await?;
+        let mut tx = self.db.begin_for(owner.id()).await?;
+        allowance::set(&mut tx, owner.id(), golem, monthly).await?;
+        tx.commit().await?;
+        Ok(GolemInfo { allowance: monthly, ..info })
+    }
+
+    async fn golem(&self, caller: &Caller, golem: GolemId) -> ApiResult<GolemInfo> {
+        self.golems(caller)
+            .await?
+            .into_iter()
+            .find(|info| info.id == golem)
+            .ok_or_else(|| no_such_golem(golem))
+    }
+
+    pub(super) async fn golems(&self, caller: &Caller) -> Result<Vec<GolemInfo>> {
+        let select = sql("SELECT golem, name, enrolled_at, last_seen_at, died_at, revoked_at
+                          FROM golems WHERE owner = $1 ORDER BY place");
+        let rows = select.bind(caller.owner()).all(&self.db).await?;
+        let allowances = allowance::all(&self.db, caller.owner(), self.clock.now()).await?;
+        rows.iter()
+            .map(|row| {
+                let id = row.get("golem")?;
+                let allowance = allowances.get(&id).copied().unwrap_or_default();
+                Ok(GolemInfo {
+                    id,
+                    name: row.get("name")?,
+                    enrolled_at: row.get("enrolled_at")?,
+                    last_seen_at: row.maybe("last_seen_at")?,
+                    died_at: row.maybe("died_at")?,
+                    revoked_at: row.maybe("revoked_at")?,
+                    allowance: allowance.monthly,
+                    spent_this_month: allowance.spent,
+                })
+            })
+            .collect()
+    }
+}
+
+/// Refuses an object unless its author is still a member, and sealed it under the owner's current key.
+pub async fn check_writer(on: impl Into<Target<'_>>, header: &Header) -> ApiResult<()> {
+    let select = sql("SELECT o.epoch, o.fingerprint FROM owners o JOIN golems g ON g.owner = o.owner
+                      WHERE o.owner = $1 AND g.golem = $2 AND g.revoked_at IS NULL");
+    let row = select.bind(header.owner).bind(header.golem).optional(on).await?.ok_or_else(revoked)?;
+    let epoch: u32 = row.get("epoch")?;
+    if header.epoch < epoch {
+        let detail = format!(
+            "the object is sealed under epoch {}; fetch epoch {epoch}'s key and reseal it",
+            header.epoch
+        );
+        return Err(ApiError::new(Code::StaleEpoch, detail));
+    }
+    if header.epoch > epoch || header.fingerprint != row.get("fingerprint")? {
+        let detail = "the object is sealed under a key that is not this owner's: the fingerprints differ";
+        return Err(ApiError::new(Code::WrongKey, detail));
+    }
+    Ok(())
+}
+
+/// Notes that the author of this testament has died.
+pub async fn record_death(tx: &mut Tx, testament: &Header, now: Timestamp) -> Result<()> {
+    let update = sql("UPDATE golems SET died_at = $3 WHERE owner = $1 AND golem = $2 AND died_at IS NULL");
+    update.bind(testament.owner).bind(testament.golem).bind(now).run(tx).await.map(drop)
+}

@@ -1,0 +1,139 @@
+//! Follow-up work, as rows that commit with their cause. Any server may run any job, at least once.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::Result;
+use async_trait::async_trait;
+use shared_proto::time::{Clock, Timestamp};
+use tokio_util::sync::CancellationToken;
+
+use crate::backends::db::{Db, Tx, sql};
+
+/// How long a job is left to its server before another may take it.
+const LEASE: Duration = Duration::from_secs(600);
+/// With the back-off below, about two days of trying. Then `audit` reports the job.
+const MAX_ATTEMPTS: u32 = 60;
+const MAX_BACK_OFF: Duration = Duration::from_secs(3_600);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
+
+/// There is at most one job for each kind and key.
+#[derive(Debug, Clone)]
+pub struct Job {
+    pub kind: String,
+    pub key: String,
+}
+
+pub enum Next {
+    Done,
+    /// Not a failure: there is more to do later.
+    Again(Duration),
+}
+
+#[async_trait]
+pub trait Handler: Send + Sync {
+    /// Must be safe to run twice, and at the same time.
+    async fn handle(&self, job: &Job) -> Result<Next>;
+}
+
+/// Makes the job due at `run_at`, whether or not it was there.
+pub async fn push(tx: &mut Tx, kind: &str, key: &str, run_at: Timestamp) -> Result<()> {
+    let upsert = sql("INSERT INTO jobs (kind, key, run_at) VALUES ($1, $2, $3)
+                      ON CONFLICT (kind, key) DO UPDATE SET run_at = $3, attempts = 0, given_up = 0");
+    upsert.bind(kind).bind(key).bind(run_at).run(tx).await.map(drop)
+}
+
+pub async fn cancel(tx: &mut Tx, kind: &str, key: &str) -> Result<()> {
+    sql("DELETE FROM jobs WHERE kind = $1 AND key = $2").bind(kind).bind(key).run(tx).await.map(drop)
+}
+
+/// Describes each job that failed too often.
+pub async fn given_up(db: &Db) -> Result<Vec<String>> {
+    let rows = sql("SELECT kind, key, last_error FROM jobs WHERE given_up = 1").all(db).await?;
+    rows.iter()
+        .map(|row| {
+            let (kind, key, error) =
+                (row.get::<String>("kind")?, row.get::<String>("key")?, row.get::<String>("last_error")?);
+            Ok(format!("the job {kind} {key} was given up ({error}); `admin retry-jobs` starts it again"))
+        })
+        .collect()
+}
+
+pub async fn revive(db: &Db, now: Timestamp) -> Result<u64> {
+    db.write(sql("UPDATE jobs SET given_up = 0, attempts = 0, run_at = $1 WHERE given_up = 1").bind(now))
+        .await
+}
+
+struct Leased {
+    job: Job,
+    attempts: u32,
+    /// Also the proof of the lease: if the row's `run_at` differs, someone has pushed or taken it since.
+    until: Timestamp,
+}
+
+pub struct Worker {
+    pub db: Db,
+    pub clock: Arc<dyn Clock>,
+    pub handler: Arc<dyn Handler>,
+}
+
+impl Worker {
+    pub async fn work(&self, stop: CancellationToken) {
+        let forever = async {
+            loop {
+                if let Err(error) = self.run_due().await {
+                    tracing::error!("could not run jobs: {error:#}");
+                }
+                tokio::time::sleep(POLL_INTERVAL).await;
+            }
+        };
+        stop.run_until_cancelled(forever).await;
+    }
+
+    /// Runs jobs until none is due.
+    pub async fn run_due(&self) -> Result<()> {
+        let due = "SELECT kind, key FROM jobs WHERE given_up = 0 AND run_at <= $1 ORDER BY run_at LIMIT 1";
+        while let Some(row) = sql(due).bind(self.clock.now()).optional(&self.db).await? {
+            if let Some(leased) = self.lease(Job { kind: row.get("kind")?, key: row.get("key")? }).await? {
+                let outcome = self.handler.handle(&leased.job).await;
+                self.finish(leased, outcome).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if another worker was quicker.
+    async fn lease(&self, job: Job) -> Result<Option<Leased>> {
+        let now = self.clock.now();
+        let until = now + LEASE;
+        let mut tx = self.db.begin().await?;
+        let taken = sql("UPDATE jobs SET run_at = $4, attempts = attempts + 1
+                         WHERE kind = $1 AND key = $2 AND given_up = 0 AND run_at <= $3 RETURNING attempts");
+        let taken = taken.bind(&*job.kind).bind(&*job.key).bind(now).bind(until).optional(&mut tx).await?;
+        tx.commit().await?;
+        taken.map(|row| Ok(Leased { job, attempts: row.get("attempts")?, until })).transpose()
+    }
+
+    async fn finish(&self, Leased { job, attempts, until }: Leased, outcome: Result<Next>) -> Result<()> {
+        let ours = |text| sql(text).bind(&*job.kind).bind(&*job.key).bind(until);
+        let put_back = |wait: Duration, attempts: u32, error: Option<String>| {
+            ours(
+                "UPDATE jobs SET run_at = $4, attempts = $5, given_up = $6, last_error = $7
+                  WHERE kind = $1 AND key = $2 AND run_at = $3",
+            )
+            .bind(self.clock.now() + wait)
+            .bind(attempts)
+            .bind(attempts >= MAX_ATTEMPTS)
+            .bind(error)
+        };
+        let statement = match outcome {
+            Ok(Next::Done) => ours("DELETE FROM jobs WHERE kind = $1 AND key = $2 AND run_at = $3"),
+            Ok(Next::Again(wait)) => put_back(wait, 0, None),
+            Err(error) => {
+                tracing::warn!(job.kind, job.key, attempts, "a job failed: {error:#}");
+                let wait = Duration::from_secs(2u64.saturating_pow(attempts)).min(MAX_BACK_OFF);
+                put_back(wait, attempts, Some(format!("{error:#}")))
+            }
+        };
+        self.db.write(statement).await.map(drop)
+    }
+}

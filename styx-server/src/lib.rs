@@ -1,0 +1,25 @@
+//! The Styx server. This library is internal: it serves the `styx-server` binary and the tests, and may
+//! change in any version. Programs use the HTTP API.
+//!
+//! Each module imports only those listed after it.
+#![doc(hidden)]
+
+pub mod cli;
+
+pub mod app;
+
+mod vault;
+
+pub mod payments;
+
+mod identity;
+
+mod ledger;
+
+mod jobs;
+
+mod http;
+
+pub mod backends;
+
+pub mod config;

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    styx_server::cli::main()
+}

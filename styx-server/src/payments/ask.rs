@@ -1,0 +1,116 @@
+//! What a request says about paying.
+
+use axum::{
+    extract::FromRequestParts,
+    http::{header, request::Parts},
+};
+use shared_proto::{
+    api::{Code, IDEMPOTENCY_KEY, MAX_CHARGE},
+    ids::{Address, Bytes32},
+    money::Usdc,
+    x402::{self, Payment},
+};
+
+use crate::{
+    http::{ApiError, ApiResult},
+    identity::Caller,
+};
+
+const MAX_KEY_BYTES: usize = 255;
+/// A payment is under 2 KB, unless a smart wallet's signature is long.
+const MAX_PAYMENT_BYTES: usize = 16 << 10;
+/// Our quotes are longer. A shorter one might be guessed, so it proves nothing.
+const MIN_QUOTE_CHARS: usize = 32;
+
+/// The headers of a priced request, for the OpenAPI document.
+#[derive(utoipa::IntoParams)]
+#[into_params(names("Idempotency-Key", "PAYMENT-SIGNATURE", "Styx-Max-Charge"), parameter_in = Header)]
+pub struct PricedHeaders(
+    /// Repeats under one key, within 7 days, have one effect and one charge. 1 to 255 bytes.
+    #[expect(dead_code, reason = "only its description is used")]
+    Option<String>,
+    /// An x402 v2 payment. Without it, the price is taken from credit if that suffices.
+    #[expect(dead_code, reason = "only its description is used")]
+    Option<String>,
+    /// The most that may be taken from credit, in millionths of a USDC.
+    #[expect(dead_code, reason = "only its description is used")]
+    Option<String>,
+);
+
+pub struct Ask {
+    pub(super) caller: Option<Caller>,
+    pub(super) payment: Option<Payment>,
+    pub(super) max_charge: Usdc,
+    key: Option<Vec<u8>>,
+    pub(super) host: String,
+    pub(super) path: String,
+}
+
+impl Ask {
+    /// The idempotency key, as stored. It belongs to the signed-in caller, or else to the payer.
+    pub(super) fn key_hash(&self) -> Option<Bytes32> {
+        let holder = match &self.caller {
+            Some(caller) => format!("{}/{}", caller.owner(), caller.address()),
+            None => self.payer()?.to_string(),
+        };
+        Some(Bytes32::sha256([holder.as_bytes(), b"\n", self.key.as_deref()?].concat()))
+    }
+
+    /// The secret that the payer echoed from our offer, as stored.
+    pub(super) fn quote_hash(&self) -> Option<Bytes32> {
+        let quote = self.payment.as_ref()?.accepted.extra.get("quote")?.as_str()?;
+        (quote.len() >= MIN_QUOTE_CHARS).then(|| Bytes32::sha256(quote))
+    }
+
+    /// Who the payment says it is from. That is true only once it is verified.
+    fn payer(&self) -> Option<Address> {
+        Some(self.payment.as_ref()?.payload.authorization.from)
+    }
+
+    /// Whether the caller is signed in or, failing that, pays from `address`.
+    pub(super) fn speaks_for(&self, address: Address) -> bool {
+        self.caller.is_some() || self.payer() == Some(address)
+    }
+}
+
+fn read_payment(header: &[u8]) -> ApiResult<Payment> {
+    let invalid =
+        |why: String| ApiError::new(Code::InvalidPayment, format!("the PAYMENT-SIGNATURE header {why:.300}"));
+    if header.len() > MAX_PAYMENT_BYTES {
+        return Err(invalid(format!("is over {MAX_PAYMENT_BYTES} bytes")));
+    }
+    let payment: Payment = x402::decode_header(header)
+        .map_err(|error| invalid(format!("is not an x402 v2 `exact` payment: {error}")))?;
+    if payment.x402_version != x402::VERSION {
+        return Err(invalid(format!("has x402Version {}, but this server takes 2", payment.x402_version)));
+    }
+    Ok(payment)
+}
+
+impl<S: Send + Sync> FromRequestParts<S> for Ask {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
+        let caller = Option::<Caller>::from_request_parts(parts, state).await?;
+        let header = |name: &str| parts.headers.get(name).map(|value| value.as_bytes());
+        let key = header(IDEMPOTENCY_KEY);
+        if key.is_some_and(|key| !(1..=MAX_KEY_BYTES).contains(&key.len())) {
+            return Err(ApiError::invalid(format!("an Idempotency-Key has 1 to {MAX_KEY_BYTES} bytes")));
+        }
+        let max_charge = header(MAX_CHARGE)
+            .map(|value| Usdc::parse_micros(&String::from_utf8_lossy(value)))
+            .transpose()
+            .map_err(|error| ApiError::invalid(format!("Styx-Max-Charge: {error}")))?;
+        Ok(Self {
+            caller,
+            payment: header(x402::PAYMENT_SIGNATURE).map(read_payment).transpose()?,
+            max_charge: max_charge.unwrap_or(Usdc::MAX),
+            key: key.map(Vec::from),
+            host: format!(
+                "{:.255}",
+                String::from_utf8_lossy(header(header::HOST.as_str()).unwrap_or(b"localhost"))
+            ),
+            path: format!("{:.512}", parts.uri.path_and_query().map_or("/", |path| path.as_str())),
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! Offers: making them, and matching a payment to one.
+
+use std::time::Duration;
+
+use shared_proto::{
+    api::Code,
+    ids::Bytes32,
+    x402::{self, Offer, Payment, PaymentRequired, Resource},
+};
+
+use super::{Ask, Gate, Order, Price, Till};
+use crate::http::ApiError;
+
+/// Facilitators refuse a payment with under 6 s left to live.
+const MIN_PAYMENT_VALIDITY: Duration = Duration::from_secs(10);
+
+impl Till {
+    /// Our terms for `price`, with no quote.
+    pub(super) fn offer(&self, price: &Price, window: Duration) -> Offer {
+        let extra = [("name", self.token.name.into()), ("version", self.token.version.into())];
+        Offer {
+            scheme: x402::SCHEME.into(),
+            network: self.token.network(),
+            amount: price.amount,
+            asset: self.token.address,
+            pay_to: self.payee,
+            max_timeout_seconds: window.as_secs(),
+            extra: extra
+                .into_iter()
+                .chain(price.buys.clone())
+                .map(|(key, value)| (key.into(), value.into()))
+                .collect(),
+        }
+    }
+
+    /// Which of `prices` the payment pays, or why none. Only what is signed decides.
+    pub(super) fn choice(&self, payment: &Payment, prices: &[Price], now: u64) -> Result<usize, String> {
+        let authorization = &payment.payload.authorization;
+        if !payment.accepted.is_in(&self.token) {
+            return Err(format!("pay by `exact` in {} on {}", self.token.address, self.token.network()));
+        }
+        if authorization.to != self.payee {
+            return Err(format!("it pays {}, not {}", authorization.to, self.payee));
+        }
+        if authorization.valid_before.0 < now + MIN_PAYMENT_VALIDITY.as_secs() {
+            return Err("it has expired, or is about to".into());
+        }
+        let choice = prices.iter().position(|price| price.amount == authorization.value);
+        choice.ok_or_else(|| format!("{} USDC is not a price on offer", authorization.value))
+    }
+}
+
+impl Gate {
+    /// A 402, with an offer for each of the order's prices.
+    pub(super) fn challenge<O: Order>(
+        &self,
+        till: &Till,
+        order: &O,
+        ask: &Ask,
+        code: Code,
+        why: &str,
+    ) -> ApiError {
+        let quote = Bytes32::random().to_string();
+        let offer = |price| {
+            let mut offer = till.offer(price, order.window());
+            offer.extra.insert("quote".into(), quote.clone().into());
+            offer
+        };
+        let url = match self.public_url.as_deref() {
+            Some(base) => format!("{base}{}", ask.path),
+            None => format!("http://{}{}", ask.host, ask.path),
+        };
+        let challenge = PaymentRequired {
+            x402_version: x402::VERSION,
+            error: Some(why.into()),
+            resource: Resource { url, description: format!("{}{}", O::DESCRIPTION, till.notice) },
+            accepts: order.prices().iter().map(offer).collect(),
+        };
+        ApiError::new(code, format!("{why}{}", till.notice))
+            .with_header(x402::PAYMENT_REQUIRED, x402::encode_header(&challenge))
+    }
+
+    pub(super) fn refusal<O: Order>(&self, till: &Till, order: &O, ask: &Ask, reason: &str) -> ApiError {
+        let why = format!("the payment was refused, and nothing was taken: {reason:.200}");
+        self.challenge(till, order, ask, Code::PaymentRefused, &why)
+    }
+}

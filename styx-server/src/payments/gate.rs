@@ -1,0 +1,243 @@
+//! One priced request: validate, price, verify, claim, stage, settle and make visible.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use shared_proto::{
+    api::Code,
+    ids::{Address, Bytes32},
+    money::Usdc,
+    time::Clock,
+    x402::{Payment, Token},
+};
+use tracing::Instrument;
+
+use super::{
+    Ask, Order, Reply, Settlement, Work,
+    claims::{self, Pending},
+    idempotency::{self, Earlier, Outcome},
+    json_reply,
+    replay::{digest, still_pending},
+    settlement::payment_id,
+    turns::{Turns, busy},
+};
+use crate::{
+    backends::db::Db,
+    http::{ApiError, ApiResult},
+    identity::Caller,
+    ledger::{self, Posting, allowance},
+};
+
+/// Finds stored work again from its order's kind and its JSON.
+pub type Decoder = fn(&str, &str) -> Result<Box<dyn Work>>;
+
+/// How x402 payments are taken. A free server has none.
+pub struct Till {
+    pub settlement: Arc<dyn Settlement>,
+    pub token: Token,
+    pub payee: Address,
+    /// Appended to what a payer reads.
+    pub notice: &'static str,
+}
+
+pub struct Gate {
+    pub(super) db: Db,
+    pub(super) clock: Arc<dyn Clock>,
+    pub(super) till: Option<Till>,
+    pub(super) public_url: Option<String>,
+    pub(super) decode: Decoder,
+    turns: Turns,
+}
+
+impl Gate {
+    pub fn new(
+        db: Db,
+        clock: Arc<dyn Clock>,
+        till: Option<Till>,
+        public_url: Option<String>,
+        decode: Decoder,
+    ) -> Self {
+        Self { db, clock, till, public_url, decode, turns: Turns::default() }
+    }
+
+    /// Runs in a task of its own, so that a caller who hangs up cannot stop it between two steps.
+    pub async fn run<O: Order>(self: &Arc<Self>, mut order: O, ask: Ask) -> ApiResult<Reply> {
+        let gate = Arc::clone(self);
+        let task = tokio::spawn(async move { gate.serve(&mut order, &ask).await }.in_current_span());
+        task.await.map_err(anyhow::Error::from)?
+    }
+
+    pub async fn purge(&self) -> Result<()> {
+        idempotency::purge(&self.db, self.clock.now()).await?;
+        claims::purge(&self.db, self.clock.now()).await
+    }
+
+    async fn serve<O: Order>(&self, order: &mut O, ask: &Ask) -> ApiResult<Reply> {
+        let priced = order.prices()[0].amount > Usdc::ZERO;
+        match (&self.till, &ask.payment, &ask.caller) {
+            (Some(till), Some(payment), _) if priced => self.by_x402(till, payment, order, ask).await,
+            (_, _, Some(caller)) => self.by_credit(caller, order, ask).await,
+            _ => Err(self.unfunded(order, ask, "this request needs an x402 payment")),
+        }
+    }
+
+    fn unfunded<O: Order>(&self, order: &O, ask: &Ask, why: &str) -> ApiError {
+        match &self.till {
+            Some(till) => self.challenge(till, order, ask, Code::PaymentRequired, why),
+            None => ApiError::invalid("this server is free: it takes no payments and keeps no credit"),
+        }
+    }
+
+    async fn by_credit<O: Order>(&self, caller: &Caller, order: &mut O, ask: &Ask) -> ApiResult<Reply> {
+        let _turn = self.turns.take(ask.key_hash().iter().map(Bytes32::to_string).collect()).await?;
+        if let Some(reply) = self.replay_key(order, ask).await? {
+            return Ok(reply);
+        }
+        let price = order.prices()[0].amount;
+        let shortfall = self.shortfall::<O>(caller, ask, price).await?;
+        order.check(shortfall.is_none()).await?;
+        if let Some(why) = shortfall {
+            return Err(self.unfunded(order, ask, &format!("pay {price} USDC by x402: {why}")));
+        }
+        let work = order.stage(0).await?;
+        let outcome = self.charge(caller, order, ask, price, &work).await;
+        if !matches!(outcome, Ok(Some(_))) {
+            self.abandon(&work).await?;
+        }
+        match outcome? {
+            Some(reply) => Ok(reply),
+            None => self.replay_key(order, ask).await?.ok_or_else(busy),
+        }
+    }
+
+    /// Why credit cannot pay `price`, if it cannot.
+    async fn shortfall<O: Order>(&self, caller: &Caller, ask: &Ask, price: Usdc) -> Result<Option<String>> {
+        if price == Usdc::ZERO {
+            return Ok(None);
+        }
+        if O::IS_TOP_UP {
+            return Ok(Some("credit is bought with a payment".into()));
+        }
+        if price > ask.max_charge {
+            return Ok(Some(format!("Styx-Max-Charge allows only {} from credit", ask.max_charge)));
+        }
+        let balance = ledger::balance(&self.db, caller.owner()).await?;
+        if price > balance {
+            return Ok(Some(format!("the owner's credit is {balance}")));
+        }
+        let Some(golem) = caller.golem() else { return Ok(None) };
+        let left = allowance::left(&self.db, caller.owner(), golem, self.clock.now()).await?;
+        Ok((price > left).then(|| format!("this golem has {left} left of its monthly allowance")))
+    }
+
+    /// Applies the work and takes its fee, in one commit. `None` if another request has the key.
+    async fn charge<O: Order>(
+        &self,
+        caller: &Caller,
+        order: &mut O,
+        ask: &Ask,
+        amount: Usdc,
+        work: &O::Work,
+    ) -> ApiResult<Option<Reply>> {
+        let (owner, golem, digest) = (caller.owner(), caller.golem(), digest(order).await?);
+        let mut tx = self.db.begin_for(owner).await?;
+        let at = self.clock.now();
+        if idempotency::is_taken(&mut tx, ask.key_hash()).await? {
+            return Ok(None);
+        }
+        let json = work.apply(&mut tx, owner, at).await?;
+        let allowed = match golem {
+            Some(golem) if amount > Usdc::ZERO => allowance::spend(&mut tx, owner, golem, amount, at).await?,
+            _ => true,
+        };
+        let fee = Posting { owner, golem, amount, reference: &work.reference(), at };
+        if !allowed || !ledger::charge(&mut tx, O::KIND, &fee).await? {
+            return Err(self.unfunded(order, ask, "the credit or the allowance ran out during the request"));
+        }
+        let request = Earlier { digest, charged: amount, outcome: Outcome::Done(json.clone()) };
+        idempotency::take(&mut tx, ask.key_hash(), request, at).await?;
+        tx.commit().await?;
+        Ok(Some(Reply { json, charged: amount, receipt: None }))
+    }
+
+    async fn abandon(&self, work: &impl Work) -> Result<()> {
+        let mut tx = self.db.begin().await?;
+        work.abandon(&mut tx, self.clock.now()).await?;
+        tx.commit().await
+    }
+
+    async fn by_x402<O: Order>(
+        &self,
+        till: &Till,
+        payment: &Payment,
+        order: &mut O,
+        ask: &Ask,
+    ) -> ApiResult<Reply> {
+        let authorization = &payment.payload.authorization;
+        let id = payment_id(&till.token, authorization);
+        let _turn = self
+            .turns
+            .take(ask.key_hash().iter().map(Bytes32::to_string).chain([id.clone()]).collect())
+            .await?;
+        if let Some(reply) = self.replay_payment(till, &id, order, ask).await? {
+            return Ok(reply);
+        }
+        if ask.caller.is_some()
+            && let Some(reply) = self.replay_key(order, ask).await?
+        {
+            return Ok(reply);
+        }
+
+        order.check(true).await?;
+        let prices = order.prices();
+        let choice = till.choice(payment, &prices, self.clock.now().seconds());
+        let choice = choice.map_err(|reason| self.refusal(till, order, ask, &reason))?;
+        // Whoever settles is given our terms: not what the payer echoed, and not the secret quote.
+        let payment = Payment { accepted: till.offer(&prices[choice], order.window()), ..payment.clone() };
+        if let Some(reason) = till.verify(&payment).await? {
+            // It may be unfit because a copy of this request, on another server, has just spent it.
+            let replayed = self.replay_payment(till, &id, order, ask).await?;
+            return replayed.ok_or_else(|| self.refusal(till, order, ask, &reason));
+        }
+        // With no session a key belongs to the payer, who is known only now.
+        if ask.caller.is_none()
+            && let Some(reply) = self.replay_key(order, ask).await?
+        {
+            return Ok(reply);
+        }
+        if !claims::claim(&self.db, &id, authorization.from, ask, self.clock.now()).await?
+            && let Some(reply) = self.replay_payment(till, &id, order, ask).await?
+        {
+            return Ok(reply);
+        }
+
+        let work = match order.stage(choice).await {
+            Ok(work) => work,
+            Err(error) => {
+                claims::release(&self.db, &id).await?;
+                return Err(error);
+            }
+        };
+        let owner = ask.caller.map(|caller| caller.owner()).or(order.beneficiary());
+        let pending = Pending {
+            payment,
+            owner: owner.unwrap_or(authorization.from.into()),
+            golem: ask.caller.and_then(|caller| caller.golem()),
+            key_hash: ask.key_hash(),
+            is_top_up: O::IS_TOP_UP,
+            kind: O::KIND.into(),
+            work: json_reply(&work)?,
+        };
+        if !self.open(&id, digest(order).await?, &pending).await? {
+            // A copy on another server got there first, with this payment or this key.
+            claims::release(&self.db, &id).await?;
+            self.abandon(&work).await?;
+            return match self.replay_payment(till, &id, order, ask).await? {
+                Some(reply) => Ok(reply),
+                None => self.replay_key(order, ask).await?.ok_or_else(busy),
+            };
+        }
+        let claim = self.settle(till, &id, &pending).await.map_err(still_pending)?;
+        self.answer(till, claim, order, ask).await
+    }
+}

@@ -1,0 +1,115 @@
+//! What a feature gives the gate: an order to price and stage, and the work that it stages.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use axum::{
+    http::{HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use serde::Serialize;
+use shared_proto::{
+    api::CHARGED,
+    ids::{Bytes32, OwnerId},
+    money::Usdc,
+    time::Timestamp,
+    x402::{self, Receipt},
+};
+
+use crate::{backends::db::Tx, http::ApiResult};
+
+/// Time for a person to approve a payment, and for a small request to arrive.
+pub const SHORT_WINDOW: Duration = Duration::from_secs(120);
+
+pub struct Price {
+    pub amount: Usdc,
+    /// What sets it apart from the order's other prices, for the offer's `extra`.
+    pub buys: Option<(&'static str, String)>,
+}
+
+impl Price {
+    pub fn only(amount: Usdc) -> Vec<Self> {
+        vec![Self { amount, buys: None }]
+    }
+}
+
+/// A request that may cost money. It lives as long as the request does.
+#[async_trait]
+pub trait Order: Send + 'static {
+    type Work: Work + Serialize;
+
+    /// Names the work in the ledger, and finds its type again after a restart.
+    const KIND: &'static str;
+    /// For the payer to read.
+    const DESCRIPTION: &'static str;
+    /// Whether the money becomes credit and stays so, rather than paying a fee.
+    const IS_TOP_UP: bool = false;
+
+    /// At least one, the default first, and no two of one amount.
+    fn prices(&self) -> Vec<Price>;
+
+    /// How long an offer lasts: the request has to arrive and be staged in this time.
+    fn window(&self) -> Duration {
+        SHORT_WINDOW
+    }
+
+    /// Whose credit the money passes through when nobody is signed in. The default is the payer's.
+    fn beneficiary(&self) -> Option<OwnerId> {
+        None
+    }
+
+    /// Refuses a request that cannot succeed, before any payment. A replay is not checked again.
+    /// Unless `funded`, the answer will be a 402 at best, so anything costly can wait.
+    async fn check(&mut self, _funded: bool) -> ApiResult<()> {
+        Ok(())
+    }
+
+    /// Does the slow part, for the price at `choice`, and makes none of it visible. Cleans up if it fails.
+    async fn stage(&mut self, choice: usize) -> ApiResult<Self::Work>;
+
+    /// The same for two requests exactly when they ask for the same thing.
+    async fn digest(&mut self) -> ApiResult<Bytes32>;
+}
+
+/// The rest of a request. It is stored before settling, so that any server can finish it.
+#[async_trait]
+pub trait Work: Send + Sync {
+    /// What the ledger names as the subject of the fee.
+    fn reference(&self) -> String;
+
+    /// Makes the work visible, in a transaction that holds `owner`'s turn. Gives the reply's JSON.
+    async fn apply(&self, tx: &mut Tx, owner: OwnerId, now: Timestamp) -> ApiResult<String>;
+
+    /// Releases what was staged. Does nothing if the work was applied.
+    async fn abandon(&self, _tx: &mut Tx, _now: Timestamp) -> Result<()> {
+        Ok(())
+    }
+}
+
+pub fn json_reply(reply: &impl Serialize) -> ApiResult<String> {
+    Ok(serde_json::to_string(reply).map_err(anyhow::Error::from)?)
+}
+
+/// The result of an order, new or replayed.
+pub struct Reply {
+    pub(super) json: String,
+    pub(super) charged: Usdc,
+    pub(super) receipt: Option<Receipt>,
+}
+
+impl IntoResponse for Reply {
+    fn into_response(self) -> Response {
+        let mut response = if self.json.is_empty() {
+            StatusCode::NO_CONTENT.into_response()
+        } else {
+            ([(header::CONTENT_TYPE, "application/json")], self.json).into_response()
+        };
+        response.headers_mut().insert(CHARGED, self.charged.micros().into());
+        if let Some(receipt) = self.receipt {
+            let receipt = HeaderValue::try_from(x402::encode_header(&receipt)).expect("base64 is ASCII");
+            response.headers_mut().insert(x402::PAYMENT_RESPONSE, receipt);
+        }
+        response
+    }
+}

@@ -1,0 +1,79 @@
+//! Holds entries and blobs against each other.
+
+use anyhow::Result;
+use shared_proto::api::Code;
+
+use super::{
+    REMOVE_JOB, Vault,
+    entries::{Stored, select_entries},
+    tiers,
+};
+use crate::{backends::db::sql, http::ApiResult};
+
+const BATCH: u32 = 200;
+
+#[derive(Default)]
+pub struct Findings {
+    pub entries: u64,
+    pub bytes: u64,
+    pub faults: Vec<String>,
+}
+
+impl Vault {
+    /// Reads every entry whole, and so also sets or clears its mark of damage.
+    pub async fn audit(&self) -> Result<Findings> {
+        let mut findings = Findings::default();
+        let mut after = (String::new(), 0);
+        loop {
+            let page =
+                select_entries!("WHERE (owner, position) > ($1, $2) ORDER BY owner, position LIMIT $3");
+            let rows = page.bind(&*after.0).bind(after.1).bind(BATCH).all(&self.db).await?;
+            if rows.is_empty() {
+                break;
+            }
+            for row in rows {
+                let stored = Stored::read(&row, self.clock.now())?;
+                after = (stored.owner.to_string(), stored.position);
+                findings.entries += 1;
+                findings.bytes += stored.entry.size;
+                let place = stored.blob_key.clone().unwrap_or_else(|| "in its row".into());
+                match self.read_through(stored).await {
+                    Err(error) if error.code == Code::BlobDamaged => {
+                        findings.faults.push(format!("{} ({place}, of owner {})", error.detail, after.0));
+                    }
+                    Err(error) if error.code != Code::NotFound => return Err(error.into()),
+                    _ => {}
+                }
+            }
+        }
+        self.find_strays(&mut findings.faults).await?;
+        Ok(findings)
+    }
+
+    async fn read_through(&self, stored: Stored) -> ApiResult<()> {
+        let mut checked = self.open(stored).await?;
+        while checked.next().await?.is_some() {}
+        Ok(())
+    }
+
+    async fn find_strays(&self, faults: &mut Vec<String>) -> Result<()> {
+        for prefix in tiers::prefixes() {
+            for key in self.blobs.keys(&prefix).await? {
+                let known = sql("SELECT blob_key FROM vault_entries WHERE blob_key = $1
+                                 UNION ALL SELECT blob_key FROM loose_blobs WHERE blob_key = $1");
+                // It may have been removed, properly, since it was listed.
+                if known.bind(&*key).optional(&self.db).await?.is_none()
+                    && self.blobs.get(&key).await?.is_some()
+                {
+                    faults.push(format!("the blob {key} belongs to no entry"));
+                }
+            }
+        }
+        let unattended = sql("SELECT blob_key FROM loose_blobs WHERE NOT EXISTS
+                              (SELECT 1 FROM jobs WHERE kind = $1 AND key = blob_key)");
+        for row in unattended.bind(REMOVE_JOB).all(&self.db).await? {
+            faults.push(format!("the loose blob {} has no job to remove it", row.get::<String>("blob_key")?));
+        }
+        Ok(())
+    }
+}

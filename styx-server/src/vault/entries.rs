@@ -1,0 +1,189 @@
+//! The queries on `vault_entries`.
+
+use anyhow::Result;
+use shared_proto::{
+    api::{LatestParams, ListParams, VaultEntry},
+    ids::{ObjectId, OwnerId},
+    time::Timestamp,
+};
+
+use crate::{
+    backends::{
+        db::{Db, Row, Target, Tx, sql},
+        namespaces,
+    },
+    http::{ApiError, ApiResult},
+    identity::{Caller, Owner},
+};
+
+/// A `SELECT` of all that [`Stored::read`] needs, from `vault_entries e`.
+macro_rules! select_entries {
+    ($rest:literal) => {
+        crate::backends::db::sql(concat!(
+            "SELECT owner, id, golem, type, position, epoch, sequence, size, sha256, ttl, created_at, expires_at,
+                    renew, damaged, blob_key FROM vault_entries e ",
+            $rest
+        ))
+    };
+}
+pub(super) use select_entries;
+
+/// An entry with what its owner is not shown.
+#[derive(Clone)]
+pub struct Stored {
+    pub owner: OwnerId,
+    pub position: u64,
+    /// `None` if the bytes are in the row.
+    pub blob_key: Option<String>,
+    pub entry: VaultEntry,
+}
+
+impl Stored {
+    pub fn read(row: &Row, now: Timestamp) -> Result<Self> {
+        let expires_at: Option<Timestamp> = row.maybe("expires_at")?;
+        Ok(Self {
+            owner: row.get("owner")?,
+            position: row.get("position")?,
+            blob_key: row.maybe("blob_key")?,
+            entry: VaultEntry {
+                id: row.get("id")?,
+                golem: row.get("golem")?,
+                object_type: row.get("type")?,
+                epoch: row.get("epoch")?,
+                sequence: row.get("sequence")?,
+                size: row.get("size")?,
+                sha256: row.get("sha256")?,
+                created_at: row.get("created_at")?,
+                ttl: row.maybe("ttl")?,
+                expires_at,
+                expired: expires_at.is_some_and(|expiry| expiry <= now),
+                renew: row.get("renew")?,
+                damaged: row.get("damaged")?,
+            },
+        })
+    }
+}
+
+pub fn missing(id: ObjectId) -> ApiError {
+    ApiError::not_found(format!("Vault entry {id}"))
+}
+
+pub async fn find(
+    on: impl Into<Target<'_>>,
+    owner: OwnerId,
+    id: ObjectId,
+    now: Timestamp,
+) -> Result<Option<Stored>> {
+    let row = select_entries!("WHERE owner = $1 AND id = $2").bind(owner).bind(id).optional(on).await?;
+    row.map(|row| Stored::read(&row, now)).transpose()
+}
+
+pub async fn get(db: &Db, caller: &Caller, id: ObjectId, now: Timestamp) -> ApiResult<Stored> {
+    find(db, caller.owner(), id, now).await?.ok_or_else(|| missing(id))
+}
+
+pub async fn latest(
+    db: &Db,
+    caller: &Caller,
+    filter: &LatestParams,
+    now: Timestamp,
+) -> Result<Option<Stored>> {
+    let select = select_entries!(
+        "WHERE owner = $1 AND ($2 IS NULL OR golem = $2) AND ($3 IS NULL OR type = $3)
+         AND (expires_at IS NULL OR expires_at > $4) ORDER BY position DESC LIMIT 1"
+    );
+    let row = select
+        .bind(caller.owner())
+        .bind(filter.golem)
+        .bind(filter.object_type)
+        .bind(now)
+        .optional(db)
+        .await?;
+    row.map(|row| Stored::read(&row, now)).transpose()
+}
+
+/// Up to `limit` entries from before `position`, newest first.
+pub async fn list(
+    db: &Db,
+    caller: &Caller,
+    filter: &ListParams,
+    position: u64,
+    limit: u32,
+    now: Timestamp,
+) -> Result<Vec<Stored>> {
+    let select = select_entries!(
+        "WHERE owner = $1 AND ($2 IS NULL OR golem = $2) AND ($3 IS NULL OR type = $3)
+         AND created_at >= $4 AND created_at < $5 AND position < $6 ORDER BY position DESC LIMIT $7"
+    )
+    .bind(caller.owner())
+    .bind(filter.golem)
+    .bind(filter.object_type)
+    .bind(filter.since.unwrap_or(Timestamp::MIN))
+    .bind(filter.until.unwrap_or(Timestamp::MAX))
+    .bind(position)
+    .bind(limit);
+    select.all(db).await?.iter().map(|row| Stored::read(row, now)).collect()
+}
+
+pub async fn insert(
+    tx: &mut Tx,
+    owner: OwnerId,
+    entry: &VaultEntry,
+    blob_key: Option<String>,
+    bytes: Option<Vec<u8>>,
+) -> Result<()> {
+    let position = namespaces::advance(tx, &format!("vault:{owner}")).await?;
+    sql("INSERT INTO vault_entries (owner, id, golem, type, position, epoch, sequence, size, sha256, ttl,
+                                    created_at, expires_at, renew, blob_key, bytes)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)")
+    .bind(owner)
+    .bind(entry.id)
+    .bind(entry.golem)
+    .bind(entry.object_type)
+    .bind(position)
+    .bind(entry.epoch)
+    .bind(entry.sequence)
+    .bind(entry.size)
+    .bind(entry.sha256)
+    .bind(entry.ttl)
+    .bind(entry.created_at)
+    .bind(entry.expires_at)
+    .bind(entry.renew)
+    .bind(blob_key)
+    .bind(bytes)
+    .run(tx)
+    .await
+    .map(drop)
+}
+
+pub async fn inline_bytes(db: &Db, stored: &Stored) -> Result<Option<Vec<u8>>> {
+    let select = sql("SELECT bytes FROM vault_entries WHERE owner = $1 AND id = $2");
+    let row = select.bind(stored.owner).bind(stored.entry.id).optional(db).await?;
+    row.map_or(Ok(None), |row| row.maybe("bytes"))
+}
+
+/// Saves a changed expiry and blob key.
+pub async fn save_extension(tx: &mut Tx, stored: &Stored) -> Result<()> {
+    let update = sql("UPDATE vault_entries SET expires_at = $3, blob_key = $4 WHERE owner = $1 AND id = $2");
+    let update = update.bind(stored.owner).bind(stored.entry.id).bind(stored.entry.expires_at);
+    update.bind(stored.blob_key.clone()).run(tx).await.map(drop)
+}
+
+pub async fn set_renewal(db: &Db, owner: &Owner, id: ObjectId, renew: bool) -> Result<()> {
+    let update = sql("UPDATE vault_entries SET renew = $3 WHERE owner = $1 AND id = $2");
+    db.write(update.bind(owner.id()).bind(id).bind(renew)).await.map(drop)
+}
+
+/// `false` if the entry has gone or moved to another blob since it was read, so that the finding is moot.
+pub async fn set_damaged(db: &Db, stored: &Stored, damaged: bool) -> Result<bool> {
+    let update = sql(
+        "UPDATE vault_entries SET damaged = $4 WHERE owner = $1 AND id = $2 AND COALESCE(blob_key, '') = $3",
+    );
+    let key = stored.blob_key.as_deref().unwrap_or_default();
+    Ok(db.write(update.bind(stored.owner).bind(stored.entry.id).bind(key).bind(damaged)).await? == 1)
+}
+
+pub async fn delete(tx: &mut Tx, stored: &Stored) -> Result<()> {
+    let delete = sql("DELETE FROM vault_entries WHERE owner = $1 AND id = $2");
+    delete.bind(stored.owner).bind(stored.entry.id).run(tx).await.map(drop)
+}

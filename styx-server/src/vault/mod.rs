@@ -1,0 +1,39 @@
+//! The Vault: sealed objects, kept for as long as was paid for.
+
+mod audit;
+mod entries;
+mod extend;
+mod loose;
+mod read;
+mod remove;
+mod routes;
+mod sweep;
+mod tiers;
+mod upload;
+mod write;
+
+use std::sync::Arc;
+
+pub use extend::{Extension, ExtensionOrder};
+pub use loose::REMOVE_JOB;
+pub use routes::routes;
+use shared_proto::{pricing::VaultPrices, time::Clock};
+pub use sweep::Swept;
+pub use tiers::lifecycle_rules;
+pub use write::{Write, WriteOrder};
+
+use crate::{
+    backends::{blobs::Blobs, db::Db},
+    payments::Gate,
+};
+
+#[derive(Clone)]
+pub struct Vault {
+    pub db: Db,
+    pub blobs: Arc<dyn Blobs>,
+    pub clock: Arc<dyn Clock>,
+    pub gate: Arc<Gate>,
+    pub prices: VaultPrices,
+    /// What one owner may have uploaded but not yet paid for.
+    pub staging_bytes: u64,
+}

@@ -1,0 +1,198 @@
+//! Writing an entry.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use shared_proto::{
+    api::{Code, VaultEntry, WriteParams},
+    ids::{Bytes32, HexBytes, OwnerId},
+    sealed::{Header, ObjectType},
+    time::Timestamp,
+};
+
+use super::{
+    Vault, entries, loose,
+    tiers::{self, Tier},
+    upload::Upload,
+};
+use crate::{
+    backends::{
+        STEP,
+        db::{Target, Tx},
+    },
+    http::{ApiError, ApiResult},
+    identity::{self, Golem},
+    payments::{Order, Price, Work, json_reply},
+};
+
+/// An object up to this size lives in its row, and so is written in one commit.
+const MAX_INLINE_BYTES: u64 = 16 << 10;
+
+pub struct WriteOrder {
+    vault: Vault,
+    author: Golem,
+    params: WriteParams,
+    tiers: Vec<Tier>,
+    upload: Upload,
+}
+
+impl WriteOrder {
+    pub(super) async fn new(vault: Vault, author: Golem, params: WriteParams, mut upload: Upload) -> Self {
+        let mut object_type = ObjectType::File;
+        // Only the header says which tier is the default. What is wrong with it, `check` reports.
+        if params.ttl.is_none() {
+            object_type = upload.header().await.map_or(object_type, |header| header.object_type);
+        }
+        let tiers = tiers::on_offer(&vault.prices, params.ttl, object_type.default_ttl());
+        Self { vault, author, params, tiers, upload }
+    }
+
+    /// The signature covers every byte, so this also catches an upload that was damaged on its way.
+    async fn authentic_hash(&mut self) -> ApiResult<Bytes32> {
+        let whole = self.upload.finish().await?;
+        whole.verify(self.author.id()).map_err(|_| {
+            ApiError::new(
+                Code::InvalidObject,
+                "the object is damaged, cut short, or not signed by this golem",
+            )
+        })?;
+        Ok(whole.sha256())
+    }
+
+    async fn store(&mut self, key: &str) -> ApiResult<Bytes32> {
+        self.upload.store(&*self.vault.blobs, key).await?;
+        tracing::trace!(target: STEP, "stored a blob");
+        self.authentic_hash().await
+    }
+}
+
+async fn check_unused(on: impl Into<Target<'_>>, header: &Header, now: Timestamp) -> ApiResult<()> {
+    match entries::find(on, header.owner, header.id, now).await? {
+        Some(_) => {
+            Err(ApiError::new(Code::EntryExists, format!("the Vault already has entry {}", header.id)))
+        }
+        None => Ok(()),
+    }
+}
+
+#[async_trait]
+impl Order for WriteOrder {
+    type Work = Write;
+
+    const KIND: &'static str = "vault_write";
+    const DESCRIPTION: &'static str = "Keep a sealed object in the Styx Vault";
+
+    fn prices(&self) -> Vec<Price> {
+        tiers::priced(&self.vault.prices, &self.tiers, self.upload.size)
+    }
+
+    fn window(&self) -> Duration {
+        self.upload.window()
+    }
+
+    async fn check(&mut self, funded: bool) -> ApiResult<()> {
+        // Reading the header would make a waiting caller send everything, only to be told the price.
+        if !funded && self.upload.held_back {
+            return Ok(());
+        }
+        let header = match self.upload.header().await {
+            // The price depends on the size alone, so any bytes can be used to ask for it.
+            Err(_) if !funded => return Ok(()),
+            header => header?,
+        };
+        if (header.owner, header.golem) != (self.author.owner(), self.author.id()) {
+            return Err(ApiError::new(
+                Code::InvalidObject,
+                "the object's header names another owner or golem",
+            ));
+        }
+        check_unused(&self.vault.db, &header, self.vault.clock.now()).await?;
+        identity::check_writer(&self.vault.db, &header).await
+    }
+
+    async fn stage(&mut self, choice: usize) -> ApiResult<Write> {
+        let (header, size, ttl) = (self.upload.header().await?, self.upload.size, self.tiers[choice]);
+        let (content, sha256) = if size <= MAX_INLINE_BYTES {
+            (Content::Inline(HexBytes(self.upload.read_whole().await?)), self.authentic_hash().await?)
+        } else {
+            let key = self.vault.reserve(header.owner, ttl, size, self.window()).await?;
+            let stored = self.store(&key).await;
+            if stored.is_err() {
+                self.vault.unreserve(&key).await?;
+            }
+            (Content::Blob(key), stored?)
+        };
+        Ok(Write { header, size, sha256, ttl, renew: self.params.renew.unwrap_or(true), content })
+    }
+
+    async fn digest(&mut self) -> ApiResult<Bytes32> {
+        let sha256 = self.upload.finish().await?.sha256();
+        Ok(Bytes32::sha256(json_reply(&(sha256, &self.params))?))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Content {
+    Inline(HexBytes),
+    Blob(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Write {
+    header: Header,
+    size: u64,
+    sha256: Bytes32,
+    ttl: Tier,
+    renew: bool,
+    content: Content,
+}
+
+#[async_trait]
+impl Work for Write {
+    fn reference(&self) -> String {
+        self.header.id.to_string()
+    }
+
+    async fn apply(&self, tx: &mut Tx, owner: OwnerId, now: Timestamp) -> ApiResult<String> {
+        let Self { header, size, sha256, ttl, renew, .. } = self;
+        // Either may have changed during the upload.
+        check_unused(&mut *tx, header, now).await?;
+        identity::check_writer(&mut *tx, header).await?;
+        let entry = VaultEntry {
+            id: header.id,
+            golem: header.golem,
+            object_type: header.object_type,
+            epoch: header.epoch,
+            sequence: header.sequence,
+            size: *size,
+            sha256: *sha256,
+            created_at: now,
+            ttl: *ttl,
+            expires_at: ttl.map(|ttl| now + ttl.duration()),
+            expired: false,
+            renew: *renew,
+            damaged: false,
+        };
+        match &self.content {
+            Content::Inline(bytes) => entries::insert(tx, owner, &entry, None, Some(bytes.0.clone())).await?,
+            Content::Blob(key) => {
+                loose::adopt(tx, key).await?;
+                entries::insert(tx, owner, &entry, Some(key.clone()), None).await?;
+            }
+        }
+        if header.object_type == ObjectType::Testament {
+            identity::record_death(tx, header, now).await?;
+        }
+        json_reply(&entry)
+    }
+
+    async fn abandon(&self, tx: &mut Tx, now: Timestamp) -> Result<()> {
+        match &self.content {
+            Content::Inline(_) => Ok(()),
+            Content::Blob(key) => loose::abandon(tx, key, now).await,
+        }
+    }
+}
