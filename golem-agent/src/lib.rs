@@ -1,1 +1,49 @@
+//! Memory for an agent that outlives it.
+//!
+//! A [`Golem`] keeps what an agent has learned in a local, searchable store (its Grimoire), and backs it
+//! up to a Styx server, end-to-end encrypted. An [`Owner`] enrols and revokes golems. The `golem` command
+//! uses nothing but what is exported here.
+//!
+//! Every call blocks. From async code, make it on a blocking thread.
+//!
+//! ```
+//! use golem::{Golem, Init, Knowledge, Settings};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let mut settings = Settings::new(folder.path().join("home"), folder.path().join("owner"));
+//! settings.enabled = Some(false); // Stay offline.
+//! let (golem, _) = Golem::init(settings, Init::default())?;
+//! golem.remember(Knowledge::new("Gas on Base is cheapest on Sunday mornings"))?;
+//! assert_eq!(golem.recall("When is gas cheapest?", 5)?.len(), 1);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+// Each module imports only those listed after it.
+
+#[doc(hidden)]
+pub mod cli;
+
+mod facade;
+
+mod styx;
+
+mod grimoire;
+
+mod home;
+
+mod events;
+
+mod error;
+
+pub use error::{Error, ErrorKind, Result};
+pub use events::{Event, Observer, Unit};
+pub use facade::{
+    Backup, BackupOptions, Born, Checked, Credential, Funds, Golem, Init, Owner, Restored, Status,
+    Verification,
+};
+pub use grimoire::{Entry, History, Hit, Imported};
+pub use home::{Budget, Settings};
+/// The ids, amounts and wire types that this crate's calls take and give.
+pub use shared_proto as proto;
+pub use shared_proto::grimoire::Knowledge;
+pub use styx::{Bought, Delivery, Spent, Uploaded, Waiting};

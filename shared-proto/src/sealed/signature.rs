@@ -43,3 +43,14 @@ impl SignatureCheck {
         }
     }
 }
+
+impl std::io::Write for SignatureCheck {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}

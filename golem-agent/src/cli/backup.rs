@@ -1,0 +1,179 @@
+//! The commands that send a Grimoire to the Vault and bring it back.
+
+use shared_proto::{
+    api::VaultEntry,
+    ids::{GolemName, ObjectId},
+    money::Usdc,
+    pricing::Ttl,
+};
+
+use super::output::{Output, count, failed, size, table, usdc, when};
+use crate::{Backup, BackupOptions, Delivery, Error, Golem, Restored, Result, Verification};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Encrypt the Grimoire and upload it to the Vault, unless nothing has changed
+    Backup(UploadArgs),
+    /// Upload whatever waits in the queue
+    Sync(SpendArgs),
+    /// Download and decrypt every backup, and name any that would not restore
+    Verify {
+        /// Whose backups; this golem's by default
+        #[arg(long, value_name = "NAME")]
+        golem: Option<GolemName>,
+    },
+    /// Bring back a golem's Grimoire, unchanged, into this golem's empty one
+    Restore {
+        /// Whose backup
+        #[arg(long, value_name = "NAME")]
+        golem: GolemName,
+        /// This bundle, rather than the newest that is sound
+        #[arg(long, value_name = "ID")]
+        bundle: Option<ObjectId>,
+    },
+    /// End the golem's life: leave a testament and a last backup for a successor
+    Die {
+        /// What killed it, for the testament
+        #[arg(long, default_value = "its owner ended it")]
+        cause: String,
+        /// Last words for its successor
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        advice: Option<String>,
+        #[command(flatten)]
+        upload: UploadArgs,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct SpendArgs {
+    /// Refuse, before spending, if it would cost more [default: 1, and no cap on play money]
+    #[arg(long, value_name = "USDC")]
+    pub max_spend: Option<Usdc>,
+}
+
+#[derive(clap::Args)]
+pub struct UploadArgs {
+    /// How long Styx keeps it: 7d, 30d, 90d or 365d [default: 90d, 365d at death, for good on a free server]
+    #[arg(long)]
+    ttl: Option<Ttl>,
+    #[command(flatten)]
+    spend: SpendArgs,
+}
+
+impl From<UploadArgs> for BackupOptions {
+    fn from(args: UploadArgs) -> Self {
+        Self { ttl: args.ttl, max_spend: args.spend.max_spend }
+    }
+}
+
+pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
+    match command {
+        Command::Backup(args) => {
+            let backup = golem.backup(args.into())?;
+            out.outcome(&backup, undelivered(&backup.delivery), describe_backup)
+        }
+        Command::Die { cause, advice, upload } => {
+            let (name, backup) = (golem.name(), golem.die(&cause, advice.as_deref(), upload.into())?);
+            let next = match backup.delivery.obstacle {
+                None => format!("In a new GOLEM_HOME, `golem init --inherit {name}` makes its successor."),
+                Some(_) => "Keep this home until `golem sync` has uploaded its legacy.".into(),
+            };
+            let describe = |backup: &Backup| format!("{name} has died.\n{}{next}", describe_backup(backup));
+            out.outcome(&backup, undelivered(&backup.delivery), describe)
+        }
+        Command::Sync(SpendArgs { max_spend }) => report(&golem.sync(max_spend)?, out),
+        Command::Verify { golem: name } => {
+            let found = golem.verify(name.as_ref())?;
+            let failure = (!found.problems.is_empty()).then(|| failed(found.problems.join("\n       ")));
+            out.outcome(&found, failure, describe_verification)
+        }
+        Command::Restore { golem: name, bundle } => {
+            out.result(&golem.restore(&name, bundle)?, |restored| describe_restored("Restored", restored))
+        }
+    }
+}
+
+/// A backup that is only queued is a failure, so that `golem backup && rm -r` cannot lose it.
+fn undelivered(delivery: &Delivery) -> Option<Error> {
+    let obstacle = delivery.obstacle.clone()?;
+    Some(match delivery.waiting.len() as u64 {
+        0 => obstacle,
+        waiting => obstacle.hint(format!(
+            "{} in the queue for `golem sync`",
+            count(waiting, "upload waits", "uploads wait")
+        )),
+    })
+}
+
+pub fn report(delivery: &Delivery, out: &Output) -> Result<()> {
+    out.outcome(delivery, undelivered(delivery), |delivery| match describe_delivery(delivery) {
+        text if text.is_empty() && delivery.obstacle.is_none() => "Nothing is waiting.".into(),
+        text => text,
+    })
+}
+
+pub fn kept_until(entry: &VaultEntry) -> String {
+    entry.expires_at.map_or("kept for good".into(), |expiry| format!("kept until {}", expiry.day()))
+}
+
+fn describe_delivery(delivery: &Delivery) -> String {
+    let uploaded = delivery.uploaded.iter().map(|uploaded| {
+        let (entry, cost) = (&uploaded.value, usdc(uploaded.cost, uploaded.play_money));
+        format!(
+            "Uploaded {} {}: {}, {}, for {cost}.\n",
+            entry.object_type,
+            entry.id,
+            size(entry.size),
+            kept_until(entry)
+        )
+    });
+    let waiting = delivery
+        .waiting
+        .iter()
+        .map(|item| format!("Queued {} {}: {}.\n", item.object_type, item.id, size(item.size)));
+    uploaded.chain(waiting).collect()
+}
+
+fn describe_backup(backup: &Backup) -> String {
+    let unchanged = |entry: &VaultEntry| {
+        format!("Unchanged since {} {}, {}.\n", entry.object_type, entry.id, kept_until(entry))
+    };
+    backup.unchanged.iter().map(unchanged).chain([describe_delivery(&backup.delivery)]).collect()
+}
+
+pub fn describe_restored(verb: &str, restored: &Restored) -> String {
+    let Restored { golem, from, entries, generation, skipped } = restored;
+    let mut text = format!(
+        "{verb} {} from {golem}'s {} of {} ({}). This is generation {generation}.",
+        count(*entries, "entry", "entries"),
+        from.object_type,
+        when(from.created_at),
+        from.id
+    );
+    for better in skipped {
+        text += &format!(
+            "\nIt fell back past {} {}, which could not be used.",
+            better.entry.object_type, better.entry.id
+        );
+    }
+    text
+}
+
+fn describe_verification(found: &Verification) -> String {
+    let rows = found.checked.iter().map(|checked| {
+        let (entry, verdict) = (&checked.entry, if checked.problem.is_some() { "DAMAGED" } else { "ok" });
+        [
+            verdict.into(),
+            entry.id.to_string(),
+            entry.object_type.to_string(),
+            when(entry.created_at),
+            size(entry.size),
+        ]
+    });
+    let summary = if found.problems.is_empty() {
+        format!("Every backup of {} is sound.", found.golem)
+    } else {
+        String::new()
+    };
+    format!("{}\n{summary}", table(rows))
+}

@@ -1,0 +1,59 @@
+//! `golem init`.
+
+use shared_proto::ids::{GolemName, HexBytes};
+
+use super::{backup::describe_restored, output::Output, owner::CredentialArgs};
+use crate::{Born, Golem, Init, Result, Settings};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to call it; each of an owner's golems has its own name
+    #[arg(long)]
+    name: Option<GolemName>,
+
+    #[command(flatten)]
+    owner: CredentialArgs,
+
+    /// Start as the successor of this golem: from its bundle, else its testament, else its playbook
+    #[arg(long, value_name = "NAME")]
+    inherit: Option<GolemName>,
+
+    /// Use no owner's key here; print a request for the owner to approve on another machine
+    #[arg(long, conflicts_with_all = ["owner_key", "recovery_code", "envelope", "invite"])]
+    pair: bool,
+
+    /// Finish pairing, with what `golem owner pair` printed (or set BARDO_STYX_SEK_ENCRYPTED)
+    #[arg(long, value_name = "HEX", conflicts_with_all = ["owner_key", "recovery_code", "name", "invite"])]
+    envelope: Option<HexBytes>,
+
+    /// The operator's invitation to a private server
+    #[arg(long, value_name = "CODE")]
+    invite: Option<String>,
+}
+
+pub fn run(args: Args, settings: Settings, out: &Output) -> Result<()> {
+    let Args { name, owner, inherit, pair, envelope, invite } = args;
+    let options = Init { name, owner: owner.given()?, pair, envelope, inherit, invitation: invite };
+    out.result(&Golem::init(settings, options)?.1, describe)
+}
+
+fn describe(born: &Born) -> String {
+    let mut lines = vec![format!("The golem {} lives in {}.", born.name, born.home.display())];
+    lines.push(match &born.pairing_request {
+        Some(request) => format!(
+            "\nTo pair it, run this where the owner's key is, and bring back the envelope that it prints:\n\n    \
+             golem owner pair {request}\n\nThen run `golem init --envelope HEX` here."
+        ),
+        None if born.enrolled => "It is enrolled with Styx.".into(),
+        None => "It remembers and recalls now, and enrols with Styx at its first backup.".into(),
+    });
+    lines.extend(born.inherited.as_ref().map(|inherited| describe_restored("Inherited", inherited)));
+    if let Some((path, code)) = born.new_owner_key.as_ref().zip(born.recovery_code.as_ref()) {
+        lines.push(format!(
+            "\nYou are a new owner, and your key is in {}.\n\
+             Write down this recovery code. It alone can bring back your backups, and anyone who has it can read them:\n\n    {code}",
+            path.display()
+        ));
+    }
+    lines.join("\n")
+}

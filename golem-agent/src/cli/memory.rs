@@ -1,0 +1,224 @@
+//! The commands that write to the Grimoire and search it.
+
+use std::{
+    fs::File,
+    io::{self, BufWriter},
+    path::{Path, PathBuf},
+};
+
+use serde::Serialize;
+use serde_json::json;
+use shared_proto::{
+    grimoire::{DecayClass, Kind, Metadata, Status, Verdict},
+    ids::EntryId,
+    limits::{MAX_PAGE, MAX_QUERY_BYTES},
+};
+
+use super::output::{Output, count, indented, tell};
+use crate::{
+    Golem, Hit, Imported, Knowledge, Result,
+    error::AtPath,
+    home::text::{Lines, decoded},
+};
+
+/// Characters of a hit that a person is shown.
+const PREVIEW_CHARS: usize = 400;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Write an entry in the Grimoire, the golem's local memory, and print its id
+    Remember {
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        #[command(flatten)]
+        fields: Fields,
+    },
+    /// Find the entries that best match some words
+    Recall {
+        /// Plain text; no character is search syntax
+        #[arg(required_unless_present = "queries", allow_hyphen_values = true)]
+        query: Option<String>,
+        /// Answer each line of a file, and print one line of JSON for each
+        #[arg(long, value_name = "FILE", conflicts_with = "query")]
+        queries: Option<PathBuf>,
+        /// The most hits to give
+        #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=MAX_PAGE.into()))]
+        limit: u32,
+        /// Where to look
+        #[arg(long, value_name = "SOURCE", default_value = "local", value_parser = ["local"])]
+        from: String,
+    },
+    /// Change an entry
+    Edit {
+        id: EntryId,
+        /// Its new text
+        #[arg(long, allow_hyphen_values = true)]
+        content: Option<String>,
+        #[command(flatten)]
+        fields: Fields,
+        /// Why its confidence changes, for its history
+        #[arg(long, default_value = "edited")]
+        reason: String,
+    },
+    /// Delete an entry
+    Forget { id: EntryId },
+    /// Record that experience bore an entry out, or did not
+    Validate {
+        id: EntryId,
+        /// confirmed or contradicted
+        verdict: Verdict,
+        /// The episode that shows it; the same evidence counts once
+        #[arg(long, value_name = "ID")]
+        evidence: Option<EntryId>,
+    },
+    /// Record that the agent acted on an entry, and how that went
+    Outcome {
+        id: EntryId,
+        #[arg(value_parser = ["success", "failure"])]
+        result: String,
+        /// The profit or loss, in US dollars
+        #[arg(long, allow_negative_numbers = true)]
+        pnl: Option<f64>,
+    },
+    /// Add entries from JSON Lines, such as {"content": "…"}; all of the file or none
+    Import {
+        /// It may be gzipped; - is standard input
+        file: PathBuf,
+    },
+    /// Print every entry as JSON Lines
+    Export,
+}
+
+#[derive(clap::Args)]
+pub struct Fields {
+    /// insight (the default), episode, heuristic, warning, causal_link, strategy_fragment, regime_shift,
+    /// dream_journal or death_reflection
+    #[arg(long)]
+    kind: Option<Kind>,
+    /// The field that it belongs to, such as dex-lp
+    #[arg(long)]
+    domain: Option<String>,
+    /// From 0 to 1 (0.5 by default)
+    #[arg(long, allow_negative_numbers = true)]
+    confidence: Option<f64>,
+    /// How fast it goes stale: structural (never; the default), regime_conditional, tactical or ephemeral
+    #[arg(long, value_name = "CLASS")]
+    decay_class: Option<DecayClass>,
+    /// active (the default), candidate, deprecated or archived
+    #[arg(long)]
+    status: Option<Status>,
+    /// A label; repeat it for several
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
+    /// A JSON object of your own
+    #[arg(long, value_name = "JSON")]
+    metadata: Option<Metadata>,
+}
+
+impl Fields {
+    fn apply(self, knowledge: &mut Knowledge) {
+        knowledge.kind = self.kind.unwrap_or(knowledge.kind);
+        knowledge.domain = self.domain.or(knowledge.domain.take());
+        knowledge.confidence = self.confidence.unwrap_or(knowledge.confidence);
+        knowledge.decay_class = self.decay_class.unwrap_or(knowledge.decay_class);
+        knowledge.status = self.status.unwrap_or(knowledge.status);
+        if !self.tags.is_empty() {
+            knowledge.tags = self.tags;
+        }
+        if let Some(metadata) = self.metadata {
+            knowledge.metadata = metadata;
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Hits {
+    hits: Vec<Hit>,
+}
+
+pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
+    match command {
+        Command::Remember { text, fields } => {
+            let mut knowledge = Knowledge::new(text);
+            fields.apply(&mut knowledge);
+            out.result(&golem.remember(knowledge)?, |entry| entry.id.to_string())
+        }
+        Command::Recall { queries: Some(file), limit, .. } => recall_each(golem, &file, limit as usize),
+        Command::Recall { query, limit, .. } => out
+            .result(&Hits { hits: golem.recall(&query.unwrap_or_default(), limit as usize)? }, describe_hits),
+        Command::Edit { id, content, fields, reason } => {
+            let entry = golem.edit(id, &reason, |knowledge| {
+                fields.apply(knowledge);
+                if let Some(content) = content {
+                    knowledge.content = content;
+                }
+            })?;
+            out.result(&entry, |_| format!("Saved {id}."))
+        }
+        Command::Forget { id } => {
+            golem.forget(id)?;
+            out.result(&json!({ "id": id, "forgotten": true }), |_| format!("Forgot {id}."))
+        }
+        Command::Validate { id, verdict, evidence } => {
+            golem.validate(id, verdict, evidence)?;
+            out.result(&golem.history(id)?, |so_far| {
+                format!("Confirmations: {}. Contradictions: {}.", so_far.confirmations, so_far.contradictions)
+            })
+        }
+        Command::Outcome { id, result, pnl } => {
+            golem.record_outcome(id, result == "success", pnl)?;
+            out.result(&golem.history(id)?, |so_far| {
+                format!("Successes: {} of {}.", so_far.successes, so_far.activations)
+            })
+        }
+        Command::Import { file } => out.result(&golem.import(or_stdin(&file))?, describe_import),
+        Command::Export => golem.export(BufWriter::new(io::stdout().lock())).map(drop),
+    }
+}
+
+pub fn or_stdin(path: &Path) -> &Path {
+    if path == Path::new("-") { Path::new("/dev/stdin") } else { path }
+}
+
+/// An empty line gets an empty answer, so that line n of the output answers line n of the file.
+fn recall_each(golem: &Golem, path: &Path, limit: usize) -> Result<()> {
+    let mut queries = Lines::new(decoded(File::open(or_stdin(path)).at(path)?), MAX_QUERY_BYTES);
+    while let Some(query) = queries.next().at(path)? {
+        Output { json: true }.result(&Hits { hits: golem.recall(query, limit)? }, |_| String::new())?;
+    }
+    Ok(())
+}
+
+fn describe_hits(Hits { hits }: &Hits) -> String {
+    if hits.is_empty() {
+        tell("Nothing matches.");
+    }
+    let describe = |Hit { entry, score }: &Hit| {
+        let Knowledge { content, kind, confidence, .. } = &entry.knowledge;
+        let more = if content.chars().count() > PREVIEW_CHARS { "…" } else { "" };
+        let preview = indented(&format!("{content:.PREVIEW_CHARS$}{more}"));
+        format!(
+            "{}  score {score:.2}  {kind}, {}, confidence {confidence:.3}\n{preview}\n",
+            entry.id, entry.provenance
+        )
+    };
+    hits.iter().map(describe).collect()
+}
+
+fn describe_import(report: &Imported) -> String {
+    let asides = [
+        (report.duplicates, "Already there"),
+        (report.forgotten, "Forgotten earlier, and left so"),
+        (report.renumbered, "Given a new id, since theirs names an entry that differs"),
+        (report.adopted, "Exported as another's, and now this golem's own at the file's confidence"),
+    ];
+    let mut lines = vec![format!("Imported {}.", count(report.imported, "entry", "entries"))];
+    lines.extend(
+        asides.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("{what}: {number}.")),
+    );
+    if !report.moved_to_metadata.is_empty() {
+        let names: Vec<_> = report.moved_to_metadata.iter().map(|name| format!("{name:?}")).collect();
+        lines.push(format!("Fields kept under metadata: {}.", names.join(", ")));
+    }
+    lines.join("\n")
+}

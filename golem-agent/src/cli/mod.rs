@@ -1,0 +1,92 @@
+//! The `golem` command. Results go to standard output; progress, notices and errors to standard error.
+
+mod backup;
+mod init;
+mod memory;
+mod money;
+mod output;
+mod owner;
+mod progress;
+mod show;
+mod status;
+mod vault;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use output::Output;
+
+use crate::{ErrorKind, Golem, Result, Settings};
+
+/// `EX_TEMPFAIL` of sysexits.h: the same command may work later, and nothing is lost meanwhile.
+const UNREACHABLE: u8 = 75;
+
+/// Memory for an agent that outlives it.
+///
+/// A golem is one agent's memory. Its Grimoire is what it has learned, kept on this disk. Styx is the server
+/// whose Vault keeps its backups, encrypted so that only its owner and the owner's other golems can read them.
+///
+/// The golem lives in GOLEM_HOME (~/.golem), and its server is BARDO_STYX_URL (http://127.0.0.1:8402).
+#[derive(Parser)]
+#[command(name = "golem", version, max_term_width = 110)]
+#[command(
+    after_help = "Exits with 0 on success, 75 if Styx could not be reached, 2 for a misused command, and 1 otherwise."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Print the result, or the error, as JSON
+    #[arg(long, global = true, display_order = 900)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Make a golem, and enrol it with Styx
+    Init(init::Args),
+    #[command(flatten)]
+    Memory(memory::Command),
+    #[command(flatten)]
+    Show(show::Command),
+    #[command(flatten)]
+    Backup(backup::Command),
+    /// Show what the golem knows, whether that is backed up, and what it can pay
+    Status,
+    /// List, store, download and extend entries of the Vault, where Styx keeps encrypted backups
+    #[command(subcommand)]
+    Vault(vault::Command),
+    #[command(flatten)]
+    Money(money::Command),
+    /// Act as the owner: pair and revoke golems, delete backups, show the recovery code
+    Owner(owner::Args),
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command, json } = Cli::parse();
+    let out = Output { json };
+    match run(command, &out) {
+        Ok(()) => ExitCode::SUCCESS,
+        // As in `golem export | head`.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            out.error(&error);
+            if error.kind() == ErrorKind::Unreachable { UNREACHABLE.into() } else { ExitCode::FAILURE }
+        }
+    }
+}
+
+fn run(command: Command, out: &Output) -> Result<()> {
+    let mut settings = Settings::from_env()?;
+    settings.observer = Some(progress::observer());
+    match command {
+        Command::Init(args) => init::run(args, settings, out),
+        Command::Owner(args) => owner::run(args, settings, out),
+        Command::Memory(command) => memory::run(command, &Golem::open(settings)?, out),
+        Command::Show(command) => show::run(command, &Golem::open(settings)?, out),
+        Command::Backup(command) => backup::run(command, &Golem::open(settings)?, out),
+        Command::Status => status::run(&Golem::open(settings)?, out),
+        Command::Vault(command) => vault::run(command, &Golem::open(settings)?, out),
+        Command::Money(command) => money::run(command, &Golem::open(settings)?, out),
+    }
+}

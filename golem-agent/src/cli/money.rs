@@ -1,0 +1,81 @@
+//! The commands for a golem's wallet, its owner's credit and its budget.
+
+use serde_json::json;
+use shared_proto::{
+    api::{PaymentMode, ToppedUp},
+    money::Usdc,
+};
+
+use super::{
+    backup::SpendArgs,
+    output::{Output, fields, table, usdc},
+};
+use crate::{Bought, Funds, Golem, Result};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show the golem's own address, and the USDC there
+    Wallet,
+    /// Show or add to the owner's prepaid credit, which pays before any wallet and renews backups
+    Credit {
+        #[command(subcommand)]
+        action: Option<Credit>,
+    },
+    /// Show what the golem may spend, as set in golem.toml, and what it has spent
+    Budget,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Credit {
+    /// Buy credit by x402
+    Add {
+        #[arg(value_name = "USDC")]
+        amount: Usdc,
+        #[command(flatten)]
+        spend: SpendArgs,
+    },
+}
+
+pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
+    match command {
+        Command::Wallet | Command::Credit { action: None } => {
+            out.result(&golem.funds()?, |funds| fields(describe_funds(funds)))
+        }
+        Command::Credit { action: Some(Credit::Add { amount, spend }) } => {
+            out.result(&golem.top_up(amount, spend.max_spend)?, describe_top_up)
+        }
+        Command::Budget => {
+            let (budget, spent) = golem.budget()?;
+            let row =
+                |what: &str, spent: Usdc, limit: Usdc| [what.into(), format!("{spent} of {limit} USDC")];
+            out.result(&json!({ "budget": budget, "spent": spent }), |_| {
+                table([
+                    row("Backups, this month", spent.backups, budget.backups),
+                    row("Unasked, today", spent.daily, budget.daily),
+                    row("Unasked, this month", spent.monthly, budget.monthly),
+                    ["In all its life".into(), format!("{} USDC", spent.total)],
+                ])
+            })
+        }
+    }
+}
+
+pub fn describe_funds(funds: &Funds) -> Vec<(&'static str, Option<String>)> {
+    if funds.payments == PaymentMode::Free {
+        return vec![("Payments", Some("none: this server is free".into()))];
+    }
+    let play_money = funds.payments == PaymentMode::Sandbox;
+    let allowance = format!("this golem may use {} more this month", funds.allowance_left);
+    vec![
+        ("Wallet", funds.wallet.map(|balance| format!("{} at {}", usdc(balance, play_money), funds.address))),
+        ("Credit", Some(format!("{}; {allowance}", usdc(funds.credit, play_money)))),
+    ]
+}
+
+pub fn describe_top_up(bought: &Bought<ToppedUp>) -> String {
+    let balance = bought
+        .value
+        .balance
+        .map_or(String::new(), |balance| format!(" The owner's credit is now {balance}."));
+    format!("Paid {}.{balance}", usdc(bought.cost, bought.play_money))
+}

@@ -1,0 +1,178 @@
+//! `golem owner`.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+use shared_proto::{
+    api::GolemInfo,
+    ids::{GolemName, ObjectId},
+    keys::PairingRequest,
+    money::Usdc,
+};
+
+use super::{
+    memory::or_stdin,
+    money::{Credit, describe_top_up},
+    output::{Output, table, tell, usdc, when},
+    vault::{DownloadArgs, ExtendArgs, ListArgs, describe_extension, print_download, print_list},
+};
+use crate::{Credential, Error, Owner, Result, Settings, proto::keys::SecretKey};
+
+#[derive(clap::Args)]
+pub struct CredentialArgs {
+    /// A file with the owner's private key, as hex
+    #[arg(long, value_name = "FILE", global = true)]
+    owner_key: Option<PathBuf>,
+
+    /// A file with the recovery code, in place of the key; - is standard input
+    #[arg(long, value_name = "FILE", global = true, conflicts_with = "owner_key")]
+    recovery_code: Option<PathBuf>,
+}
+
+impl CredentialArgs {
+    pub fn given(self) -> Result<Option<Credential>> {
+        // Taken for a path, a secret would be printed in an error, or become the name of a new key file.
+        for path in [&self.owner_key, &self.recovery_code].into_iter().flatten().filter(|path| !path.exists())
+        {
+            let text = path.to_string_lossy().to_lowercase();
+            if text.parse::<SecretKey>().is_ok() || (text.starts_with("styx1") && text.len() > 50) {
+                let why = "give a file that holds the key or the code, not the secret itself, which other users can see here";
+                return Err(Error::invalid(why).hint("`--recovery-code -` reads it from standard input"));
+            }
+        }
+        match self.recovery_code {
+            Some(path) => Credential::recovery_file(or_stdin(&path)).map(Some),
+            None => Ok(self.owner_key.map(Credential::KeyFile)),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    credential: CredentialArgs,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List the owner's golems
+    List,
+    /// Enrol a golem from its `golem init --pair` request, and print its envelope. It can then read every backup
+    Pair {
+        request: PairingRequest,
+        /// What it may spend of the owner's credit each month [default: 15]
+        #[arg(long, value_name = "USDC")]
+        allowance: Option<Usdc>,
+        /// The operator's invitation to a private server
+        #[arg(long, value_name = "CODE")]
+        invite: Option<String>,
+    },
+    /// End a golem's access for good, and change the key that the others use
+    Revoke { name: GolemName },
+    /// Set what a golem may spend of the owner's credit each month
+    Allowance {
+        name: GolemName,
+        #[arg(value_name = "USDC")]
+        monthly: Usdc,
+    },
+    /// Show the owner's credit, or add to it from the owner's wallet
+    Credit {
+        #[command(subcommand)]
+        action: Option<Credit>,
+    },
+    /// List the entries in the Vault, newest first
+    Entries(ListArgs),
+    /// Decrypt a Vault entry into a new file
+    Download(DownloadArgs),
+    /// Keep a Vault entry for longer
+    Extend(ExtendArgs),
+    /// Say whether Styx renews a backup from credit while it is its golem's newest
+    Renewal {
+        id: ObjectId,
+        #[arg(value_parser = ["on", "off"])]
+        setting: String,
+    },
+    /// Delete a Vault entry for good
+    Delete { id: ObjectId },
+    /// Print the code that stands in for the owner's key; `golem init --recovery-code FILE` uses it
+    RecoveryCode,
+}
+
+pub fn run(Args { credential, command }: Args, settings: Settings, out: &Output) -> Result<()> {
+    let credential = credential.given()?.map_or_else(|| Credential::find(&settings), Ok)?;
+    let owner = || Owner::connect(settings.clone(), &credential);
+    match command {
+        Command::RecoveryCode => {
+            let code = credential.recovery_code()?;
+            out.result(&json!({ "recovery_code": *code }), |_| code.to_string())
+        }
+        Command::List => {
+            let owner = owner()?;
+            let golems = owner.golems()?;
+            out.result(&json!({ "owner": owner.id(), "items": golems }), |_| describe_golems(&golems))
+        }
+        Command::Pair { request, allowance, invite } => {
+            let envelope =
+                Owner::join(settings, &credential, invite.as_deref())?.pair(&request, allowance)?;
+            let name = &request.name;
+            out.result(&json!({ "name": name, "envelope": envelope }), |_| {
+                tell(&format!("{name} is enrolled. Give it this, by `golem init --envelope HEX` or BARDO_STYX_SEK_ENCRYPTED:"));
+                envelope.to_string()
+            })
+        }
+        Command::Revoke { name } => out.result(&owner()?.revoke(&name)?, |golem| {
+            format!(
+                "{} is revoked. Its backups stay; later ones use a key that it does not have.",
+                golem.name
+            )
+        }),
+        Command::Allowance { name, monthly } => out
+            .result(&owner()?.set_allowance(&name, monthly)?, |golem| {
+                format!("{} may spend {} USDC of credit a month.", golem.name, golem.allowance)
+            }),
+        Command::Credit { action: None } => {
+            let owner = owner()?;
+            let credit = owner.credit()?;
+            out.result(&json!({ "credit": credit }), |_| usdc(credit, owner.uses_play_money()))
+        }
+        Command::Credit { action: Some(Credit::Add { amount, spend }) } => {
+            out.result(&owner()?.top_up(amount, spend.max_spend)?, describe_top_up)
+        }
+        Command::Entries(args) => {
+            let owner = owner()?;
+            print_list(&owner.vault_entries(args.golem.as_ref(), args.object_type)?, &owner.golems()?, out)
+        }
+        Command::Download(args) => print_download(&owner()?.download(args.id, &args.output)?, &args, out),
+        Command::Extend(args) => {
+            out.result(&owner()?.extend(args.id, args.ttl, args.spend.max_spend)?, describe_extension)
+        }
+        Command::Renewal { id, setting } => out.result(&owner()?.set_renewal(id, setting == "on")?, |_| {
+            format!("Renewal of {id} is {setting}.")
+        }),
+        Command::Delete { id } => {
+            owner()?.delete(id)?;
+            out.result(&json!({ "id": id, "deleted": true }), |_| format!("Deleted {id}."))
+        }
+    }
+}
+
+fn describe_golems(golems: &[GolemInfo]) -> String {
+    let row = |golem: &GolemInfo| {
+        let state = match (golem.revoked_at, golem.died_at) {
+            (Some(_), _) => "revoked",
+            (None, Some(_)) => "dead",
+            (None, None) => "alive",
+        };
+        [
+            golem.name.to_string(),
+            state.into(),
+            golem.id.to_string(),
+            golem.last_seen_at.map_or("never".into(), when),
+            format!("{} of {}", golem.spent_this_month, golem.allowance),
+        ]
+    };
+    let heading = ["NAME", "STATE", "ADDRESS", "LAST SEEN (UTC)", "CREDIT USED"].map(String::from);
+    table([heading].into_iter().chain(golems.iter().map(row)))
+}

@@ -1,0 +1,34 @@
+//! `golem status`.
+
+use super::{
+    backup::kept_until,
+    money::describe_funds,
+    output::{Output, count, fields, when},
+};
+use crate::{Golem, Result, Status};
+
+pub fn run(golem: &Golem, out: &Output) -> Result<()> {
+    out.result(&golem.status()?, describe)
+}
+
+fn describe(status: &Status) -> String {
+    let life = status.died_at.map_or("alive".into(), |died_at| format!("died {}", when(died_at)));
+    let lineage: Vec<_> = status.lineage.iter().map(|golem| golem.name.as_str()).collect();
+    let backup = status.backup.as_ref().map_or("none yet".into(), |entry| {
+        let changes = if status.backed_up { "up to date" } else { "NOT up to date" };
+        format!("{}, {}; {changes}", when(entry.created_at), kept_until(entry))
+    });
+    let waiting =
+        status.waiting.iter().map(|item| ("Waiting", Some(format!("{} {}", item.object_type, item.id))));
+    let facts = [
+        ("Golem", Some(format!("{}, generation {}, {life}", status.name, status.generation))),
+        ("Lineage", (lineage.len() > 1).then(|| lineage.join(" > "))),
+        ("Home", Some(status.home.display().to_string())),
+        ("Grimoire", Some(count(status.entries, "entry", "entries"))),
+        ("Backup", Some(backup)),
+        ("Styx", Some(status.url.clone())),
+    ];
+    let funds = status.funds.iter().flat_map(describe_funds);
+    let warnings: String = status.warnings.iter().map(|warning| format!("\nWarning: {warning}.")).collect();
+    format!("{}\n{warnings}", fields(facts.into_iter().chain(funds).chain(waiting)))
+}

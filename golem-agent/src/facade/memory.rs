@@ -1,0 +1,98 @@
+//! Remembering and recalling. None of it needs Styx.
+
+use std::{
+    fs::File,
+    io::{self, Seek, Write},
+    path::Path,
+};
+
+use shared_proto::{
+    grimoire::{Knowledge, PlaybookVersion, Testament, Verdict},
+    ids::EntryId,
+    limits::MAX_TEXT_BYTES,
+};
+
+use super::Golem;
+use crate::{
+    error::{AtPath, Result},
+    grimoire::{Entry, History, Hit, Imported},
+    home::text,
+};
+
+impl Golem {
+    /// Writes an entry. It is on the disk when this returns.
+    pub fn remember(&self, knowledge: Knowledge) -> Result<Entry> {
+        self.grimoire.remember(knowledge)
+    }
+
+    /// Changes an entry. `change` sees its confidence before any discount; `reason` goes into the history
+    /// if that changes.
+    pub fn edit(&self, id: EntryId, reason: &str, change: impl FnOnce(&mut Knowledge)) -> Result<Entry> {
+        self.grimoire.edit(id, reason, change)
+    }
+
+    /// Deletes an entry for good. Backups made before still hold it.
+    pub fn forget(&self, id: EntryId) -> Result<()> {
+        self.grimoire.forget(id)
+    }
+
+    pub fn entry(&self, id: EntryId) -> Result<Entry> {
+        self.grimoire.entry(id)
+    }
+
+    pub fn history(&self, id: EntryId) -> Result<History> {
+        self.grimoire.history(id)
+    }
+
+    /// Records that experience bore an entry out, or did not. The same evidence counts once.
+    pub fn validate(&self, id: EntryId, verdict: Verdict, evidence: Option<EntryId>) -> Result<()> {
+        self.grimoire.validate(id, verdict, evidence)
+    }
+
+    /// Records that the agent acted on an entry, and what came of it, with any profit in US dollars.
+    pub fn record_outcome(&self, id: EntryId, success: bool, pnl: Option<f64>) -> Result<()> {
+        self.grimoire.activate(id, success, pnl)
+    }
+
+    /// The entries that best match `query`, best first. A query is plain text, with no syntax.
+    pub fn recall(&self, query: &str, limit: usize) -> Result<Vec<Hit>> {
+        self.grimoire.recall(query, limit)
+    }
+
+    /// Imports a file of JSON Lines: all of it or, if a line is wrong, none.
+    pub fn import(&self, path: &Path) -> Result<Imported> {
+        let mut file = File::open(path).at(path)?;
+        if !file.metadata().at(path)?.is_file() {
+            // A pipe may be slow, and other writers wait for as long as an import reads.
+            let mut copy = tempfile::tempfile_in(self.config.home.root())?;
+            io::copy(&mut file, &mut copy).and_then(|_| copy.rewind()).at(path)?;
+            file = copy;
+        }
+        let size = file.metadata().at(path)?.len();
+        self.grimoire.import(self.config.events.reading("Importing", size, file)).at(path)
+    }
+
+    /// Writes every entry as JSON Lines that [`Golem::import`] takes, and gives their number.
+    pub fn export(&self, mut out: impl Write) -> Result<u64> {
+        self.grimoire.export(&mut out)
+    }
+
+    /// The versions of `PLAYBOOK.md`, oldest first. If the file has changed, that becomes a version now.
+    pub fn playbooks(&self) -> Result<Vec<PlaybookVersion>> {
+        self.save_playbook()?;
+        self.grimoire.playbooks()
+    }
+
+    pub(super) fn save_playbook(&self) -> Result<()> {
+        let path = self.config.home.playbook();
+        if !path.exists() {
+            return Ok(());
+        }
+        self.grimoire.save_playbook(text::read(&path, MAX_TEXT_BYTES)?)
+    }
+
+    /// The testaments of this golem's lineage, oldest first. Its own is the last, if it has died.
+    pub fn testaments(&self) -> Result<Vec<Testament>> {
+        self.grimoire.testaments()
+    }
+}

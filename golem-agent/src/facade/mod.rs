@@ -1,0 +1,84 @@
+//! What this crate offers to programs, and all that the command line uses.
+
+mod backup;
+mod init;
+mod memory;
+mod owner;
+mod restore;
+mod status;
+mod vault;
+
+pub use backup::{Backup, BackupOptions};
+pub use init::{Born, Init};
+pub use owner::{Credential, Owner};
+pub use restore::{Checked, Restored, Verification};
+use shared_proto::{
+    ids::{GolemId, GolemName},
+    keys::SecretKey,
+};
+pub use status::{Funds, Status};
+
+use crate::{
+    error::{ErrorKind, Result},
+    grimoire::{Grimoire, Keeper},
+    home::{self, Config, Settings},
+    styx::{Member, State},
+};
+
+/// One agent's memory: its Grimoire on this disk, and its backups in Styx.
+///
+/// Any number of threads and processes may each open the same home.
+pub struct Golem {
+    config: Config,
+    key: SecretKey,
+    name: GolemName,
+    state: State,
+    grimoire: Grimoire,
+}
+
+impl Golem {
+    /// Opens the golem that [`Golem::init`] made. It does not touch the network.
+    pub fn open(settings: Settings) -> Result<Self> {
+        let config = Config::load(settings)?;
+        if !config.home.state().exists() {
+            return Err(State::no_golem(&config.home));
+        }
+        let state = State::open(&config.home)?;
+        let name = state.identity()?.name;
+        if !config.home.grimoire().exists() {
+            config.events.notice(format!(
+                "The Grimoire's file is missing. `golem restore --golem {name}` brings it back."
+            ));
+        }
+        Self::assemble(config, state)
+    }
+
+    fn assemble(config: Config, state: State) -> Result<Self> {
+        let identity = state.identity()?;
+        let key = home::read_key(&config.home.key())?;
+        let keeper =
+            Keeper { golem: key.address().into(), name: identity.name.clone(), born_at: identity.born_at };
+        let grimoire =
+            Grimoire::open(&config.home.grimoire(), keeper, config.clock.clone(), config.events.clone());
+        let grimoire = grimoire.map_err(|error| match error.kind() {
+            ErrorKind::Damaged => {
+                error.hint(format!("move it away, and run `golem restore --golem {}`", identity.name))
+            }
+            _ => error,
+        })?;
+        Ok(Self { config, key, name: identity.name, state, grimoire })
+    }
+
+    /// The address of its key, which is also its wallet.
+    pub fn id(&self) -> GolemId {
+        self.key.address().into()
+    }
+
+    pub fn name(&self) -> &GolemName {
+        &self.name
+    }
+
+    fn member(&self) -> Member<'_> {
+        Member { config: &self.config, state: &self.state, key: &self.key }
+    }
+}

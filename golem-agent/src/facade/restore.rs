@@ -1,0 +1,196 @@
+//! Getting a Grimoire back from the Vault, and checking that one could.
+
+use std::io;
+
+use serde::Serialize;
+use shared_proto::{
+    api::{Code, VaultEntry},
+    ids::{GolemName, ObjectId},
+    pricing::GRACE,
+    sealed::ObjectType,
+};
+
+use super::{Golem, backup::PARTS};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    grimoire::{self, Arrival},
+    home::files,
+    styx::Vault,
+};
+
+/// A Vault entry, and what is wrong with it.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Checked {
+    #[serde(flatten)]
+    pub entry: VaultEntry,
+    pub problem: Option<String>,
+}
+
+/// What a restore or an inheritance brought in.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Restored {
+    pub golem: GolemName,
+    pub from: VaultEntry,
+    pub entries: u64,
+    /// This golem's, from now on.
+    pub generation: u32,
+    /// Better sources that could not be used.
+    pub skipped: Vec<Checked>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Verification {
+    pub golem: GolemName,
+    /// Each entry that has not expired, newest first.
+    pub checked: Vec<Checked>,
+    /// Everything that is wrong, with an entry or otherwise. None means that a restore would work.
+    pub problems: Vec<String>,
+}
+
+/// Whether the fault lies in this one entry, so that another may do. An outage is no reason to settle for less.
+fn is_entrys_fault(error: &Error) -> bool {
+    error.kind() == ErrorKind::Damaged || error.is(Code::Expired) || error.is(Code::NotFound)
+}
+
+fn describe(entry: &VaultEntry, problem: &str) -> String {
+    format!("{} {} of {}: {problem}", entry.object_type, entry.id, entry.created_at)
+}
+
+/// Each golem numbers its objects, so a server that shuffles them shows.
+fn out_of_order(newest_first: &[VaultEntry]) -> Option<String> {
+    let mut bundles = newest_first.iter().filter(|entry| entry.object_type == ObjectType::Bundle);
+    let latest = bundles.next()?;
+    let later = bundles.find(|entry| entry.sequence > latest.sequence)?;
+    Some(format!("Styx lists bundle {} as the latest, but its golem sealed {} after it", latest.id, later.id))
+}
+
+impl Golem {
+    /// Brings back the Grimoire of one of the owner's golems, unchanged, into this one's, which must be
+    /// empty. It takes `bundle`, or else the newest that is sound. If it fails, nothing has changed.
+    pub fn restore(&self, golem: &GolemName, bundle: Option<ObjectId>) -> Result<Restored> {
+        self.take_over(golem, bundle, Arrival::Restore)
+    }
+
+    pub(super) fn take_over(
+        &self,
+        name: &GolemName,
+        only: Option<ObjectId>,
+        arrival: Arrival,
+    ) -> Result<Restored> {
+        self.grimoire.check_empty()?;
+        let vault = self.member().connect()?;
+        let author = vault.golem(name)?;
+        let parts = if arrival == Arrival::Inherit { &PARTS[..] } else { &PARTS[..1] };
+        let mut skipped = Vec::new();
+        for (object_type, contents) in parts {
+            let candidates = vault.list(Some(author.golem), Some(*object_type), usize::MAX)?;
+            if let Some(warning) = out_of_order(&candidates) {
+                self.config.events.notice(format!("{warning}."));
+            }
+            for entry in candidates.into_iter().filter(|entry| only.is_none_or(|id| id == entry.id)) {
+                let records = vault.open(&entry, self.config.home.root(), "Restoring");
+                match records
+                    .and_then(|records| self.grimoire.absorb(records, author.golem, *contents, arrival))
+                {
+                    Ok(entries) => {
+                        self.write_playbook()?;
+                        let generation = self.grimoire.lineage()?.last().map_or(1, |this| this.generation);
+                        return Ok(Restored {
+                            golem: author.name.clone(),
+                            from: entry,
+                            entries,
+                            generation,
+                            skipped,
+                        });
+                    }
+                    Err(error) if is_entrys_fault(&error) => {
+                        let problem = error.to_string();
+                        self.config.events.notice(format!("Skipping {}.", describe(&entry, &problem)));
+                        skipped.push(Checked { entry, problem: Some(problem) });
+                    }
+                    Err(error) => return Err(error.about(format!("{} {}", entry.object_type, entry.id))),
+                }
+            }
+        }
+        Err(nothing_usable(name, only, arrival, &skipped))
+    }
+
+    /// Puts the Grimoire's newest playbook in the home, unless the owner has put one there.
+    fn write_playbook(&self) -> Result<()> {
+        let path = self.config.home.playbook();
+        if let Some(playbook) = self.grimoire.newest_playbook()?
+            && !files::write_new(&path, playbook.text.as_bytes())?
+            && std::fs::read(&path).is_ok_and(|kept| kept != playbook.text.as_bytes())
+        {
+            let path = path.display();
+            self.config
+                .events
+                .notice(format!("{path} was kept. `golem playbook` has the one that was backed up."));
+        }
+        Ok(())
+    }
+
+    /// Downloads, decrypts and reads every entry of a golem, this one by default, and changes nothing.
+    pub fn verify(&self, golem: Option<&GolemName>) -> Result<Verification> {
+        let vault = self.member().connect()?;
+        let author = vault.golem(golem.unwrap_or(&self.name))?;
+        let listed = vault.list(Some(author.golem), None, usize::MAX)?;
+        let mut problems = Vec::from_iter(out_of_order(&listed));
+        let mut checked = Vec::new();
+        for entry in listed.iter().filter(|entry| !entry.expired).cloned() {
+            let problem = match self.read_through(&vault, &entry) {
+                Ok(()) => None,
+                Err(error) if is_entrys_fault(&error) || error.kind() == ErrorKind::Unsupported => {
+                    Some(error.to_string())
+                }
+                Err(error) => return Err(error),
+            };
+            problems.extend(problem.as_ref().map(|problem| describe(&entry, problem)));
+            checked.push(Checked { entry, problem });
+        }
+        if !checked.iter().any(|checked| checked.entry.object_type == ObjectType::Bundle) {
+            problems.push(format!("{} has no bundle in the Vault that has not expired", author.name));
+        }
+        if author.golem == self.id() {
+            let acknowledged = self.state.stream(ObjectType::Bundle)?.entry;
+            if let Some(lost) = acknowledged.filter(|known| !listed.iter().any(|entry| entry.id == known.id))
+            {
+                problems.push(describe(&lost, "Styx acknowledged it, and no longer lists it"));
+            }
+            if let Err(error) = self.grimoire.check_file() {
+                problems.push(format!("{}: {error}", self.config.home.grimoire().display()));
+            }
+        }
+        Ok(Verification { golem: author.name.clone(), checked, problems })
+    }
+
+    fn read_through(&self, vault: &Vault, entry: &VaultEntry) -> Result<()> {
+        let mut content = vault.open(entry, self.config.home.root(), "Checking")?;
+        if PARTS.iter().any(|(object_type, _)| *object_type == entry.object_type) {
+            return grimoire::check(content, entry.golem);
+        }
+        Ok(io::copy(&mut content, &mut io::sink()).map(drop)?)
+    }
+}
+
+fn nothing_usable(name: &GolemName, only: Option<ObjectId>, arrival: Arrival, skipped: &[Checked]) -> Error {
+    let what = match (only, arrival) {
+        (Some(id), _) => format!("bundle {id}"),
+        (None, Arrival::Restore) => "bundle".into(),
+        (None, Arrival::Inherit) => "bundle, testament or playbook".into(),
+    };
+    let Some(Checked { entry, problem }) = skipped.first() else {
+        return Error::new(ErrorKind::NotFound, format!("{name} has no {what} in the Vault"));
+    };
+    let why = format!("{name} has no usable {what}, and nothing was changed");
+    match skipped.iter().find_map(|skipped| {
+        Some(skipped.entry.id).zip(skipped.entry.expires_at.filter(|_| skipped.entry.expired))
+    }) {
+        Some((id, expiry)) => Error::new(ErrorKind::NotFound, why)
+            .hint(format!("run `golem vault extend {id}` before {}", expiry + GRACE)),
+        None => Error::damaged(why).hint(describe(entry, problem.as_deref().unwrap_or_default())),
+    }
+}

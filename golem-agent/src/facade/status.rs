@@ -1,0 +1,180 @@
+//! How a golem stands: what it knows, whether that is safe, and what it can pay.
+
+use std::{path::PathBuf, time::Duration};
+
+use serde::Serialize;
+use shared_proto::{
+    api::{PaymentMode, VaultEntry},
+    grimoire::Ancestor,
+    ids::{GolemId, GolemName, OwnerId},
+    money::Usdc,
+    pricing::{GRACE, Ttl},
+    sealed::ObjectType,
+    time::{Timestamp, days},
+};
+
+use super::Golem;
+use crate::{
+    error::Result,
+    grimoire::Contents,
+    home::Budget,
+    styx::{Spent, Vault, Waiting},
+};
+
+/// An expiry this near is worth a warning when Styx cannot say that it will renew.
+const NEAR_EXPIRY: Duration = days(7);
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Status {
+    pub name: GolemName,
+    pub id: GolemId,
+    /// `None` until it is paired.
+    pub owner: Option<OwnerId>,
+    pub home: PathBuf,
+    pub generation: u32,
+    /// The golems that have held its Grimoire, oldest first. The last is this one.
+    pub lineage: Vec<Ancestor>,
+    pub died_at: Option<Timestamp>,
+    pub entries: u64,
+    pub url: String,
+    /// `None` if Styx could not be asked; a warning then says why.
+    pub funds: Option<Funds>,
+    /// Its newest bundle: as Styx has it, or else as Styx last acknowledged it.
+    pub backup: Option<VaultEntry>,
+    /// That bundle holds the Grimoire as it is now.
+    pub backed_up: bool,
+    pub waiting: Vec<Waiting>,
+    pub budget: Budget,
+    pub spent: Spent,
+    /// Whatever puts its memory at risk, each with what to do.
+    pub warnings: Vec<String>,
+}
+
+/// What a golem can pay with.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Funds {
+    pub payments: PaymentMode,
+    /// Its own address.
+    pub address: GolemId,
+    /// The play money at that address; `None` outside a sandbox.
+    pub wallet: Option<Usdc>,
+    /// Its owner's, which is spent before the wallet.
+    pub credit: Usdc,
+    /// What it may still spend of that credit this month.
+    pub allowance_left: Usdc,
+}
+
+impl Golem {
+    pub fn funds(&self) -> Result<Funds> {
+        self.funds_in(&self.member().connect()?)
+    }
+
+    fn funds_in(&self, vault: &Vault) -> Result<Funds> {
+        let this = vault.golems()?.into_iter().find(|golem| golem.id == self.id());
+        Ok(Funds {
+            payments: vault.session.info.payments,
+            address: self.id(),
+            wallet: vault.session.wallet()?,
+            credit: vault.session.credit()?,
+            allowance_left: this
+                .map_or(Usdc::ZERO, |this| this.allowance.saturating_sub(this.spent_this_month)),
+        })
+    }
+
+    /// Its budget, and what it has spent of it. This does not need Styx.
+    pub fn budget(&self) -> Result<(Budget, Spent)> {
+        Ok((self.config.budget, self.state.spent(self.config.clock.now())?))
+    }
+
+    /// Asks Styx if it can, and does not fail if it cannot.
+    pub fn status(&self) -> Result<Status> {
+        let known = self.state.stream(ObjectType::Bundle)?;
+        let mut warnings = Vec::new();
+        let remote = self.member().connect().and_then(|vault| {
+            let (funds, newest) =
+                (self.funds_in(&vault)?, vault.list(Some(self.id()), Some(ObjectType::Bundle), 1)?.pop());
+            warnings.extend(newest.as_ref().and_then(|newest| risk(newest, &vault, funds.credit)));
+            Ok((funds, newest))
+        });
+        let (funds, backup) =
+            match remote {
+                Ok((funds, newest)) => (Some(funds), newest),
+                Err(error) => {
+                    warnings.push(error.to_string());
+                    let expiry = known.entry.as_ref().and_then(|entry| entry.expires_at);
+                    let near = expiry.filter(|expiry| *expiry < self.config.clock.now() + NEAR_EXPIRY);
+                    warnings.extend(near.map(|expiry| {
+                        format!("unless it was renewed, the newest backup lasts until {expiry}")
+                    }));
+                    (None, known.entry.clone())
+                }
+            };
+        let as_acknowledged =
+            backup.as_ref().map(|entry| entry.id) == known.entry.as_ref().map(|entry| entry.id);
+        if !as_acknowledged && known.entry.is_some() {
+            warnings.push(
+                "the Vault's newest bundle is not the last one that this golem uploaded; run `golem backup`"
+                    .into(),
+            );
+        }
+        let backed_up = as_acknowledged
+            && backup.as_ref().is_some_and(|entry| !entry.expired && !entry.damaged)
+            && known.version == self.grimoire.version_of(Contents::Everything)?;
+
+        let waiting: Vec<_> = self.state.parcels()?.into_iter().map(|parcel| parcel.waiting).collect();
+        if let Some(oldest) = waiting.first() {
+            let why = oldest.reason.as_deref().unwrap_or("it has not been tried");
+            warnings.push(format!(
+                "uploads have been waiting since {} ({why}); `golem sync` tries again",
+                oldest.queued_at
+            ));
+        }
+        let lineage = self.grimoire.lineage()?;
+        let (budget, spent) = self.budget()?;
+        Ok(Status {
+            name: self.name.clone(),
+            id: self.id(),
+            owner: self.member().keys().ok().map(|keys| keys.owner()),
+            home: self.config.home.root().to_owned(),
+            generation: lineage.last().map_or(1, |this| this.generation),
+            lineage,
+            died_at: self.grimoire.own_testament()?.map(|testament| testament.died_at),
+            entries: self.grimoire.count()?,
+            url: self.config.url.clone(),
+            funds,
+            backup,
+            backed_up,
+            waiting,
+            budget,
+            spent,
+            warnings,
+        })
+    }
+}
+
+/// Why the newest bundle may not be there when it is needed.
+fn risk(bundle: &VaultEntry, vault: &Vault, credit: Usdc) -> Option<String> {
+    if bundle.damaged {
+        return Some("the newest backup is damaged; run `golem backup`".into());
+    }
+    let (id, expiry) = (bundle.id, bundle.expires_at?);
+    let (day, renewal) = (expiry.day(), vault.price(Ttl::Week, bundle.size));
+    if bundle.expired {
+        Some(format!(
+            "the newest backup has expired; run `golem vault extend {id}` before {}",
+            (expiry + GRACE).day()
+        ))
+    } else if !bundle.renew {
+        (expiry < vault.session.now() + NEAR_EXPIRY)
+            .then(|| format!("the newest backup expires on {day}, with renewal off"))
+    } else {
+        let why = || {
+            format!(
+                "the newest backup expires on {day}, and there is too little credit to renew it; see `golem credit add`"
+            )
+        };
+        (credit < renewal).then(why)
+    }
+}

@@ -1,0 +1,137 @@
+//! Writing and reading single entries.
+
+use std::io::Write;
+
+use rusqlite::Connection;
+use serde::Serialize;
+use shared_proto::{
+    grimoire::{ConfidencePoint, EntryRecord, Knowledge, Provenance, Record, Tombstone},
+    ids::EntryId,
+};
+
+use super::{Grimoire, lineage::Lineage, text, writer::live};
+use crate::{
+    error::{Error, Result},
+    events::Unit,
+};
+
+/// Why a confidence changed: a sentence, not a document.
+const MAX_REASON_BYTES: usize = 1_024;
+
+/// An entry as its golem sees it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Entry {
+    pub id: EntryId,
+    /// Its `confidence` is discounted for its provenance.
+    #[serde(flatten)]
+    pub knowledge: Knowledge,
+    pub provenance: Provenance,
+    /// How many times it was handed down.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub generations: u32,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
+}
+
+impl Lineage {
+    pub(super) fn view(&self, record: &EntryRecord) -> Result<Entry> {
+        let (provenance, generations, discount) = self.trace(record);
+        let mut knowledge = record.knowledge()?;
+        if discount < 1.0 {
+            // So that 0.9 × 0.85 reads 0.765, not 0.7649999999999999.
+            knowledge.confidence = (knowledge.confidence * discount * 1e12).round() / 1e12;
+        }
+        Ok(Entry { id: record.id, knowledge, provenance, generations })
+    }
+}
+
+pub(super) fn count(db: &Connection) -> Result<u64> {
+    let count: i64 =
+        db.query_row("SELECT COUNT(*) FROM entries WHERE forgotten = 0", [], |row| row.get(0))?;
+    Ok(count.unsigned_abs())
+}
+
+/// Visits every entry that is not forgotten, in the order of arrival.
+pub(super) fn for_each(db: &Connection, mut visit: impl FnMut(EntryRecord) -> Result<()>) -> Result<()> {
+    let mut select = db.prepare("SELECT record FROM entries WHERE forgotten = 0 ORDER BY place")?;
+    let mut rows = select.query([])?;
+    while let Some(row) = rows.next()? {
+        visit(serde_json::from_str(text(row, 0)?)?)?;
+    }
+    Ok(())
+}
+
+impl Grimoire {
+    pub fn remember(&self, knowledge: Knowledge) -> Result<Entry> {
+        self.learn(|writer| {
+            let id = EntryId::new(writer.now);
+            writer.create(id, knowledge)?;
+            writer.lineage.view(&live(&writer.tx, id)?)
+        })
+    }
+
+    /// `change` sees the stored confidence, before any discount.
+    pub fn edit(&self, id: EntryId, reason: &str, change: impl FnOnce(&mut Knowledge)) -> Result<Entry> {
+        if reason.len() > MAX_REASON_BYTES {
+            return Err(Error::invalid(format!("the reason is over the limit of {MAX_REASON_BYTES} bytes")));
+        }
+        self.learn(|writer| {
+            let record = live(&writer.tx, id)?;
+            let mut knowledge = record.knowledge()?;
+            let from = knowledge.confidence;
+            change(&mut knowledge);
+            knowledge.validate()?;
+            let stamp = writer.next_stamp();
+            if let Some(edited) = record.edited(&knowledge, stamp)? {
+                writer.merge(Record::Entry(edited))?;
+            }
+            if knowledge.confidence != from {
+                let point = ConfidencePoint {
+                    entry: id,
+                    stamp,
+                    from,
+                    to: knowledge.confidence,
+                    reason: reason.into(),
+                };
+                writer.merge(Record::Confidence(point))?;
+            }
+            writer.lineage.view(&live(&writer.tx, id)?)
+        })
+    }
+
+    /// Even a dead golem can be made to forget.
+    pub fn forget(&self, id: EntryId) -> Result<()> {
+        self.write(|writer| {
+            live(&writer.tx, id)?;
+            let stamp = writer.next_stamp();
+            writer.merge(Record::Tombstone(Tombstone { id, stamp }))
+        })
+    }
+
+    pub fn entry(&self, id: EntryId) -> Result<Entry> {
+        let db = self.snapshot()?;
+        Lineage::load(&db, &self.keeper)?.view(&live(&db, id)?)
+    }
+
+    pub fn count(&self) -> Result<u64> {
+        count(&self.db)
+    }
+
+    /// Writes each entry as a line of JSON, and gives their number.
+    pub fn export(&self, out: &mut dyn Write) -> Result<u64> {
+        let db = self.snapshot()?;
+        let (lineage, total) = (Lineage::load(&db, &self.keeper)?, count(&db)?);
+        let task = self.events.task("Exporting", total, Unit::Records);
+        for_each(&db, |record| {
+            let mut line = serde_json::to_vec(&lineage.view(&record)?)?;
+            line.push(b'\n');
+            task.advance(1);
+            Ok(out.write_all(&line)?)
+        })?;
+        out.flush()?;
+        Ok(total)
+    }
+}

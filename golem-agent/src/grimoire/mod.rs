@@ -1,0 +1,82 @@
+//! The Grimoire: what a golem knows, in SQLite, as records that merge in any order.
+
+mod bundle;
+mod entries;
+mod history;
+mod import;
+mod import_line;
+mod lineage;
+mod playbook;
+mod recall;
+mod testament;
+mod writer;
+
+#[cfg(test)]
+mod tests;
+
+use std::{cell::RefCell, path::Path, sync::Arc};
+
+pub use bundle::{Arrival, Contents, check};
+pub use entries::Entry;
+pub use history::History;
+pub use import::Imported;
+pub use recall::Hit;
+use rusqlite::{Connection, Transaction, TransactionBehavior};
+use shared_proto::{
+    grimoire::{ReplicaId, Stamp},
+    ids::{GolemId, GolemName},
+    time::{Clock, Timestamp},
+};
+
+use crate::{
+    error::{AtPath, Error, Result},
+    events::Events,
+    home::sqlite,
+};
+
+const MIGRATIONS: &[&str] = &[include_str!("../../migrations/grimoire/0001_records.sql")];
+
+/// The golem that holds a Grimoire now.
+#[derive(Clone)]
+pub struct Keeper {
+    pub golem: GolemId,
+    pub name: GolemName,
+    pub born_at: Timestamp,
+}
+
+pub struct Grimoire {
+    db: Connection,
+    keeper: Keeper,
+    clock: Arc<dyn Clock>,
+    events: Events,
+    index: RefCell<recall::Index>,
+}
+
+impl Grimoire {
+    pub fn open(path: &Path, keeper: Keeper, clock: Arc<dyn Clock>, events: Events) -> Result<Self> {
+        let db = sqlite::open(path, MIGRATIONS)?;
+        if !db.query_row("SELECT EXISTS (SELECT 1 FROM replica)", [], |row| row.get(0)).at(path)? {
+            let start = Stamp::start(ReplicaId::random()).to_string();
+            db.execute("INSERT OR IGNORE INTO replica VALUES (1, ?1, 0, 1, '[]')", [start])?;
+        }
+        Ok(Self { db, keeper, clock, events, index: RefCell::default() })
+    }
+
+    /// A view of one moment, whatever other processes write meanwhile.
+    fn snapshot(&self) -> Result<Transaction<'_>> {
+        Ok(Transaction::new_unchecked(&self.db, TransactionBehavior::Deferred)?)
+    }
+
+    /// Runs SQLite's own check of the file.
+    pub fn check_file(&self) -> Result<()> {
+        match self.db.pragma_query_value(None, "integrity_check", |row| row.get::<_, String>(0))?.as_str() {
+            "ok" => Ok(()),
+            finding => Err(Error::damaged(finding)),
+        }
+    }
+}
+
+/// A column of text, borrowed from its row.
+fn text<'a>(row: &'a rusqlite::Row, column: usize) -> Result<&'a str> {
+    row.get_ref(column)?.as_str().map_err(Error::damaged)
+}

@@ -1,0 +1,116 @@
+//! Drawing a testament from the Grimoire. A golem is dead once its own is there.
+
+use rusqlite::Connection;
+use shared_proto::{
+    grimoire::{Kind, Knowledge, Record, Status, Testament},
+    ids::EntryId,
+    money::Usdc,
+};
+
+use super::{
+    Grimoire, Keeper, entries,
+    history::{facts, tally},
+};
+use crate::error::{Error, Result};
+
+/// Entries in each section: what a successor can take in, and a small upload when funds are low.
+const SECTION_ENTRIES: usize = 50;
+/// Points of the emotional arc.
+const ARC_POINTS: usize = 100;
+/// From this confidence an entry was learned. Under it, it is only suspected.
+const LEARNED_FROM: f64 = 0.5;
+const LAST_WORDS_CONFIDENCE: f64 = 0.9;
+const MAX_CAUSE_BYTES: usize = 1_024;
+
+pub(super) fn all(db: &Connection) -> Result<Vec<Testament>> {
+    facts(db, "testament", None)
+}
+
+pub(super) fn own(db: &Connection, keeper: &Keeper) -> Result<Option<Testament>> {
+    Ok(all(db)?.into_iter().find(|testament| testament.golem == keeper.golem))
+}
+
+/// The weightiest entries, and of equals the newest.
+fn best(mut section: Vec<(f64, EntryId)>) -> Vec<EntryId> {
+    section.reverse();
+    section.sort_by(|a, b| b.0.total_cmp(&a.0));
+    section.into_iter().take(SECTION_ENTRIES).map(|(_, id)| id).collect()
+}
+
+impl Grimoire {
+    /// Those of the whole lineage, oldest first.
+    pub fn testaments(&self) -> Result<Vec<Testament>> {
+        all(&self.db)
+    }
+
+    pub fn own_testament(&self) -> Result<Option<Testament>> {
+        own(&self.db, &self.keeper)
+    }
+
+    /// Ends the golem's life.
+    pub fn write_testament(&self, cause: &str, last_words: Option<&str>, spent: Usdc) -> Result<Testament> {
+        if cause.len() > MAX_CAUSE_BYTES {
+            return Err(Error::invalid(format!("the cause is over the limit of {MAX_CAUSE_BYTES} bytes")));
+        }
+        self.learn(|writer| {
+            if let Some(words) = last_words {
+                let mut words = Knowledge::new(words);
+                (words.kind, words.confidence) = (Kind::DeathReflection, LAST_WORDS_CONFIDENCE);
+                writer.create(EntryId::new(writer.now), words)?;
+            }
+            let [mut learned, mut wrong, mut suspected, mut advice] = [const { Vec::new() }; 4];
+            let mut moods = Vec::new();
+            entries::for_each(&writer.tx, |record| {
+                let (id, knowledge) = (record.id, record.knowledge()?);
+                let (confirmed, contradicted) = tally(&facts(&writer.tx, "validation", Some(id))?);
+                let (_, generations, discount) = writer.lineage.trace(&record);
+                let support = (1 + confirmed) as f64 / (1 + confirmed + contradicted) as f64;
+                let weight = knowledge.confidence * discount * support;
+                if let Some(mood) = knowledge.emotion.filter(|_| generations == 0) {
+                    moods.push((knowledge.created_at.unwrap_or(record.stamp.time()), mood));
+                }
+                let stands = knowledge.warning.as_ref().is_none_or(|warning| warning.is_active(writer.now));
+                match knowledge.kind {
+                    _ if knowledge.status == Status::Archived => {}
+                    _ if knowledge.status == Status::Deprecated || contradicted > confirmed => {
+                        wrong.push((knowledge.confidence, id));
+                    }
+                    Kind::Episode | Kind::DreamJournal => {}
+                    // Last words come before any warning.
+                    Kind::DeathReflection => advice.push((1.0 + weight, id)),
+                    Kind::Warning if stands => advice.push((weight, id)),
+                    Kind::Warning => {}
+                    _ if knowledge.confidence < LEARNED_FROM || knowledge.status == Status::Candidate => {
+                        suspected.push((weight, id));
+                    }
+                    _ => learned.push((weight, id)),
+                }
+                Ok(())
+            })?;
+            moods.sort_by_key(|(time, _)| *time);
+            let Keeper { golem, name, born_at } = self.keeper.clone();
+            let testament = Testament {
+                stamp: writer.next_stamp(),
+                golem,
+                name,
+                generation: writer.lineage.generation,
+                born_at,
+                died_at: writer.now,
+                cause: cause.into(),
+                learned: best(learned),
+                wrong: best(wrong),
+                suspected: best(suspected),
+                advice: best(advice),
+                emotional_arc: moods
+                    .iter()
+                    .copied()
+                    .step_by(moods.len().div_ceil(ARC_POINTS).max(1))
+                    .collect(),
+                entries: entries::count(&writer.tx)?,
+                spent,
+            };
+            writer.merge(Record::Testament(Box::new(testament.clone())))?;
+            Ok(testament)
+        })
+    }
+}

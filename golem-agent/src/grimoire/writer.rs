@@ -1,0 +1,195 @@
+//! Every change to a Grimoire: a record, stamped here or elsewhere, merged into what is there.
+
+use rusqlite::{Connection, OptionalExtension, Transaction, params};
+use shared_proto::{
+    grimoire::{EntryRecord, Knowledge, Origin, Provenance, Record, ReplicaId, Stamp, Tombstone},
+    ids::{Bytes32, EntryId, GolemId},
+    limits::MAX_RECORD_BYTES,
+    time::Timestamp,
+};
+
+use super::{Grimoire, lineage::Lineage, testament};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    home::sqlite,
+};
+
+/// What a Grimoire has under an id.
+pub(super) enum Slot {
+    Empty,
+    Live(EntryRecord),
+    Forgotten(Tombstone),
+}
+
+pub(super) fn slot(db: &Connection, id: EntryId) -> Result<Slot> {
+    let mut select = db.prepare_cached("SELECT forgotten, record FROM entries WHERE id = ?1")?;
+    Ok(match select.query_row([id.0], |row| <(bool, String)>::try_from(row)).optional()? {
+        None => Slot::Empty,
+        Some((false, line)) => Slot::Live(serde_json::from_str(&line)?),
+        Some((true, line)) => Slot::Forgotten(serde_json::from_str(&line)?),
+    })
+}
+
+pub(super) fn live(db: &Connection, id: EntryId) -> Result<EntryRecord> {
+    match slot(db, id)? {
+        Slot::Live(record) => Ok(record),
+        Slot::Empty => Err(Error::new(ErrorKind::NotFound, format!("there is no entry {id}"))),
+        Slot::Forgotten(_) => Err(Error::new(ErrorKind::NotFound, format!("entry {id} was forgotten"))),
+    }
+}
+
+pub(super) struct Writer<'a> {
+    pub tx: Transaction<'a>,
+    pub lineage: Lineage,
+    pub now: Timestamp,
+    stamp: Stamp,
+    /// What the change counter becomes, if anything is written.
+    change: i64,
+    changed: bool,
+}
+
+impl Grimoire {
+    /// Runs `work` in one transaction, which is durable when this returns and leaves no trace if it fails.
+    pub(super) fn write<T>(&self, work: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
+        let tx = sqlite::begin(&self.db)?;
+        let (stamp, change): (String, i64) =
+            tx.query_row("SELECT stamp, change FROM replica", [], |row| row.try_into())?;
+        let lineage = Lineage::load(&tx, &self.keeper)?;
+        let mut writer = Writer {
+            tx,
+            lineage,
+            now: self.clock.now(),
+            stamp: stamp.parse()?,
+            change: change + 1,
+            changed: false,
+        };
+        let result = work(&mut writer)?;
+        let Writer { tx, lineage, stamp, change, changed, .. } = writer;
+        if changed {
+            tx.execute(
+                "UPDATE replica SET stamp = ?1, change = ?2, generation = ?3, ancestors = ?4",
+                params![
+                    stamp.to_string(),
+                    change,
+                    lineage.generation,
+                    serde_json::to_string(&lineage.ancestors)?
+                ],
+            )?;
+            tx.commit()?;
+        }
+        Ok(result)
+    }
+
+    /// Like `write`, for what only a living golem does.
+    pub(super) fn learn<T>(&self, work: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
+        self.write(|writer| {
+            if testament::own(&writer.tx, &self.keeper)?.is_some() {
+                let name = &self.keeper.name;
+                let advice = format!("in a new GOLEM_HOME, run `golem init --inherit {name}`");
+                return Err(Error::new(
+                    ErrorKind::WrongState,
+                    format!("{name} has died, and learns no more"),
+                )
+                .hint(advice));
+            }
+            work(writer)
+        })
+    }
+}
+
+impl Writer<'_> {
+    pub fn next_stamp(&mut self) -> Stamp {
+        self.stamp = self.stamp.next(self.now);
+        self.stamp
+    }
+
+    /// From here on this is another copy, so that it cannot issue a stamp that the original did.
+    pub fn become_new_replica(&mut self) {
+        self.stamp = Stamp { clock: self.stamp.clock, ..Stamp::start(ReplicaId::random()) };
+        self.changed = true;
+    }
+
+    /// Writes a new entry of the keeper's own.
+    pub fn create(&mut self, id: EntryId, knowledge: Knowledge) -> Result<()> {
+        self.create_as(self.lineage.keeper.golem, id, knowledge)
+    }
+
+    pub fn create_as(&mut self, golem: GolemId, id: EntryId, mut knowledge: Knowledge) -> Result<()> {
+        knowledge.validate()?;
+        knowledge.created_at.get_or_insert(self.now);
+        let origin = Origin { golem, source: Provenance::Own };
+        let record = EntryRecord::new(id, self.next_stamp(), origin, &knowledge)?;
+        self.merge(Record::Entry(record))
+    }
+
+    pub fn merge(&mut self, record: Record) -> Result<()> {
+        let (kind, stamp, entry) = match &record {
+            Record::Entry(entry) => return self.merge_entry(entry),
+            Record::Tombstone(tombstone) => return self.merge_tombstone(tombstone),
+            Record::Validation(fact) => ("validation", fact.stamp, Some(fact.entry)),
+            Record::Confidence(fact) => ("confidence", fact.stamp, Some(fact.entry)),
+            Record::Activation(fact) => ("activation", fact.stamp, Some(fact.entry)),
+            Record::Playbook(fact) => ("playbook", fact.stamp, None),
+            Record::Testament(fact) => ("testament", fact.stamp, None),
+            _ => return Err(Error::damaged("a manifest stands among the records")),
+        };
+        self.stamp.observe(stamp);
+        if let Some(entry) = entry
+            && let Slot::Forgotten(_) = slot(&self.tx, entry)?
+        {
+            return Ok(());
+        }
+        self.add_fact(kind, &stamp.to_string(), entry, &record.to_line())
+    }
+
+    /// Keeps a record of a type that this version does not know, for one that does.
+    pub fn keep_unknown(&mut self, line: &str) -> Result<()> {
+        self.add_fact("unknown", &Bytes32::sha256(line).to_string(), None, line)
+    }
+
+    fn add_fact(&mut self, kind: &str, key: &str, entry: Option<EntryId>, line: &str) -> Result<()> {
+        let mut insert = self.tx.prepare_cached("INSERT OR IGNORE INTO facts VALUES (?1, ?2, ?3, ?4, ?5)")?;
+        self.changed |=
+            insert.execute(params![kind, key, entry.map(|id| id.0), self.change, bounded(line)?])? > 0;
+        Ok(())
+    }
+
+    fn merge_entry(&mut self, theirs: &EntryRecord) -> Result<()> {
+        self.stamp.observe(theirs.newest());
+        let (merged, held_since) = match slot(&self.tx, theirs.id)? {
+            Slot::Empty => (Some(theirs.clone()), theirs.held_since.or(Some(self.lineage.generation))),
+            Slot::Live(ours) => (ours.merged(theirs)?, ours.held_since),
+            Slot::Forgotten(_) => (None, None),
+        };
+        let Some(merged) = merged else { return Ok(()) };
+        self.fill_slot(theirs.id, false, &Record::Entry(EntryRecord { held_since, ..merged }))
+    }
+
+    fn merge_tombstone(&mut self, theirs: &Tombstone) -> Result<()> {
+        self.stamp.observe(theirs.stamp);
+        // Of two deletions every copy keeps the same one, the first.
+        if matches!(slot(&self.tx, theirs.id)?, Slot::Forgotten(ours) if ours.stamp <= theirs.stamp) {
+            return Ok(());
+        }
+        self.tx.prepare_cached("DELETE FROM facts WHERE entry = ?1")?.execute([theirs.id.0])?;
+        self.fill_slot(theirs.id, true, &Record::Tombstone(theirs.clone()))
+    }
+
+    fn fill_slot(&mut self, id: EntryId, forgotten: bool, record: &Record) -> Result<()> {
+        let mut upsert = self.tx.prepare_cached(
+            "INSERT INTO entries (id, change, forgotten, record) VALUES (?1, ?2, ?3, ?4)
+             ON CONFLICT (id) DO UPDATE SET change = ?2, forgotten = ?3, record = ?4",
+        )?;
+        upsert.execute(params![id.0, self.change, forgotten, bounded(&record.to_line())?])?;
+        self.changed = true;
+        Ok(())
+    }
+}
+
+/// What a restore would refuse is never stored.
+fn bounded(line: &str) -> Result<&str> {
+    if line.len() > MAX_RECORD_BYTES {
+        return Err(Error::invalid(format!("the record is over the limit of {MAX_RECORD_BYTES} bytes")));
+    }
+    Ok(line)
+}

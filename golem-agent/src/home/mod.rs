@@ -1,0 +1,95 @@
+//! A golem's folder, its settings, and careful ways to read and write files.
+
+pub mod files;
+mod settings;
+pub mod sqlite;
+pub mod text;
+
+use std::{
+    fs::{File, TryLockError},
+    path::{Path, PathBuf},
+};
+
+pub use settings::{Budget, Config, Settings};
+use shared_proto::keys::SecretKey;
+
+use crate::{
+    error::{AtPath, Result},
+    events::Events,
+};
+
+#[derive(Clone)]
+pub struct Home(PathBuf);
+
+impl Home {
+    pub fn new(root: &Path) -> Self {
+        Self(root.to_owned())
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.0.join("golem.toml")
+    }
+
+    pub fn key(&self) -> PathBuf {
+        self.0.join("golem.key")
+    }
+
+    pub fn grimoire(&self) -> PathBuf {
+        self.0.join("grimoire.db")
+    }
+
+    pub fn state(&self) -> PathBuf {
+        self.0.join("styx.db")
+    }
+
+    pub fn playbook(&self) -> PathBuf {
+        self.0.join("PLAYBOOK.md")
+    }
+
+    pub fn queue(&self) -> PathBuf {
+        self.0.join("queue")
+    }
+
+    /// Waits until no other process is setting up this home or uploading from it. The system frees the
+    /// lease when its holder ends, however it ends.
+    pub fn lease(&self, events: &Events) -> Result<Lease> {
+        let path = self.0.join("lease");
+        let file = File::options().create(true).append(true).open(&path).at(&path)?;
+        match file.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::Error(error)) => return Err(error).at(&path),
+            Err(TryLockError::WouldBlock) => {
+                events.notice("Waiting for another process that is using this golem's queue.");
+                file.lock().at(&path)?;
+            }
+        }
+        Ok(Lease { _file: file })
+    }
+}
+
+/// Proof of [`Home::lease`], which lasts until this is dropped.
+pub struct Lease {
+    _file: File,
+}
+
+/// Reads a file that holds a private key as hex, whatever editor saved it.
+pub fn read_key(path: &Path) -> Result<SecretKey> {
+    let text = text::read_secret(path)?;
+    text.trim().trim_matches(['"', '\'']).parse::<SecretKey>().at(path)
+}
+
+/// Gives the key in the file, and whether the file was missing and the key is new.
+pub fn read_or_make_key(path: &Path) -> Result<(SecretKey, bool)> {
+    if !path.exists() {
+        let key = SecretKey::generate();
+        let text = zeroize::Zeroizing::new(format!("0x{}\n", key.expose_hex().as_str()));
+        if files::write_new(path, text.as_bytes())? {
+            return Ok((key, true));
+        }
+    }
+    Ok((read_key(path)?, false))
+}

@@ -1,0 +1,256 @@
+//! Settings: those of the caller or the environment, over those of `golem.toml`, over the defaults.
+
+use std::{fmt::Display, path::PathBuf, str::FromStr, sync::Arc};
+
+use serde::{Deserialize, Deserializer, Serialize};
+use shared_proto::{
+    ids::HexBytes,
+    money::Usdc,
+    pricing::Ttl,
+    time::{Clock, SystemClock},
+};
+
+use super::{Home, files, text};
+use crate::{
+    error::{AtPath, Error, Result},
+    events::{Events, Observer},
+};
+
+const DEFAULT_URL: &str = "http://127.0.0.1:8402";
+
+/// Where a golem lives, and what overrides its `golem.toml`.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The golem's folder.
+    pub home: PathBuf,
+    /// The owner's folder: the key that a bare `init` makes, and the newest roster seen from each server.
+    pub owner_dir: PathBuf,
+    /// The Styx server.
+    pub url: Option<String>,
+    /// `false` keeps the golem off the network.
+    pub enabled: Option<bool>,
+    /// How long Styx keeps what a living golem uploads.
+    pub ttl: Option<Ttl>,
+    /// Completes a pairing when the golem next needs its keys.
+    pub envelope: Option<HexBytes>,
+    pub clock: Arc<dyn Clock>,
+    pub observer: Option<Observer>,
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+fn parsed<T: FromStr<Err: Display>>(name: &str) -> Result<Option<T>> {
+    variable(name).map(|value| value.parse().map_err(|error| Error::invalid(error).about(name))).transpose()
+}
+
+fn folder(name: &str, default: Option<PathBuf>) -> Result<PathBuf> {
+    let given = std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    given.or(default).ok_or_else(|| Error::invalid(format!("this user has no home folder; set {name}")))
+}
+
+impl Settings {
+    pub fn new(home: impl Into<PathBuf>, owner_dir: impl Into<PathBuf>) -> Self {
+        Self {
+            home: home.into(),
+            owner_dir: owner_dir.into(),
+            url: None,
+            enabled: None,
+            ttl: None,
+            envelope: None,
+            clock: Arc::new(SystemClock),
+            observer: None,
+        }
+    }
+
+    /// Reads `GOLEM_HOME`, `STYX_OWNER_DIR`, `BARDO_STYX_URL`, `BARDO_STYX_ENABLED`, `BARDO_MEMORY_TTL` and
+    /// `BARDO_STYX_SEK_ENCRYPTED`.
+    pub fn from_env() -> Result<Self> {
+        let enabled = match variable("BARDO_STYX_ENABLED").map(|value| value.to_ascii_lowercase()).as_deref()
+        {
+            None => None,
+            Some("1" | "true" | "yes" | "on") => Some(true),
+            Some("0" | "false" | "no" | "off") => Some(false),
+            Some(other) => {
+                return Err(Error::invalid(format!("BARDO_STYX_ENABLED is {other:?}; use true or false")));
+            }
+        };
+        let home = folder("GOLEM_HOME", dirs::home_dir().map(|home| home.join(".golem")))?;
+        let owner_dir = folder("STYX_OWNER_DIR", dirs::config_dir().map(|config| config.join("styx")))?;
+        Ok(Self {
+            url: variable("BARDO_STYX_URL"),
+            enabled,
+            ttl: parsed("BARDO_MEMORY_TTL")?,
+            envelope: parsed("BARDO_STYX_SEK_ENCRYPTED")?,
+            ..Self::new(home, owner_dir)
+        })
+    }
+
+    /// Where a bare `init` keeps the owner's key.
+    pub fn default_owner_key(&self) -> PathBuf {
+        self.owner_dir.join("owner.key")
+    }
+}
+
+/// The most that a golem spends. Months and days are UTC's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Budget {
+    /// A day, on what nobody asked it for just then.
+    #[serde(deserialize_with = "usdc")]
+    pub daily: Usdc,
+    /// A month, on the same.
+    #[serde(deserialize_with = "usdc")]
+    pub monthly: Usdc,
+    /// A month, on backups.
+    #[serde(deserialize_with = "usdc")]
+    pub backups: Usdc,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self {
+            daily: Usdc::from_micros(500_000),
+            monthly: Usdc::from_micros(10_000_000),
+            backups: Usdc::from_micros(5_000_000),
+        }
+    }
+}
+
+/// A value that TOML may hold as a string or a number. A number is read by its shortest decimal form, so
+/// 4.02 is exactly 4.02.
+fn scalar<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
+    deserializer: D,
+) -> std::result::Result<T, D::Error> {
+    let text = match toml::Value::deserialize(deserializer)? {
+        toml::Value::String(text) => text,
+        toml::Value::Float(number) => number.to_string(),
+        other => other.to_string(),
+    };
+    text.parse().map_err(serde::de::Error::custom)
+}
+
+fn usdc<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Usdc, D::Error> {
+    scalar(deserializer)
+}
+
+fn ttl<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option<Ttl>, D::Error> {
+    scalar(deserializer).map(Some)
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ConfigFile {
+    styx: StyxSection,
+    budget: Budget,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct StyxSection {
+    url: Option<String>,
+    enabled: Option<bool>,
+    #[serde(deserialize_with = "ttl")]
+    ttl: Option<Ttl>,
+    renew: Option<bool>,
+}
+
+/// The settings in force.
+#[derive(Clone)]
+pub struct Config {
+    pub home: Home,
+    pub owner_dir: PathBuf,
+    /// With no slash at the end.
+    pub url: String,
+    pub enabled: bool,
+    pub ttl: Option<Ttl>,
+    pub renew: bool,
+    pub budget: Budget,
+    pub envelope: Option<HexBytes>,
+    pub clock: Arc<dyn Clock>,
+    pub events: Events,
+}
+
+impl Config {
+    pub fn load(settings: Settings) -> Result<Self> {
+        let home = Home::new(&settings.home);
+        let path = home.config();
+        let text = if path.exists() { text::read(&path, text::SMALL_FILE_BYTES)? } else { String::new() };
+        let ConfigFile { styx, budget } = toml::from_str(&text).map_err(Error::invalid).at(&path)?;
+        Ok(Self {
+            home,
+            owner_dir: settings.owner_dir,
+            url: checked_url(settings.url.or(styx.url).as_deref().unwrap_or(DEFAULT_URL))?,
+            enabled: settings.enabled.or(styx.enabled).unwrap_or(true),
+            ttl: settings.ttl.or(styx.ttl),
+            renew: styx.renew.unwrap_or(true),
+            budget,
+            envelope: settings.envelope,
+            clock: settings.clock,
+            events: Events(settings.observer),
+        })
+    }
+
+    /// Writes a `golem.toml` that names the server, unless there is one.
+    pub fn write_if_missing(&self) -> Result<()> {
+        let Budget { daily, monthly, backups } = Budget::default();
+        let url = toml::Value::from(self.url.as_str());
+        let text = format!(
+            "[styx]\n\
+             url = {url}\n\
+             # enabled = true  # false keeps this golem off the network\n\
+             # ttl = \"90d\"     # how long uploads are kept: 7d, 30d, 90d or 365d\n\
+             # renew = true    # let Styx renew the newest backup from the owner's credit\n\
+             \n\
+             [budget] # in USDC\n\
+             # backups = {backups}  # a month, on backups\n\
+             # daily = {daily}    # a day, on what it spends unasked\n\
+             # monthly = {monthly} # a month, on the same\n"
+        );
+        files::write_new(&self.home.config(), text.as_bytes()).map(drop)
+    }
+}
+
+fn checked_url(url: &str) -> Result<String> {
+    let url = url.trim().trim_end_matches('/');
+    let usable = |uri: ureq::http::Uri| {
+        matches!(uri.scheme_str(), Some("http" | "https"))
+            && uri.query().is_none()
+            && !url.contains(['@', '#'])
+    };
+    if url.parse().is_ok_and(usable) {
+        return Ok(url.to_owned());
+    }
+    // It is not repeated, as it may hold a password.
+    Err(Error::invalid(format!(
+        "BARDO_STYX_URL, or url in golem.toml, must be a plain URL such as {DEFAULT_URL}"
+    )))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn load(toml: &str) -> Result<Config> {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("golem.toml"), toml).unwrap();
+        Config::load(Settings::new(folder.path(), folder.path()))
+    }
+
+    #[test]
+    fn amounts_are_exact_as_numbers_or_strings() {
+        let config =
+            load("\u{feff}[styx]\r\nttl = 30\r\n[budget]\r\ndaily = 4.02\r\nbackups = \"0.000001\"").unwrap();
+        assert_eq!((config.budget.daily.micros(), config.budget.backups.micros()), (4_020_000, 1));
+        assert_eq!((config.budget.monthly, config.ttl), (Budget::default().monthly, Some(Ttl::Month)));
+    }
+
+    #[test]
+    fn a_misspelt_setting_is_named() {
+        let error = load("[budget]\ndialy = 1").err().unwrap().to_string();
+        assert!(error.contains("golem.toml") && error.contains("dialy"), "{error}");
+    }
+}

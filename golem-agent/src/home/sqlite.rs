@@ -1,0 +1,66 @@
+//! Opening a database that several processes share.
+
+use std::{
+    fs::File,
+    os::unix::fs::OpenOptionsExt,
+    path::Path,
+    time::{Duration, Instant},
+};
+
+use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
+
+use crate::error::{AtPath, Error, ErrorKind, Result};
+
+/// How long a write waits for another process's. An import of a million entries has to fit.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// Opens or makes the database, and applies the migrations that it lacks.
+pub fn open(path: &Path, migrations: &[&str]) -> Result<Connection> {
+    // SQLite gives its journal the file's mode. Only a missing file may be touched: closing any handle on
+    // a database drops the locks that this process holds on it.
+    if !path.exists() {
+        File::options().create(true).append(true).mode(0o600).open(path).at(path)?;
+    }
+    connect(path, migrations).at(path)
+}
+
+fn connect(path: &Path, migrations: &[&str]) -> Result<Connection> {
+    let db = Connection::open(path)?;
+    db.busy_timeout(BUSY_TIMEOUT)?;
+    use_wal(&db)?;
+    db.pragma_update(None, "synchronous", "full")?;
+    // What is forgotten is overwritten, not left in free pages.
+    db.pragma_update(None, "secure_delete", "on")?;
+    let version = |db: &Connection| db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0));
+    if version(&db)? as usize != migrations.len() {
+        let tx = begin(&db)?;
+        let due = migrations.get(version(&tx)? as usize..).ok_or_else(|| {
+            Error::new(ErrorKind::Unsupported, "a newer version of golem wrote this file; use that version")
+        })?;
+        due.iter().try_for_each(|migration| tx.execute_batch(migration))?;
+        tx.pragma_update(None, "user_version", migrations.len() as u32)?;
+        tx.commit()?;
+    }
+    Ok(db)
+}
+
+/// The switch to WAL does not wait for a busy database as other statements do.
+fn use_wal(db: &Connection) -> rusqlite::Result<()> {
+    let began = Instant::now();
+    loop {
+        match db.pragma_update(None, "journal_mode", "wal") {
+            Err(error)
+                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
+                    && began.elapsed() < BUSY_TIMEOUT =>
+            {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
+/// A transaction that holds the write lock from its start, so that it never fails for being second.
+pub fn begin(db: &Connection) -> Result<Transaction<'_>> {
+    Ok(Transaction::new_unchecked(db, TransactionBehavior::Immediate)?)
+}

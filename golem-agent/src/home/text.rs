@@ -1,0 +1,132 @@
+//! Reading text as people save it: UTF-8 or UTF-16, with or without a byte order mark, any line ends.
+
+use std::{
+    fs::File,
+    io::{BufRead, BufReader, Read},
+    path::Path,
+};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use zeroize::Zeroizing;
+
+use crate::error::{AtPath, Error, Result};
+
+/// A key, a recovery code or a settings file, with room for comments.
+pub const SMALL_FILE_BYTES: usize = 64 << 10;
+
+/// Turns UTF-16 into UTF-8. Other bytes pass untouched, so that bad ones are found rather than replaced.
+pub fn decoded(source: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
+pub fn not_utf8() -> Error {
+    Error::invalid("the text is not UTF-8; save it as UTF-8")
+}
+
+pub fn read_all(source: impl Read, limit: usize) -> Result<String> {
+    let mut bytes = Vec::new();
+    decoded(source).take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limit {
+        return Err(Error::invalid(format!("it is over the limit of {limit} bytes")));
+    }
+    String::from_utf8(bytes).map_err(|_| not_utf8())
+}
+
+pub fn read(path: &Path, limit: usize) -> Result<String> {
+    read_all(File::open(path).at(path)?, limit).at(path)
+}
+
+/// The file's text, less the lines that start with `#`.
+pub fn read_secret(path: &Path) -> Result<Zeroizing<String>> {
+    let text = Zeroizing::new(read(path, SMALL_FILE_BYTES)?);
+    Ok(Zeroizing::new(text.split(['\r', '\n']).filter(|line| !line.trim_start().starts_with('#')).collect()))
+}
+
+/// Lines of a bounded length, ended by LF, CRLF or CR.
+pub struct Lines<R> {
+    source: BufReader<R>,
+    limit: usize,
+    line: Vec<u8>,
+    after_cr: bool,
+    /// Of the line last read, from 1.
+    pub number: u64,
+}
+
+impl<R: Read> Lines<R> {
+    pub fn new(source: R, limit: usize) -> Self {
+        Self {
+            source: BufReader::with_capacity(64 << 10, source),
+            limit,
+            line: Vec::new(),
+            after_cr: false,
+            number: 0,
+        }
+    }
+
+    /// The next line, without its end. An error that is about the line names it.
+    pub fn next(&mut self) -> Result<Option<&str>> {
+        self.line.clear();
+        self.number += 1;
+        if std::mem::take(&mut self.after_cr) && self.source.fill_buf()?.first() == Some(&b'\n') {
+            self.source.consume(1);
+        }
+        loop {
+            let buffer = self.source.fill_buf()?;
+            if buffer.is_empty() {
+                if self.line.is_empty() {
+                    return Ok(None);
+                }
+                break;
+            }
+            let end = memchr::memchr2(b'\n', b'\r', buffer);
+            self.line.extend_from_slice(&buffer[..end.unwrap_or(buffer.len())]);
+            self.after_cr = end.is_some_and(|end| buffer[end] == b'\r');
+            let used = end.map_or(buffer.len(), |end| end + 1);
+            self.source.consume(used);
+            if self.line.len() > self.limit {
+                return Err(Error::invalid(format!(
+                    "line {} is over the limit of {} bytes",
+                    self.number, self.limit
+                )));
+            }
+            if end.is_some() {
+                break;
+            }
+        }
+        std::str::from_utf8(&self.line)
+            .map(Some)
+            .map_err(|_| not_utf8().about(format!("line {}", self.number)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lines(bytes: &[u8]) -> Result<Vec<String>> {
+        let (mut lines, mut all) = (Lines::new(decoded(bytes), 8), Vec::new());
+        while let Some(line) = lines.next()? {
+            all.push(line.to_owned());
+        }
+        Ok(all)
+    }
+
+    #[test]
+    fn every_line_end_and_encoding_gives_the_same_lines() {
+        let utf16: Vec<u8> = "\u{feff}é\r\n\r\nb".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in ["é\n\nb\n".as_bytes(), "\u{feff}é\r\n\r\nb\r\n".as_bytes(), "é\r\rb".as_bytes(), &utf16]
+        {
+            assert_eq!(lines(bytes).unwrap(), ["é", "", "b"]);
+        }
+    }
+
+    #[test]
+    fn a_bad_line_is_named_not_repaired() {
+        assert!(
+            lines(b"ok\ncaf\xe9\n").unwrap_err().to_string().starts_with("line 2: the text is not UTF-8")
+        );
+        assert!(
+            lines(b"ok\nfar too long\n").unwrap_err().to_string().starts_with("line 2 is over the limit")
+        );
+    }
+}

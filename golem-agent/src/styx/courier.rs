@@ -1,0 +1,180 @@
+//! Delivering the queue.
+
+use std::{fs::File, io};
+
+use serde::Serialize;
+use shared_proto::{
+    api::{Code, PaymentMode, VaultEntry, WriteParams},
+    ids::{Bytes32, ObjectId},
+    money::Usdc,
+    pricing::Ttl,
+    sealed::{ObjectType, SignatureCheck},
+};
+
+use super::{Author, Bought, Member, Purpose, State, Vault, Waiting, http::Request, queue::Parcel};
+use crate::{
+    error::{AtPath, Error, ErrorKind, Result},
+    home::{Config, Lease},
+};
+
+/// Tries of one parcel: enough for a new epoch to begin during each of the first two.
+const ATTEMPTS: u32 = 3;
+
+/// An object that Styx has acknowledged, and what it cost.
+pub type Uploaded = Bought<VaultEntry>;
+
+/// What a try at emptying the queue came to.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Delivery {
+    pub uploaded: Vec<Uploaded>,
+    /// Safe on this disk, but not yet in the Vault.
+    pub waiting: Vec<Waiting>,
+    /// Why something is waiting.
+    #[serde(skip)]
+    pub obstacle: Option<Error>,
+}
+
+pub struct Courier<'a> {
+    pub member: Member<'a>,
+    pub lease: &'a Lease,
+    pub max_spend: Option<Usdc>,
+    /// Which budget each type of object, or one object, is paid from.
+    pub purpose: &'a dyn Fn(&Waiting) -> Purpose,
+}
+
+impl Courier<'_> {
+    /// Uploads what is waiting, oldest first. What cannot go now stays, with the reason.
+    pub fn deliver(&self, vault: Result<Vault>) -> Result<Delivery> {
+        let state: &State = self.member.state;
+        let mut parcels = state.parcels()?;
+        let mut delivery = Delivery::default();
+        let mut vault = vault.and_then(|vault| {
+            let total =
+                parcels.iter().map(|parcel| price(&vault, parcel)).fold(Usdc::ZERO, Usdc::saturating_add);
+            vault.session.check_cap(total, self.max_spend).map(|()| vault)
+        });
+        let mut held_up: Vec<(ObjectType, Error)> = Vec::new();
+        for parcel in &mut parcels {
+            let object_type = parcel.waiting.object_type;
+            // A newer backup must not overtake an older one, or the older would become the latest.
+            let earlier = held_up.iter().find(|(held, _)| *held == object_type && parcel.version.is_some());
+            let outcome = match (&mut vault, earlier) {
+                (Err(error), _) => Err(error.clone()),
+                (_, Some((_, error))) => Err(error.clone()),
+                (Ok(vault), None) => self.deliver_one(vault, parcel),
+            };
+            match outcome {
+                Ok(uploaded) => delivery.uploaded.push(uploaded),
+                // It is made from the Grimoire, so the next backup makes it again.
+                Err(error) if error.kind() == ErrorKind::Damaged && parcel.version.is_some() => {
+                    state.cancel(self.lease, parcel.waiting.id)?;
+                    delivery
+                        .obstacle
+                        .get_or_insert(error.hint("it was dropped; run `golem backup` to make it again"));
+                }
+                Err(error) => {
+                    parcel.waiting.reason = Some(error.to_string());
+                    state.save_parcel(self.lease, parcel.waiting.id, parcel)?;
+                    delivery.waiting.push(parcel.waiting.clone());
+                    delivery.obstacle.get_or_insert(error.clone());
+                    if error.kind() == ErrorKind::Unreachable {
+                        vault = Err(error.clone());
+                    }
+                    held_up.push((object_type, error));
+                }
+            }
+        }
+        state.tidy(self.lease)?;
+        Ok(delivery)
+    }
+
+    fn deliver_one(&self, vault: &mut Vault, parcel: &mut Parcel) -> Result<Uploaded> {
+        let Config { budget, clock, events, .. } = self.member.config;
+        let (state, purpose) = (self.member.state, (self.purpose)(&parcel.waiting));
+        if self.max_spend.is_none() && !parcel.sent {
+            state.spent(clock.now())?.check(budget, purpose, price(vault, parcel))?;
+        }
+        let mut attempt = 1;
+        let uploaded = loop {
+            // A revoked golem has the old key, so nothing sealed under it may leave once we know better.
+            if parcel.epoch < vault.keys.epoch() && !parcel.sent {
+                let author = Author { key: self.member.key, keys: &vault.keys, now: clock.now() };
+                state.reseal(self.lease, &author, parcel, events)?;
+            }
+            match self.upload(vault, parcel) {
+                Err(error)
+                    if attempt < ATTEMPTS
+                        && (error.is(Code::StaleEpoch) || error.is(Code::PaymentCredited)) =>
+                {
+                    *vault = self.member.connect()?;
+                    attempt += 1;
+                }
+                outcome => break outcome?,
+            }
+        };
+        let key = parcel.waiting.id.to_string();
+        state.acknowledge(self.lease, parcel, &uploaded.value, || {
+            state.record_spending(&key, purpose, uploaded.cost, clock.now())
+        })?;
+        Ok(uploaded)
+    }
+
+    fn upload(&self, vault: &Vault, parcel: &mut Parcel) -> Result<Uploaded> {
+        let (state, id) = (self.member.state, parcel.waiting.id);
+        let sha256 = self.sound_hash(id)?;
+        parcel.sent = true;
+        state.save_parcel(self.lease, id, parcel)?;
+
+        let params = WriteParams { ttl: ttl(vault, parcel), renew: Some(parcel.terms.renew) };
+        let path = state.parcel_path(id);
+        let request = Request::post("/entries").query(&params).file(&path);
+        let uploaded: Uploaded = match vault.session.buy(request, &id.to_string(), price(vault, parcel)) {
+            Ok(uploaded) => uploaded,
+            // It arrived so long ago that the server has forgotten the key.
+            Err(error) if error.is(Code::EntryExists) || error.is(Code::IdempotencyConflict) => Bought {
+                value: vault.entry(id)?,
+                cost: price(vault, parcel),
+                play_money: vault.session.uses_play_money(),
+            },
+            Err(error) => {
+                // A refusal comes after the server has looked for the key, so it does not have the object.
+                parcel.sent = error.code().is_none() || error.kind() == ErrorKind::Unreachable;
+                return Err(error);
+            }
+        };
+        if (uploaded.value.id, uploaded.value.sha256) != (id, sha256) {
+            return Err(Error::new(
+                ErrorKind::Untrusted,
+                format!("Styx acknowledged other bytes than those of {id}"),
+            ));
+        }
+        Ok(uploaded)
+    }
+
+    /// The hash of a parcel's file, if the disk has kept it whole.
+    fn sound_hash(&self, id: ObjectId) -> Result<Bytes32> {
+        let path = self.member.state.parcel_path(id);
+        let lost =
+            |why: &dyn std::fmt::Display| Error::damaged(format!("the queued upload {id} is damaged: {why}"));
+        let mut file = match File::open(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                return Err(lost(&"its file is missing"));
+            }
+            file => file.at(&path)?,
+        };
+        let mut check = SignatureCheck::default();
+        io::copy(&mut file, &mut check).at(&path)?;
+        check.verify(self.member.key.address().into()).map_err(|_| lost(&"its file has changed"))?;
+        Ok(check.sha256())
+    }
+}
+
+fn ttl(vault: &Vault, parcel: &Parcel) -> Option<Ttl> {
+    let charges = vault.session.info.payments != PaymentMode::Free;
+    parcel.terms.ttl.or(charges.then_some(parcel.terms.default_ttl))
+}
+
+fn price(vault: &Vault, parcel: &Parcel) -> Usdc {
+    ttl(vault, parcel).map_or(Usdc::ZERO, |ttl| vault.price(ttl, parcel.waiting.size))
+}

@@ -1,0 +1,131 @@
+//! A golem's standing with its owner and with Styx: its keys, its enrolment and its roster.
+
+use shared_proto::{
+    api::{Account, Code},
+    ids::HexBytes,
+    keys::{Keyring, PairingRequest, SecretKey},
+};
+
+use super::{Authority, Identity, OwnerKey, State, Vault, http::Request, session::Session};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    home::{self, Config},
+};
+
+#[derive(Clone, Copy)]
+pub struct Member<'a> {
+    pub config: &'a Config,
+    pub state: &'a State,
+    pub key: &'a SecretKey,
+}
+
+impl Member<'_> {
+    pub fn pairing_request(&self) -> Result<PairingRequest> {
+        Ok(PairingRequest { name: self.state.identity()?.name, public_key: self.key.public_key() })
+    }
+
+    /// Takes the envelope that the owner handed over. It says whose roster to trust from now on.
+    fn adopt(&self, envelope: &HexBytes) -> Result<()> {
+        self.state.update_identity(|identity| {
+            (identity.envelope, identity.enrolled, identity.invitation) =
+                (Some(envelope.clone()), true, None);
+        })
+    }
+
+    /// The keys at hand, which may be an epoch or more behind.
+    pub fn keys(&self) -> Result<Keyring> {
+        let from_setting = |error: Error| error.about("BARDO_STYX_SEK_ENCRYPTED");
+        let given = self.config.envelope.as_ref();
+        let given_keys = given
+            .map(|envelope| Keyring::open(envelope, self.key).map_err(|e| from_setting(e.into())))
+            .transpose()?;
+        match (self.state.identity()?.envelope, given.zip(given_keys)) {
+            (None, Some((envelope, keys))) => self.adopt(envelope).map(|()| keys),
+            (None, None) => {
+                let why = format!(
+                    "this golem waits to be paired; its owner runs `golem owner pair {}`",
+                    self.pairing_request()?
+                );
+                Err(Error::new(ErrorKind::WrongState, why))
+            }
+            (Some(held), given) => {
+                let keys = Keyring::open(&held, self.key)?;
+                let first = |keys: &Keyring| keys.sek(1).map(|sek| sek.fingerprint());
+                if given.is_some_and(|(_, given)| first(&given) != first(&keys)) {
+                    let why = "it holds other keys than this golem's: the fingerprints differ";
+                    return Err(from_setting(Error::new(ErrorKind::WrongKey, why)));
+                }
+                Ok(keys)
+            }
+        }
+    }
+
+    /// Finishes an enrolment that `init` could not, with the key file that it was given.
+    fn enrol_late(&self, identity: &Identity, keys: &Keyring) -> Result<()> {
+        let unfinished = |error: Error| {
+            match error.kind() {
+            ErrorKind::Unreachable => error,
+            _ => error
+                .about("this golem is not enrolled yet")
+                .hint("run `golem init` again with --owner-key, --name or --invite to mend that; it keeps the Grimoire"),
+        }
+        };
+        let enrol = || {
+            let path = identity.owner_key.as_ref().ok_or_else(|| Error::invalid("it has no owner's key"))?;
+            let wallet = home::read_key(path)?;
+            if wallet.address() != keys.owner().address() {
+                return Err(Error::new(
+                    ErrorKind::WrongKey,
+                    format!("{} now holds another key", path.display()),
+                ));
+            }
+            let mut owner =
+                Authority::join(self.config, &OwnerKey::Wallet(wallet), identity.invitation.as_deref())?;
+            self.adopt(&owner.enrol(&self.pairing_request()?, None)?.1)
+        };
+        enrol().map_err(unfinished)
+    }
+
+    /// Signs in, and brings the keys and the roster up to date. A wrong key is refused here, by its
+    /// fingerprint, before anything is uploaded.
+    pub fn connect(&self) -> Result<Vault> {
+        let keys = self.keys()?;
+        let identity = self.state.identity()?;
+        if !identity.enrolled {
+            self.enrol_late(&identity, &keys)?;
+        }
+        let session = Session::open(self.config, self.key.clone(), Some(keys.owner())).map_err(|error| {
+            let advice =
+                format!("check that {} is the server where {} was enrolled", self.config.url, identity.name);
+            if error.is(Code::UnknownSigner) { error.hint(advice) } else { error }
+        })?;
+        let account: Account = session.call(&Request::get("/account"))?;
+        account.roster.message.check_keys(&keys)?;
+        let roster = account.roster.verified(keys.owner(), keys.root_signer())?.clone();
+        if let Some(seen) = &identity.roster {
+            roster.check_continues(seen)?;
+        }
+
+        let newer = account.envelope.filter(|_| roster.epoch() > keys.epoch());
+        let fresh = newer.as_ref().map_or(Ok(keys.clone()), |envelope| Keyring::open(envelope, self.key))?;
+        roster.check_keys(&fresh)?;
+        if (fresh.owner(), fresh.root_signer(), fresh.epoch())
+            != (keys.owner(), keys.root_signer(), roster.epoch())
+        {
+            return Err(Error::new(
+                ErrorKind::Untrusted,
+                "Styx gave an envelope and a roster that do not go together",
+            ));
+        }
+        if identity.roster.as_ref() != Some(&roster) {
+            self.state.update_identity(|identity| {
+                // Another process may have saved a newer one meanwhile.
+                if identity.roster.as_ref().is_none_or(|saved| saved.version < roster.version) {
+                    identity.roster = Some(roster.clone());
+                    identity.envelope = newer.or(identity.envelope.take());
+                }
+            })?;
+        }
+        Ok(Vault { session, keys: fresh, roster })
+    }
+}
