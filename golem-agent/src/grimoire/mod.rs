@@ -54,8 +54,11 @@ pub struct Grimoire {
 
 impl Grimoire {
     pub fn open(path: &Path, keeper: Keeper, clock: Arc<dyn Clock>, events: Events) -> Result<Self> {
-        let db = sqlite::open(path, MIGRATIONS)?;
-        if !db.query_row("SELECT EXISTS (SELECT 1 FROM replica)", [], |row| row.get(0)).at(path)? {
+        Self::new(sqlite::open(path, MIGRATIONS)?, keeper, clock, events).at(path)
+    }
+
+    fn new(db: Connection, keeper: Keeper, clock: Arc<dyn Clock>, events: Events) -> Result<Self> {
+        if !db.query_row("SELECT EXISTS (SELECT 1 FROM replica)", [], |row| row.get(0))? {
             let start = Stamp::start(ReplicaId::random()).to_string();
             db.execute("INSERT OR IGNORE INTO replica VALUES (1, ?1, 0, 1, '[]')", [start])?;
         }

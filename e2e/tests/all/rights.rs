@@ -1,0 +1,172 @@
+//! Every route, called by those who have no right to it.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use shared_proto::{
+    api::{Account, Enrol, OpenAccount, Revoke},
+    ids::HexBytes,
+    keys::SecretKey,
+    signed::{Grant, Signable},
+};
+
+use crate::support::{Api, Stack, World, contains, usdc};
+
+on_both_stacks![no_route_gives_a_stranger_anything];
+
+/// Each route, and the status that it gives to: nobody, another owner, that owner's golem, and our own golem.
+/// Every call is about alice's golem, entry and account.
+const ROUTES: &[(&str, [u16; 4])] = &[
+    ("GET /", [200; 4]),
+    ("GET /healthz", [200; 4]),
+    ("GET /readyz", [200; 4]),
+    ("GET /openapi.json", [200; 4]),
+    ("GET /v1/styx/info", [200; 4]),
+    ("GET /v1/styx/sandbox/wallets/{address}", [200; 4]),
+    ("POST /v1/styx/sessions", [401, 401, 401, 201]),
+    ("GET /v1/styx/account", [401, 200, 200, 200]),
+    ("POST /v1/styx/account", [401, 400, 403, 403]),
+    ("GET /v1/styx/golems", [401, 200, 200, 200]),
+    ("POST /v1/styx/golems", [401, 400, 403, 403]),
+    ("POST /v1/styx/golems/{golem}/revoke", [401, 404, 403, 403]),
+    ("PUT /v1/styx/golems/{golem}/allowance", [401, 404, 403, 403]),
+    ("GET /v1/styx/credit", [401, 200, 200, 200]),
+    ("POST /v1/styx/credit", [402; 4]),
+    ("POST /v1/styx/entries", [401, 403, 400, 402]),
+    ("GET /v1/styx/entries", [401, 200, 200, 200]),
+    ("GET /v1/styx/entries/latest", [401, 404, 404, 200]),
+    ("GET /v1/styx/entries/{id}", [401, 404, 404, 200]),
+    ("GET /v1/styx/entries/{id}/content", [401, 404, 404, 200]),
+    ("POST /v1/styx/entries/{id}/extend", [401, 404, 404, 402]),
+    ("PUT /v1/styx/entries/{id}/renewal", [401, 404, 403, 403]),
+    ("DELETE /v1/styx/entries/{id}", [401, 404, 403, 403]),
+];
+
+fn document(world: &World) -> Value {
+    world.anonymous().call("GET", "/openapi.json").send().ok()
+}
+
+fn documented(world: &World) -> BTreeSet<String> {
+    let document = document(world);
+    let paths = document["paths"].as_object().unwrap().iter();
+    paths
+        .flat_map(|(path, item)| {
+            item.as_object().unwrap().keys().map(move |method| format!("{} {path}", method.to_uppercase()))
+        })
+        .collect()
+}
+
+fn no_route_gives_a_stranger_anything(stack: Stack) {
+    let world = World::start(stack);
+    let listed: BTreeSet<_> = ROUTES.iter().map(|(route, _)| route.to_string()).collect();
+    assert_eq!(documented(&world), listed, "ROUTES must have each route of the OpenAPI document");
+
+    let ada = world.golem_api("ada");
+    let entry = ada.store("", b"alice's");
+    assert_eq!(ada.top_up(usdc("0.777777")).paid().send().status, 200);
+    world.strangers_golem("eve");
+
+    // Requests that would work for alice herself, as if someone had copied them.
+    let alice = world.api("alice.key", "alice");
+    let Account { charter, roster, .. } = alice.get("/account").send().ok();
+    let (root, current) = (alice.root(), roster.message.clone());
+    let grant = Grant {
+        owner: current.owner,
+        name: "new".parse().unwrap(),
+        public_key: SecretKey::generate().public_key(),
+    };
+    let enrol = Enrol {
+        roster: current.enrolling(&grant).unwrap().sign(&root.signer()),
+        grant: grant.sign(&alice.key),
+        envelope: HexBytes(vec![1]),
+        allowance: None,
+    };
+    let without_ada = current.revoking(entry.golem, root.sek(2).fingerprint()).unwrap().sign(&root.signer());
+    let sealed = ada.seal(b"planted");
+    let call = |api: &Api, route: &str| {
+        let (method, path) = route.split_once(' ').unwrap();
+        let path = path.replace("{id}", &entry.id.to_string());
+        let call = api.call(
+            method,
+            &path.replace("{golem}", "{address}").replace("{address}", &entry.golem.to_string()),
+        );
+        let call = match route.rsplit('/').next().unwrap() {
+            _ if method == "GET" => call,
+            "sessions" => call.json(&ada.sign_in_message().sign(&api.key)),
+            "account" => {
+                call.json(&OpenAccount { charter: charter.clone(), roster: roster.clone(), invitation: None })
+            }
+            "golems" => call.json(&enrol),
+            "revoke" => call.json(&Revoke { roster: without_ada.clone(), envelopes: [].into() }),
+            "allowance" => call.json(&json!({ "allowance": "0" })),
+            "renewal" => call.json(&json!({ "renew": false })),
+            "credit" => call.json(&json!({ "amount": "1000000" })),
+            "entries" => call.body(sealed.clone()),
+            _ => call,
+        };
+        call.header("styx-max-charge", "0").send()
+    };
+    let state =
+        || ["/account", "/golems", "/entries", "/credit"].map(|path| alice.get(path).send().ok::<Value>());
+    let before = state();
+
+    let callers = [
+        world.anonymous(),
+        world.api("mallory.key", "mallory"),
+        world.api("eve/golem.key", "mallory"),
+        ada.clone(),
+    ];
+    let mut forged = world.anonymous();
+    forged.token = Some(format!("styx_{}", "0".repeat(64)));
+    let alices =
+        [entry.sha256.to_string(), entry.golem.to_string(), current.owner.to_string(), "777777".into()];
+    for (route, statuses) in ROUTES {
+        let replies = callers.each_ref().map(|api| call(api, route));
+        assert_eq!(replies.each_ref().map(|reply| reply.status), *statuses, "{route}");
+        assert_eq!(call(&forged, route).status, if statuses[0] == 200 { 200 } else { 401 }, "{route}");
+        for reply in replies[..3].iter().filter(|reply| reply.status == 200) {
+            assert!(!alices.iter().any(|fact| contains(&reply.body, fact.as_bytes())), "{route}");
+        }
+    }
+    assert_eq!(state(), before);
+}
+
+#[test]
+fn the_router_has_no_route_that_the_document_lacks() {
+    let world = World::start(Stack::Embedded);
+    let documented = documented(&world);
+    // axum shows its table of paths only in its debug output.
+    let table = format!("{:?}", world.app.router());
+    let served: BTreeSet<_> =
+        table.split('"').filter(|text| text.starts_with('/') && !text.contains("__private")).collect();
+    assert_eq!(served, documented.iter().map(|route| route.split_once(' ').unwrap().1).collect());
+
+    for path in served {
+        for method in ["GET", "POST", "PUT", "PATCH", "DELETE"] {
+            let status = world.anonymous().call(method, &path.replace(['{', '}'], "")).send().status;
+            assert_eq!(status != 405, documented.contains(&format!("{method} {path}")), "{method} {path}");
+        }
+    }
+    assert_eq!(world.anonymous().get("/nowhere").send().outcome(), "404 not_found");
+}
+
+/// So that a change to the API shows in review.
+#[test]
+fn the_document_in_docs_is_the_one_served() {
+    let world = World::start(Stack::Embedded);
+    let served =
+        String::from_utf8(world.anonymous().call("GET", "/openapi.json").send().body).unwrap() + "\n";
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/openapi.json");
+    if std::env::var_os("STYX_TEST_UPDATE").is_some() {
+        std::fs::write(path, &served).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(path).unwrap() == served,
+        "run this test with STYX_TEST_UPDATE=1, and read the diff"
+    );
+
+    let schemas = document(&world)["components"]["schemas"].take();
+    for name in served.split("\"#/components/schemas/").skip(1).map(|rest| rest.split('"').next().unwrap()) {
+        assert!(schemas.get(name).is_some(), "{name} is referred to, and not defined");
+    }
+}

@@ -1,0 +1,55 @@
+//! The sandbox, made to fail as a facilitator can.
+
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex},
+};
+
+use anyhow::{Result, bail};
+use async_trait::async_trait;
+use shared_proto::x402::{Authorization, Payment};
+use styx_server::payments::{Fate, Settlement, Submitted};
+
+/// What goes wrong with one call to settle.
+pub enum Fault {
+    /// The money moves, and the answer never comes.
+    LoseReply,
+    /// The call never arrives.
+    LoseRequest,
+    /// This other payment lands first.
+    Preempt(Box<Payment>),
+}
+
+pub type Faults = Arc<Mutex<VecDeque<Fault>>>;
+
+pub struct Unreliable {
+    pub sandbox: Arc<dyn Settlement>,
+    pub faults: Faults,
+}
+
+#[async_trait]
+impl Settlement for Unreliable {
+    async fn verify(&self, payment: &Payment) -> Result<Option<String>> {
+        self.sandbox.verify(payment).await
+    }
+
+    async fn settle(&self, payment: &Payment) -> Result<Submitted> {
+        assert!(!payment.accepted.extra.contains_key("quote"), "the secret quote reached the facilitator");
+        let fault = self.faults.lock().unwrap().pop_front();
+        match fault {
+            None => {}
+            Some(Fault::LoseRequest) => bail!("connection refused"),
+            Some(Fault::LoseReply) => {
+                bail!("connection reset after {:?}", self.sandbox.settle(payment).await?)
+            }
+            Some(Fault::Preempt(other)) => {
+                assert!(matches!(self.sandbox.settle(&other).await?, Submitted::Settled(_)))
+            }
+        }
+        self.sandbox.settle(payment).await
+    }
+
+    async fn look_up(&self, authorization: &Authorization) -> Result<Fate> {
+        self.sandbox.look_up(authorization).await
+    }
+}

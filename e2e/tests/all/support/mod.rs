@@ -1,0 +1,65 @@
+//! What the tests stand on.
+
+mod api;
+mod facilitator;
+mod process;
+mod proxy;
+mod stores;
+mod world;
+
+pub use api::{Api, Call, Reply};
+pub use facilitator::Fault;
+pub use process::{Cli, Server};
+pub use proxy::Proxy;
+use shared_proto::{ids::Bytes32, money::Usdc};
+pub use stores::{Stack, Stores, block_on};
+pub use world::{TestClock, World};
+
+/// Makes two tests of each function, which takes the stack to run on.
+macro_rules! on_both_stacks {
+    ($($test:ident),+ $(,)?) => {
+        mod embedded {
+            $(#[test] fn $test() { super::$test(crate::support::Stack::Embedded) })+
+        }
+
+        mod postgres_s3 {
+            $(
+                #[test]
+                #[ignore = "needs PostgreSQL and S3, which scripts/test provides"]
+                fn $test() { super::$test(crate::support::Stack::PostgresS3) }
+            )+
+        }
+    };
+}
+
+/// Bytes that do not compress.
+pub fn noise(size: usize) -> Vec<u8> {
+    let (seed, mut bytes) = (Bytes32::random(), Vec::with_capacity(size + 32));
+    while bytes.len() < size {
+        bytes.extend(Bytes32::sha256([&seed.0[..], &bytes.len().to_be_bytes()].concat()).0);
+    }
+    bytes.truncate(size);
+    bytes
+}
+
+pub fn usdc(amount: &str) -> Usdc {
+    amount.parse().unwrap()
+}
+
+pub fn contains(haystack: &[u8], needle: &[u8]) -> bool {
+    haystack.windows(needle.len()).any(|window| window == needle)
+}
+
+/// Runs `count` copies of `work` at once, each given its number.
+pub fn at_once<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let (start, work) = (&std::sync::Barrier::new(count), &work);
+    std::thread::scope(|scope| {
+        let spawn = |number| {
+            scope.spawn(move || {
+                start.wait();
+                work(number)
+            })
+        };
+        (0..count).map(spawn).collect::<Vec<_>>().into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}

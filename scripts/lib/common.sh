@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Sourced by the scripts: a scratch folder, processes that end with the script, and a Styx server.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
+
+# A developer's own settings must not point a demo or a test at real data.
+for name in $(compgen -e | grep -E '^(BARDO_|GOLEM_|AWS_|DATABASE_URL$|STORAGE_BUCKET$|STYX_)' | grep -vE '^STYX_(TEST_|CACHE$)'); do
+  unset "$name"
+done
+
+scratch=$(mktemp -d "${TMPDIR:-/tmp}/styx.XXXXXX")
+children=()
+
+clean_up() {
+  for pid in ${children[@]+"${children[@]}"}; do
+    kill -INT "$pid" 2>/dev/null || true
+  done
+  wait
+  rm -rf "$scratch"
+}
+trap clean_up EXIT
+trap 'exit 130' INT TERM
+
+# wait_for LOG COMMAND…: until COMMAND succeeds. Fails, showing LOG, if the newest child ends or a minute passes.
+wait_for() {
+  local log=$1 deadline=$((SECONDS + 60))
+  shift
+  until "$@" >/dev/null 2>&1; do
+    if ((SECONDS > deadline)) || ! kill -0 "${children[${#children[@]} - 1]}" 2>/dev/null; then
+      tail -n 20 "$log" >&2
+      return 1
+    fi
+    sleep 0.1
+  done
+}
+
+# build PROFILE: builds both programs and puts them first on the PATH.
+build() {
+  cargo build --locked --profile "$1" --bin styx-server --bin golem
+  local target
+  target=$(cargo metadata --no-deps --format-version 1 | sed 's/.*"target_directory":"\([^"]*\)".*/\1/')
+  PATH="$target/${1/#dev/debug}:$PATH"
+}
+
+# start_styx DIR: serves on a free port with its data in DIR, and points golems at it. Sets styx_pid.
+start_styx() {
+  styx-server serve --listen 127.0.0.1:0 --data-dir "$1" >"$1.log" 2>&1 &
+  styx_pid=$!
+  children+=("$styx_pid")
+  wait_for "$1.log" grep -q 'listening on' "$1.log"
+  BARDO_STYX_URL=$(sed -n 's/^Styx is listening on //p' "$1.log")
+  export BARDO_STYX_URL STYX_OWNER_DIR="$scratch/owner"
+}

@@ -1,0 +1,77 @@
+# shellcheck shell=bash disable=SC2154 # common.sh sets scratch
+# Sourced after common.sh: installs programs from conda-forge, and runs PostgreSQL and SeaweedFS on loopback.
+
+# PostgreSQL will not run as root, and the user that it runs as instead cannot enter root's home.
+if ((EUID == 0)); then
+  cache=${STYX_CACHE:-/var/cache/styx}
+  unprivileged=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups)
+else
+  cache=${STYX_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/styx}
+  unprivileged=(env)
+fi
+
+# provide PACKAGE VERSION: puts the package's programs on the PATH, installing it first if need be.
+provide() {
+  local prefix="$cache/$1-$2" installer
+  if [[ ! -e $prefix/.installed ]]; then
+    if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+      echo "Cannot install $1: none of micromamba, mamba and conda is on the PATH." >&2
+      return 1
+    fi
+    echo "Installing $1 $2 from conda-forge into $prefix" >&2
+    rm -rf "$prefix"
+    (umask 022 && "$installer" create -q -y -p "$prefix" --override-channels -c conda-forge "$1=$2" >&2) || return
+    touch "$prefix/.installed"
+  fi
+  PATH="$prefix/bin:$PATH"
+}
+
+# free_ports N: that many loopback ports that nothing listens on.
+free_ports() {
+  node -e '
+    const listen = () => new Promise((ready) => {
+      const server = require("net").createServer().listen(0, "127.0.0.1", () => ready(server.address().port));
+    });
+    Promise.all(Array.from({ length: process.argv[1] }, listen)).then((ports) => {
+      console.log(ports.join(" "));
+      process.exit();
+    });' "$1"
+}
+
+# Sets STYX_TEST_POSTGRES_URL.
+start_postgres() {
+  provide postgresql 18 || return
+  local data="$scratch/postgres" log="$scratch/postgres.log" port
+  port=$(free_ports 1) || return
+  mkdir "$data"
+  if ((EUID == 0)); then
+    chmod a+x "$scratch"
+    chown nobody "$data"
+  fi
+  (cd / && "${unprivileged[@]}" initdb -D "$data" -U styx -A trust -E UTF8 --no-locale --no-sync >"$log") || return
+  (cd / && exec "${unprivileged[@]}" postgres -D "$data" -h 127.0.0.1 -p "$port" -k '' -N 300) >"$log" 2>&1 &
+  children+=($!)
+  wait_for "$log" pg_isready -h 127.0.0.1 -p "$port" -U styx -d postgres || return
+  export STYX_TEST_POSTGRES_URL="postgres://styx@127.0.0.1:$port/postgres"
+}
+
+# Sets STYX_TEST_S3_URL. The access key and the secret are both "styx-test".
+start_s3() {
+  provide seaweedfs 4 || return
+  local data="$scratch/seaweedfs" log="$scratch/seaweedfs.log" ports
+  read -r -a ports < <(free_ports 8) || return
+  mkdir "$data"
+  echo '{"identities": [{"name": "test", "actions": ["Admin"],
+    "credentials": [{"accessKey": "styx-test", "secretKey": "styx-test"}]}]}' >"$data/s3.json"
+  # Each test has a bucket, and each bucket its own volumes: one at a time is plenty.
+  WEED_MASTER_VOLUME_GROWTH_COPY_1=1 weed -logtostderr server -dir="$data" -ip=127.0.0.1 -ip.bind=127.0.0.1 \
+    -master.telemetry=false -master.peers=none -master.volumeSizeLimitMB=64 \
+    -master.port="${ports[0]}" -master.port.grpc="${ports[1]}" \
+    -volume.port="${ports[2]}" -volume.port.grpc="${ports[3]}" -volume.max=1000 -volume.preStopSeconds=0 \
+    -filer.port="${ports[4]}" -filer.port.grpc="${ports[5]}" \
+    -s3 -s3.port="${ports[6]}" -s3.port.grpc="${ports[7]}" -s3.port.iceberg=0 -s3.config="$data/s3.json" >"$log" 2>&1 &
+  children+=($!)
+  local url="http://127.0.0.1:${ports[6]}"
+  wait_for "$log" node -e 'fetch(process.argv[1]).then((reply) => process.exit(reply.ok ? 0 : 1))' "$url/healthz" || return
+  export STYX_TEST_S3_URL=$url
+}
