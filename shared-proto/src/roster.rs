@@ -179,7 +179,9 @@ impl Signed<Roster> {
     /// The roster, if it is `owner`'s and `root_signer` signed it.
     pub fn verified(&self, owner: OwnerId, root_signer: Address) -> Result<&Roster, RosterError> {
         let roster = &self.message;
-        let sound = roster.owner == owner && (1..=MAX_EPOCHS).contains(&roster.epoch());
+        let sound = roster.owner == owner
+            && roster.members.len() <= MAX_GOLEMS
+            && (1..=MAX_EPOCHS).contains(&roster.epoch());
         if sound && self.signer() == Ok(root_signer) { Ok(roster) } else { Err(RosterError::Unsigned) }
     }
 }

@@ -82,7 +82,7 @@ fn a_name_that_turns_out_to_be_taken_can_be_mended() {
     let ada = world.cli("ada");
     ada.with("BARDO_STYX_ENABLED", "false").init("taken").text(&["remember", "kept"]);
     ada.fails(&["backup"], 1, &["already has a golem named taken", "--name"]);
-    assert_eq!(ada.json(&["init", "--name", "free"])["enrolled"], true);
+    assert_eq!(ada.json(&["enrol", "--name", "free"])["name"], "free");
     ada.text(&["sync"]);
     assert_eq!(world.heir("bo", "free").unwrap().1.entries, 1);
 }
@@ -163,4 +163,19 @@ fn processes_share_one_home() {
     assert_eq!(world.heir("bo", "ada").unwrap().1.entries, 20);
     ada.text(&["verify"]);
     world.assert_audit_is_clean();
+}
+
+#[test]
+fn a_server_that_does_not_know_the_golem_is_not_taken_to_have_its_backup() {
+    let (world, other) = (World::start(Stack::Embedded), World::start(Stack::Embedded));
+    let ada = world.cli("ada").init("ada");
+    ada.text(&["remember", "portable"]);
+    ada.text(&["backup"]);
+
+    let moved = ada.with("BARDO_STYX_URL", &other.url);
+    moved.fails(&["backup"], 1, &["golem enrol"]);
+    moved.text(&["enrol"]);
+    // No golem of the first server has the key that is used on the second.
+    assert_eq!(moved.json(&["backup"])["uploaded"][0]["epoch"], 2);
+    moved.text(&["verify"]);
 }

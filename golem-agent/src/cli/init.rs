@@ -31,6 +31,29 @@ pub struct Args {
     invite: Option<String>,
 }
 
+#[derive(clap::Args)]
+pub struct EnrolArgs {
+    /// Another name, if its own is taken
+    #[arg(long)]
+    name: Option<GolemName>,
+
+    #[command(flatten)]
+    owner: CredentialArgs,
+
+    /// The operator's invitation to a private server
+    #[arg(long, value_name = "CODE")]
+    invite: Option<String>,
+}
+
+pub fn enrol(args: EnrolArgs, settings: Settings, out: &Output) -> Result<()> {
+    let mut golem = Golem::open(settings.clone())?;
+    golem.enrol(&args.owner.or_found(&settings)?, args.name, args.invite.as_deref())?;
+    let name = golem.name();
+    out.result(&serde_json::json!({ "name": name, "id": golem.id() }), |_| {
+        format!("{name} is enrolled with Styx.")
+    })
+}
+
 pub fn run(args: Args, settings: Settings, out: &Output) -> Result<()> {
     let Args { name, owner, inherit, pair, envelope, invite } = args;
     let options = Init { name, owner: owner.given()?, pair, envelope, inherit, invitation: invite };
@@ -42,9 +65,13 @@ fn describe(born: &Born) -> String {
     lines.push(match &born.pairing_request {
         Some(request) => format!(
             "\nTo pair it, run this where the owner's key is, and bring back the envelope that it prints:\n\n    \
-             golem owner pair {request}\n\nThen run `golem init --envelope HEX` here."
+             golem owner pair {request}\n\nIt must show the address {}.\n\
+             Then run `golem init --envelope HEX` here.",
+            born.id
         ),
-        None if born.enrolled => "It is enrolled with Styx.".into(),
+        None if born.enrolled => {
+            format!("It is enrolled with Styx{}.", born.owner.map_or(String::new(), |owner| format!(", for the owner {owner}")))
+        }
         None => "It remembers and recalls now, and enrols with Styx at its first backup.".into(),
     });
     lines.extend(born.inherited.as_ref().map(|inherited| describe_restored("Inherited", inherited)));

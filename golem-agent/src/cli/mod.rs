@@ -45,6 +45,8 @@ struct Cli {
 enum Command {
     /// Make a golem, and enrol it with Styx
     Init(init::Args),
+    /// Enrol this golem with a Styx that does not know it, keeping its Grimoire
+    Enrol(init::EnrolArgs),
     #[command(flatten)]
     Memory(memory::Command),
     #[command(flatten)]
@@ -81,6 +83,7 @@ fn run(command: Command, out: &Output) -> Result<()> {
     settings.observer = Some(progress::observer());
     match command {
         Command::Init(args) => init::run(args, settings, out),
+        Command::Enrol(args) => init::enrol(args, settings, out),
         Command::Owner(args) => owner::run(args, settings, out),
         Command::Memory(command) => memory::run(command, &Golem::open(settings)?, out),
         Command::Show(command) => show::run(command, &Golem::open(settings)?, out),

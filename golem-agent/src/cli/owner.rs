@@ -30,6 +30,10 @@ pub struct CredentialArgs {
 }
 
 impl CredentialArgs {
+    pub fn or_found(self, settings: &Settings) -> Result<Credential> {
+        self.given()?.map_or_else(|| Credential::find(settings), Ok)
+    }
+
     pub fn given(self) -> Result<Option<Credential>> {
         // Taken for a path, a secret would be printed in an error, or become the name of a new key file.
         for path in [&self.owner_key, &self.recovery_code].into_iter().flatten().filter(|path| !path.exists())
@@ -101,7 +105,7 @@ enum Command {
 }
 
 pub fn run(Args { credential, command }: Args, settings: Settings, out: &Output) -> Result<()> {
-    let credential = credential.given()?.map_or_else(|| Credential::find(&settings), Ok)?;
+    let credential = credential.or_found(&settings)?;
     let owner = || Owner::connect(settings.clone(), &credential);
     match command {
         Command::RecoveryCode => {
@@ -114,11 +118,12 @@ pub fn run(Args { credential, command }: Args, settings: Settings, out: &Output)
             out.result(&json!({ "owner": owner.id(), "items": golems }), |_| describe_golems(&golems))
         }
         Command::Pair { request, allowance, invite } => {
-            let envelope =
-                Owner::join(settings, &credential, invite.as_deref())?.pair(&request, allowance)?;
-            let name = &request.name;
-            out.result(&json!({ "name": name, "envelope": envelope }), |_| {
-                tell(&format!("{name} is enrolled. Give it this, by `golem init --envelope HEX` or BARDO_STYX_SEK_ENCRYPTED:"));
+            let mut owner = Owner::join(settings, &credential, invite.as_deref())?;
+            let envelope = owner.pair(&request, allowance)?;
+            let (name, id, owner) = (&request.name, request.public_key.address()?, owner.id());
+            out.result(&json!({ "name": name, "id": id, "owner": owner, "envelope": envelope }), |_| {
+                tell(&format!("{name}, with the address {id}, is enrolled for the owner {owner}."));
+                tell("Give it this envelope, by `golem init --envelope HEX` or BARDO_STYX_SEK_ENCRYPTED:");
                 envelope.to_string()
             })
         }

@@ -27,6 +27,7 @@ fn describe(status: &Status) -> String {
         ("Grimoire", Some(count(status.entries, "entry", "entries"))),
         ("Backup", Some(backup)),
         ("Styx", Some(status.url.clone())),
+        ("Wallet", status.funds.is_none().then(|| status.id.to_string())),
     ];
     let funds = status.funds.iter().flat_map(describe_funds);
     let warnings: String = status.warnings.iter().map(|warning| format!("\nWarning: {warning}.")).collect();

@@ -183,8 +183,14 @@ impl Golem {
             Ok(entry) => Some(entry).filter(|entry| !entry.expired && !entry.damaged),
             Err(error) if error.is(Code::NotFound) => None,
             // Nothing has changed since it was acknowledged, so it will do until it expires.
-            Err(_) => Some(known)
-                .filter(|known| known.expires_at.is_none_or(|expiry| self.config.clock.now() < expiry)),
+            Err(error) if error.kind() == ErrorKind::Unreachable => {
+                self.config
+                    .events
+                    .notice(format!("Going by the last acknowledgement of {object_type}: {error}."));
+                Some(known)
+                    .filter(|known| known.expires_at.is_none_or(|expiry| self.config.clock.now() < expiry))
+            }
+            Err(_) => None,
         })
     }
 

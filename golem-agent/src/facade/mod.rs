@@ -5,6 +5,7 @@ mod init;
 mod memory;
 mod owner;
 mod restore;
+mod sponsor;
 mod status;
 mod vault;
 

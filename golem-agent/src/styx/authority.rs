@@ -1,10 +1,10 @@
 //! What only an owner can do: open an account, and change its roster.
 
-use std::{path::PathBuf, time::Duration};
+use std::time::Duration;
 
 use shared_proto::{
     api::{Account, Code, Enrol, GolemInfo, OpenAccount, Revoke, SetAllowance},
-    ids::{Bytes32, GolemId, HexBytes},
+    ids::{GolemId, HexBytes},
     keys::{FIRST_GENERATION, PairingRequest, Root, SecretKey},
     money::Usdc,
     roster::Roster,
@@ -12,10 +12,10 @@ use shared_proto::{
 };
 use ureq::http::Method;
 
-use super::{Vault, http::Request, session::Session};
+use super::{Vault, http::Request, roster_memory::RosterMemory, session::Session};
 use crate::{
-    error::{AtPath, Error, ErrorKind, Result},
-    home::{Config, files},
+    error::{Error, ErrorKind, Result},
+    home::Config,
 };
 
 /// Tries of a change to the roster while others change it too: enough for a fleet that starts at once.
@@ -42,55 +42,6 @@ pub struct Authority {
     memory: RosterMemory,
 }
 
-/// The newest roster that this machine has seen from one server. Without it a server could offer one from
-/// before a revocation, and have the next key wrapped to the revoked golem.
-struct RosterMemory(PathBuf);
-
-impl RosterMemory {
-    fn of(config: &Config, session: &Session) -> Self {
-        let server = &Bytes32::sha256(&config.url).to_string()[2..18];
-        Self(config.owner_dir.join("rosters").join(format!("{}-{server}.json", session.owner)))
-    }
-
-    fn read(&self) -> Result<Option<Roster>> {
-        match std::fs::read(&self.0) {
-            Err(_) if !self.0.exists() => Ok(None),
-            bytes => serde_json::from_slice(&bytes.at(&self.0)?).at(&self.0),
-        }
-    }
-
-    fn keep(&self, roster: &Roster) -> Result<()> {
-        if self.read()?.is_some_and(|kept| kept.version >= roster.version) {
-            return Ok(());
-        }
-        let written = files::write(&self.0, &serde_json::to_vec(roster)?);
-        written.map_err(|error| error.hint("set STYX_OWNER_DIR to a folder that can be written"))
-    }
-
-    /// The account's roster, if the root signed it and it undoes nothing in `seen`.
-    fn accept(
-        &self,
-        account: &Account,
-        seen: Option<&Roster>,
-        session: &Session,
-        root: &Root,
-    ) -> Result<Roster> {
-        let signer = root.signer().address();
-        if account.charter.message.root_signer != signer {
-            let why = "this account's keys come from another root: the fingerprints differ";
-            return Err(Error::new(ErrorKind::WrongKey, why).hint("use the account's recovery code"));
-        }
-        let roster = account.roster.verified(session.owner, signer)?;
-        if let Some(seen) = seen {
-            let advice =
-                format!("if you know that the server's data was replaced, delete {}", self.0.display());
-            roster.check_continues(seen).map_err(|error| Error::from(error).hint(advice))?;
-        }
-        self.keep(roster)?;
-        Ok(roster.clone())
-    }
-}
-
 impl Authority {
     /// Signs in to an account that exists.
     pub fn connect(config: &Config, key: &OwnerKey) -> Result<Self> {
@@ -102,10 +53,9 @@ impl Authority {
 
     /// Signs in, and opens an account if there is none.
     pub fn join(config: &Config, key: &OwnerKey, invitation: Option<&str>) -> Result<Self> {
-        Self::open(config, key, |session, root, seen| {
+        Self::open(config, key, |session, root, memory| {
             let (owner, signer) = (session.owner, root.signer());
-            // A server that has lost the account, or says so, gets a key that no earlier golem has.
-            let (epoch, version) = seen.map_or((1, 1), |seen| (seen.epoch() + 1, seen.version + 1));
+            let (epoch, version) = memory.fresh_start()?;
             let charter = Charter { owner, root_signer: signer.address(), root_generation: FIRST_GENERATION };
             let request = OpenAccount {
                 charter: charter.sign(&session.key),
@@ -121,21 +71,21 @@ impl Authority {
     fn open(
         config: &Config,
         key: &OwnerKey,
-        if_missing: impl FnOnce(&Session, &Root, Option<&Roster>) -> Result<Account>,
+        if_missing: impl FnOnce(&Session, &Root, &RosterMemory) -> Result<Account>,
     ) -> Result<Self> {
         let root = key.root();
         let session = match key {
             OwnerKey::Wallet(wallet) => Session::open(config, wallet.clone(), Some(wallet.address().into()))?,
             OwnerKey::Root(root) => Session::open(config, root.signer(), None)?,
         };
-        let memory = RosterMemory::of(config, &session);
+        let memory = RosterMemory::of(config, session.owner);
         // Read before the server is asked, so that another process's newer roster is no false alarm.
         let seen = memory.read()?;
         let account = match session.call(&Request::get("/account")) {
-            Err(error) if error.is(Code::NotFound) => if_missing(&session, &root, seen.as_ref())?,
+            Err(error) if error.is(Code::NotFound) => if_missing(&session, &root, &memory)?,
             account => account?,
         };
-        let roster = memory.accept(&account, seen.as_ref(), &session, &root)?;
+        let roster = memory.accept(&account, seen.as_ref(), &root)?;
         let keys = root.keyring(session.owner, roster.epoch());
         Ok(Self { vault: Vault { session, keys, roster }, root, memory })
     }
@@ -155,7 +105,7 @@ impl Authority {
                     std::thread::sleep(Duration::from_millis(shared_proto::random::<1>()[0].into()));
                     let Vault { session, roster: seen, .. } = &self.vault;
                     let account = session.call(&Request::get("/account"))?;
-                    self.adopt(self.memory.accept(&account, Some(seen), session, &self.root)?);
+                    self.adopt(self.memory.accept(&account, Some(seen), &self.root)?);
                     attempt += 1;
                 }
                 outcome => {

@@ -24,12 +24,8 @@ impl Member<'_> {
         Ok(PairingRequest { name: self.state.identity()?.name, public_key: self.key.public_key() })
     }
 
-    /// Takes the envelope that the owner handed over. It says whose roster to trust from now on.
     fn adopt(&self, envelope: &HexBytes) -> Result<()> {
-        self.state.update_identity(|identity| {
-            (identity.envelope, identity.enrolled, identity.invitation) =
-                (Some(envelope.clone()), true, None);
-        })
+        self.state.update_identity(|identity| identity.settle(envelope.clone()))
     }
 
     /// The keys at hand, which may be an epoch or more behind.
@@ -62,13 +58,11 @@ impl Member<'_> {
 
     /// Finishes an enrolment that `init` could not, with the key file that it was given.
     fn enrol_late(&self, identity: &Identity, keys: &Keyring) -> Result<()> {
-        let unfinished = |error: Error| {
-            match error.kind() {
+        let unfinished = |error: Error| match error.kind() {
             ErrorKind::Unreachable => error,
             _ => error
                 .about("this golem is not enrolled yet")
-                .hint("run `golem init` again with --owner-key, --name or --invite to mend that; it keeps the Grimoire"),
-        }
+                .hint("`golem enrol` takes --name, --owner-key and --invite"),
         };
         let enrol = || {
             let path = identity.owner_key.as_ref().ok_or_else(|| Error::invalid("it has no owner's key"))?;
@@ -95,8 +89,10 @@ impl Member<'_> {
             self.enrol_late(&identity, &keys)?;
         }
         let session = Session::open(self.config, self.key.clone(), Some(keys.owner())).map_err(|error| {
-            let advice =
-                format!("check that {} is the server where {} was enrolled", self.config.url, identity.name);
+            let advice = format!(
+                "if {} is the right server, `golem enrol` enrols {} there",
+                self.config.url, identity.name
+            );
             if error.is(Code::UnknownSigner) { error.hint(advice) } else { error }
         })?;
         let account: Account = session.call(&Request::get("/account"))?;

@@ -7,6 +7,7 @@ mod http;
 mod member;
 mod pay;
 mod queue;
+mod roster_memory;
 mod session;
 mod state;
 mod vault;

@@ -46,6 +46,11 @@ impl Identity {
             invitation: None,
         }
     }
+
+    /// Takes the envelope that comes with enrolment. It says whose roster to trust from now on.
+    pub fn settle(&mut self, envelope: HexBytes) {
+        (self.envelope, self.enrolled, self.invitation) = (Some(envelope), true, None);
+    }
 }
 
 pub struct State {

@@ -18,7 +18,8 @@ const RECOVERY_VERSION: u8 = 1;
 pub fn key_message(generation: u32) -> String {
     format!(
         "Unlock my Styx memory.\n\n\
-         Whoever has this signature can read everything that my agents back up. \
+         Whoever has this signature can read and delete everything that my agents back up, \
+         and add agents to my account. \
          Sign only in a Styx app that you trust. It sends no transaction.\n\n\
          Version: 1\n\
          Root generation: {generation}"

@@ -126,7 +126,7 @@ impl Header {
             salt: Bytes32(take(&mut rest)?),
         };
         // Every header has one spelling, and its numbers are exact in JavaScript.
-        if header.sequence >= 1 << 53 || !bytes.starts_with(&header.to_bytes()) {
+        if !(1..1 << 53).contains(&header.sequence) || !bytes.starts_with(&header.to_bytes()) {
             return Err(SealError::Damaged("a number in its header is out of range".into()));
         }
         Ok(header)

@@ -1,4 +1,4 @@
-//! One priced request: validate, price, verify, claim, stage, settle and make visible.
+//! One priced request: choosing how it is paid, and paying it from credit.
 
 use std::sync::Arc;
 
@@ -8,17 +8,14 @@ use shared_proto::{
     ids::{Address, Bytes32},
     money::Usdc,
     time::Clock,
-    x402::{Payment, Token},
+    x402::Token,
 };
 use tracing::Instrument;
 
 use super::{
-    Ask, Order, Reply, Settlement, Work,
-    claims::{self, Pending},
+    Ask, Order, Reply, Settlement, Work, claims,
     idempotency::{self, Earlier, Outcome},
-    json_reply,
-    replay::{digest, still_pending},
-    settlement::payment_id,
+    replay::digest,
     turns::{Turns, busy},
 };
 use crate::{
@@ -46,7 +43,7 @@ pub struct Gate {
     pub(super) till: Option<Till>,
     pub(super) public_url: Option<String>,
     pub(super) decode: Decoder,
-    turns: Turns,
+    pub(super) turns: Turns,
 }
 
 impl Gate {
@@ -95,9 +92,11 @@ impl Gate {
         }
         let price = order.prices()[0].amount;
         let shortfall = self.shortfall::<O>(caller, ask, price).await?;
-        order.check(shortfall.is_none()).await?;
-        if let Some(why) = shortfall {
-            return Err(self.unfunded(order, ask, &format!("pay {price} USDC by x402: {why}")));
+        let unfunded =
+            shortfall.map(|why| self.unfunded(order, ask, &format!("pay {price} USDC by x402: {why}")));
+        if let Some(refusal) = order.check(unfunded.is_none()).await.err().or(unfunded) {
+            // It may be unfit because a copy of this request, on another server, has just been done.
+            return self.replay_key(order, ask).await?.ok_or(refusal);
         }
         let work = order.stage(0).await?;
         let outcome = self.charge(caller, order, ask, price, &work).await;
@@ -160,84 +159,9 @@ impl Gate {
         Ok(Some(Reply { json, charged: amount, receipt: None }))
     }
 
-    async fn abandon(&self, work: &impl Work) -> Result<()> {
+    pub(super) async fn abandon(&self, work: &impl Work) -> Result<()> {
         let mut tx = self.db.begin().await?;
         work.abandon(&mut tx, self.clock.now()).await?;
         tx.commit().await
-    }
-
-    async fn by_x402<O: Order>(
-        &self,
-        till: &Till,
-        payment: &Payment,
-        order: &mut O,
-        ask: &Ask,
-    ) -> ApiResult<Reply> {
-        let authorization = &payment.payload.authorization;
-        let id = payment_id(&till.token, authorization);
-        let _turn = self
-            .turns
-            .take(ask.key_hash().iter().map(Bytes32::to_string).chain([id.clone()]).collect())
-            .await?;
-        if let Some(reply) = self.replay_payment(till, &id, order, ask).await? {
-            return Ok(reply);
-        }
-        if ask.caller.is_some()
-            && let Some(reply) = self.replay_key(order, ask).await?
-        {
-            return Ok(reply);
-        }
-
-        order.check(true).await?;
-        let prices = order.prices();
-        let choice = till.choice(payment, &prices, self.clock.now().seconds());
-        let choice = choice.map_err(|reason| self.refusal(till, order, ask, &reason))?;
-        // Whoever settles is given our terms: not what the payer echoed, and not the secret quote.
-        let payment = Payment { accepted: till.offer(&prices[choice], order.window()), ..payment.clone() };
-        if let Some(reason) = till.verify(&payment).await? {
-            // It may be unfit because a copy of this request, on another server, has just spent it.
-            let replayed = self.replay_payment(till, &id, order, ask).await?;
-            return replayed.ok_or_else(|| self.refusal(till, order, ask, &reason));
-        }
-        // With no session a key belongs to the payer, who is known only now.
-        if ask.caller.is_none()
-            && let Some(reply) = self.replay_key(order, ask).await?
-        {
-            return Ok(reply);
-        }
-        if !claims::claim(&self.db, &id, authorization.from, ask, self.clock.now()).await?
-            && let Some(reply) = self.replay_payment(till, &id, order, ask).await?
-        {
-            return Ok(reply);
-        }
-
-        let work = match order.stage(choice).await {
-            Ok(work) => work,
-            Err(error) => {
-                claims::release(&self.db, &id).await?;
-                return Err(error);
-            }
-        };
-        let owner = ask.caller.map(|caller| caller.owner()).or(order.beneficiary());
-        let pending = Pending {
-            payment,
-            owner: owner.unwrap_or(authorization.from.into()),
-            golem: ask.caller.and_then(|caller| caller.golem()),
-            key_hash: ask.key_hash(),
-            is_top_up: O::IS_TOP_UP,
-            kind: O::KIND.into(),
-            work: json_reply(&work)?,
-        };
-        if !self.open(&id, digest(order).await?, &pending).await? {
-            // A copy on another server got there first, with this payment or this key.
-            claims::release(&self.db, &id).await?;
-            self.abandon(&work).await?;
-            return match self.replay_payment(till, &id, order, ask).await? {
-                Some(reply) => Ok(reply),
-                None => self.replay_key(order, ask).await?.ok_or_else(busy),
-            };
-        }
-        let claim = self.settle(till, &id, &pending).await.map_err(still_pending)?;
-        self.answer(till, claim, order, ask).await
     }
 }

@@ -5,6 +5,7 @@
 
 mod ask;
 mod audit;
+mod by_x402;
 mod challenge;
 mod claims;
 mod credit;

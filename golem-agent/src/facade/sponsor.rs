@@ -1,0 +1,124 @@
+//! An owner whose key is on the golem's own machine, and who gives the golem its keys there.
+
+use std::path::PathBuf;
+
+use shared_proto::{
+    ids::GolemName,
+    keys::{Keyring, PairingRequest, SecretKey},
+};
+
+use super::Credential;
+use crate::{
+    error::{AtPath, Error, ErrorKind, Result},
+    home::{self, Config},
+    styx::{Authority, Identity, OwnerKey},
+};
+
+pub(super) struct Sponsor {
+    key: OwnerKey,
+    file: Option<PathBuf>,
+    is_new: bool,
+    link: Link,
+}
+
+enum Link {
+    Online(Box<Authority>),
+    /// With the first epoch's key, which needs no server.
+    Offline(Keyring),
+}
+
+fn key_file(credential: &Credential) -> Result<Option<PathBuf>> {
+    match credential {
+        Credential::KeyFile(path) => std::path::absolute(path).map(Some).at(path),
+        Credential::RecoveryCode(_) => Ok(None),
+    }
+}
+
+impl Sponsor {
+    /// An owner that exists, at a server that answers.
+    pub fn online(config: &Config, credential: &Credential, invitation: Option<&str>) -> Result<Self> {
+        let key = credential.key()?;
+        let link = Link::Online(Authority::join(config, &key, invitation)?.into());
+        Ok(Self { key, file: key_file(credential)?, is_new: false, link })
+    }
+
+    /// Makes the owner if its key file is missing, and does without Styx if that is down.
+    pub fn of_newborn(config: &Config, credential: &Credential, invitation: Option<&str>) -> Result<Self> {
+        let Credential::KeyFile(path) = credential else {
+            return Self::online(config, credential, invitation);
+        };
+        let (wallet, is_new) = home::read_or_make_key(path)?;
+        let (owner, key) = (wallet.address().into(), OwnerKey::Wallet(wallet));
+        let link = match Authority::join(config, &key, invitation) {
+            Ok(authority) => Link::Online(authority.into()),
+            Err(error) if error.kind() == ErrorKind::Unreachable => {
+                config.events.notice(format!("Working offline: {error}."));
+                Link::Offline(key.root().keyring(owner, 1))
+            }
+            Err(error) if is_new => {
+                let kept = format!("the new owner's key is in {}", path.display());
+                return Err(error.hint(format!("{kept}, and `golem owner recovery-code` shows its code")));
+            }
+            Err(error) => return Err(error),
+        };
+        Ok(Self { key, file: key_file(credential)?, is_new, link })
+    }
+
+    /// Refuses, before any golem is made, if there is nothing to inherit.
+    pub fn of_heir(config: &Config, credential: &Credential, predecessor: &GolemName) -> Result<Self> {
+        let key = credential.key()?;
+        let authority = Authority::connect(config, &key)?;
+        if authority.vault.list(Some(authority.vault.golem(predecessor)?.golem), None, 1)?.is_empty() {
+            let why = format!("{predecessor} has no bundle, testament or playbook in the Vault");
+            return Err(Error::new(ErrorKind::NotFound, why));
+        }
+        Ok(Self { key, file: key_file(credential)?, is_new: false, link: Link::Online(authority.into()) })
+    }
+
+    /// Whether the keys that it gives include all of `held`.
+    pub fn covers(&self, held: &Keyring) -> bool {
+        let keys = match &self.link {
+            Link::Online(authority) => &authority.vault.keys,
+            Link::Offline(keys) => keys,
+        };
+        keys.sek(held.epoch()).is_some_and(|sek| sek.fingerprint() == held.newest().fingerprint())
+    }
+
+    /// Gives the golem its keys, and enrols it if Styx can be reached.
+    pub fn adopt(
+        &mut self,
+        identity: &mut Identity,
+        key: &SecretKey,
+        invitation: Option<&str>,
+    ) -> Result<()> {
+        let request = PairingRequest { name: identity.name.clone(), public_key: key.public_key() };
+        identity.owner_key = self.file.clone();
+        match &mut self.link {
+            Link::Offline(keys) => {
+                identity.envelope = Some(keys.wrap(&request.public_key)?);
+                identity.invitation = invitation.map(String::from);
+            }
+            Link::Online(authority) => {
+                let taken = authority.vault.roster.named(&request.name).is_some();
+                let advice = format!(
+                    "pick another --name; `golem restore --golem {}` brings back its memory",
+                    request.name
+                );
+                let enrolled = authority.enrol(&request, None);
+                let (id, envelope) =
+                    enrolled.map_err(|error| if taken { error.hint(advice) } else { error })?;
+                // An earlier try may have enrolled this key under another name.
+                identity.name =
+                    authority.vault.roster.member(id).map_or(request.name, |member| member.name.clone());
+                identity.roster = Some(authority.vault.roster.clone());
+                identity.settle(envelope);
+            }
+        }
+        Ok(())
+    }
+
+    /// For a new owner: where its key is, and its recovery code.
+    pub fn into_announcement(self) -> Option<(PathBuf, String)> {
+        self.file.filter(|_| self.is_new).map(|file| (file, self.key.root().recovery_code().to_string()))
+    }
+}
