@@ -156,9 +156,17 @@ impl From<ParseError> for Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
-        let damaged = matches!(error.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase));
-        Self::new(if damaged { ErrorKind::Damaged } else { ErrorKind::Io }, format!("SQLite: {error}"))
+        use rusqlite::ErrorCode::{
+            CannotOpen, DatabaseCorrupt, DiskFull, NotADatabase, ReadOnly, SystemIoFailure,
+        };
+        let message = format!("SQLite: {error}");
+        match error.sqlite_error_code() {
+            Some(DatabaseCorrupt | NotADatabase) => Self::damaged(message),
+            Some(CannotOpen | DiskFull | ReadOnly | SystemIoFailure) => {
+                Self::new(ErrorKind::Io, message).hint("see whether the home's disk is full or read-only")
+            }
+            _ => Self::new(ErrorKind::Io, message),
+        }
     }
 }
 

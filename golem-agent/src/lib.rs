@@ -41,7 +41,7 @@ pub use facade::{
     Backup, BackupOptions, Born, Checked, Credential, Funds, Golem, Init, Owner, Restored, Status,
     Verification,
 };
-pub use grimoire::{Entry, History, Hit, Imported};
+pub use grimoire::{Entry, Farewell, History, Hit, Imported};
 pub use home::{Budget, Settings};
 /// The ids, amounts and wire types that this crate's calls take and give.
 pub use shared_proto as proto;

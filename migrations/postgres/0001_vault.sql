@@ -18,6 +18,8 @@ CREATE TABLE jobs (
     attempts   BIGINT NOT NULL DEFAULT 0,
     given_up   BIGINT NOT NULL DEFAULT 0,
     last_error TEXT,
+    -- Names the run that holds the job until run_at.
+    lease      TEXT,
     PRIMARY KEY (kind, key)
 );
 CREATE INDEX jobs_due ON jobs (run_at) WHERE given_up = 0;
@@ -109,7 +111,8 @@ CREATE TABLE allowances (
 
 CREATE TABLE payments (
     id         TEXT PRIMARY KEY,
-    state      TEXT NOT NULL CHECK (state IN ('claimed', 'settling', 'unknown', 'settled', 'credited', 'failed')),
+    state      TEXT NOT NULL
+        CHECK (state IN ('claimed', 'settling', 'unknown', 'refused', 'settled', 'credited', 'failed')),
     payer      TEXT NOT NULL,
     -- Who may see the result again: the signed-in owner, and hashes of the request's secrets.
     caller     TEXT,
@@ -169,6 +172,7 @@ CREATE TABLE vault_entries (
     created_at BIGINT NOT NULL,
     expires_at BIGINT,
     renew      BIGINT NOT NULL,
+    pinned     BIGINT NOT NULL DEFAULT 0,
     damaged    BIGINT NOT NULL DEFAULT 0,
     blob_key   TEXT,
     bytes      BYTEA,

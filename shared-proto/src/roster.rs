@@ -25,6 +25,8 @@ pub enum RosterError {
     KeyTaken(GolemName),
     #[error("this owner has no such golem, or it is already revoked")]
     NotAMember,
+    #[error("a revocation needs a new epoch")]
+    SameKey,
     #[error("an owner can have {MAX_GOLEMS} golems and {MAX_EPOCHS} epochs")]
     Full,
     #[error(transparent)]
@@ -114,14 +116,17 @@ impl Roster {
         Ok(next)
     }
 
-    /// The next roster, in a new epoch whose key has `fingerprint` and is kept from `golem`.
-    pub fn revoking(&self, golem: GolemId, fingerprint: Bytes32) -> Result<Self, RosterError> {
-        if self.epoch() >= MAX_EPOCHS {
+    /// The next roster, with an epoch more for each of `fingerprints`, whose keys are kept from `golem`.
+    pub fn revoking(&self, golem: GolemId, fingerprints: &[Bytes32]) -> Result<Self, RosterError> {
+        let mut next = self.next()?;
+        next.fingerprints.extend(fingerprints);
+        if next.epoch() > MAX_EPOCHS {
             return Err(RosterError::Full);
         }
-        let mut next = self.next()?;
-        next.fingerprints.push(fingerprint);
-        let epoch = next.epoch();
+        if fingerprints.is_empty() {
+            return Err(RosterError::SameKey);
+        }
+        let epoch = self.epoch() + 1;
         let member = next.members.iter_mut().find(|member| member.golem == golem && member.is_active());
         member.ok_or(RosterError::NotAMember)?.revoked_in = epoch;
         Ok(next)
@@ -214,7 +219,7 @@ mod tests {
     #[test]
     fn a_revocation_cannot_be_undone_by_an_older_or_a_forked_roster() {
         let (root, before, ada) = with_ada();
-        let after = before.revoking(ada, root.sek(2).fingerprint()).unwrap();
+        let after = before.revoking(ada, &[root.sek(2).fingerprint()]).unwrap();
         assert!(after.check_continues(&before).is_ok());
         assert!(before.check_continues(&after).is_err());
 

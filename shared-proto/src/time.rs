@@ -102,9 +102,11 @@ impl FromStr for Timestamp {
             let civil = trimmed.trim_end_matches(" UTC").parse::<jiff::civil::DateTime>()?;
             jiff::tz::Offset::UTC.to_timestamp(civil)
         });
-        instant
-            .map(|instant| Self::from_millis(instant.as_millisecond()))
-            .map_err(|_| ParseError::not("a time such as 2026-03-09T14:23:00Z or 2026-03-09", text))
+        let millis = instant.ok().map(|instant| instant.as_millisecond());
+        let known = millis.filter(|millis| (Self::MIN.0..=Self::MAX.0).contains(millis));
+        known
+            .map(Self)
+            .ok_or_else(|| ParseError::not("a time such as 2026-03-09T14:23:00Z or 2026-03-09", text))
     }
 }
 

@@ -138,9 +138,8 @@ async fn serve(app: &App, config: &Config) -> Result<()> {
         tracing::info!("Stopping.");
         stop.cancel();
     };
-    let (served, (), ()) =
-        tokio::join!(app.serve(listener, stop.clone()), app.work(stop.clone()), wait_for_signal);
-    served
+    tokio::join!(app.serve(listener, stop.clone()), app.work(stop.clone()), wait_for_signal);
+    Ok(())
 }
 
 fn describe(audit: &Audit) -> String {

@@ -4,13 +4,16 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 use async_trait::async_trait;
-use shared_proto::time::{Clock, Timestamp};
+use shared_proto::{
+    ids::Bytes32,
+    time::{Clock, Timestamp},
+};
 use tokio_util::sync::CancellationToken;
 
-use crate::backends::db::{Db, Tx, sql};
+use crate::backends::db::{Db, Sql, Tx, sql};
 
-/// How long a job is left to its server before another may take it.
-const LEASE: Duration = Duration::from_secs(600);
+/// How long after its server falls silent a job may be taken by another.
+const LEASE: Duration = Duration::from_secs(120);
 /// With the back-off below, about two days of trying. Then `audit` reports the job.
 const MAX_ATTEMPTS: u32 = 60;
 const MAX_BACK_OFF: Duration = Duration::from_secs(3_600);
@@ -38,7 +41,7 @@ pub trait Handler: Send + Sync {
 /// Makes the job due at `run_at`, whether or not it was there.
 pub async fn push(tx: &mut Tx, kind: &str, key: &str, run_at: Timestamp) -> Result<()> {
     let upsert = sql("INSERT INTO jobs (kind, key, run_at) VALUES ($1, $2, $3)
-                      ON CONFLICT (kind, key) DO UPDATE SET run_at = $3, attempts = 0, given_up = 0");
+                      ON CONFLICT (kind, key) DO UPDATE SET run_at = $3, attempts = 0, given_up = 0, lease = NULL");
     upsert.bind(kind).bind(key).bind(run_at).run(tx).await.map(drop)
 }
 
@@ -66,8 +69,15 @@ pub async fn revive(db: &Db, now: Timestamp) -> Result<u64> {
 struct Leased {
     job: Job,
     attempts: u32,
-    /// Also the proof of the lease: if the row's `run_at` differs, someone has pushed or taken it since.
-    until: Timestamp,
+    /// If the row has another, someone has pushed or taken the job since.
+    lease: Bytes32,
+}
+
+impl Leased {
+    /// A statement on the job while it is ours, which it names as `$1`, `$2` and `$3`.
+    fn statement(&self, text: &'static str) -> Sql {
+        sql(text).bind(&*self.job.kind).bind(&*self.job.key).bind(self.lease)
+    }
 }
 
 pub struct Worker {
@@ -94,7 +104,10 @@ impl Worker {
         let due = "SELECT kind, key FROM jobs WHERE given_up = 0 AND run_at <= $1 ORDER BY run_at LIMIT 1";
         while let Some(row) = sql(due).bind(self.clock.now()).optional(&self.db).await? {
             if let Some(leased) = self.lease(Job { kind: row.get("kind")?, key: row.get("key")? }).await? {
-                let outcome = self.handler.handle(&leased.job).await;
+                let outcome = tokio::select! {
+                    outcome = self.handler.handle(&leased.job) => outcome,
+                    never = self.keep_alive(&leased) => match never {},
+                };
                 self.finish(leased, outcome).await?;
             }
         }
@@ -103,30 +116,40 @@ impl Worker {
 
     /// `None` if another worker was quicker.
     async fn lease(&self, job: Job) -> Result<Option<Leased>> {
-        let now = self.clock.now();
-        let until = now + LEASE;
+        let (now, lease) = (self.clock.now(), Bytes32::random());
         let mut tx = self.db.begin().await?;
-        let taken = sql("UPDATE jobs SET run_at = $4, attempts = attempts + 1
-                         WHERE kind = $1 AND key = $2 AND given_up = 0 AND run_at <= $3 RETURNING attempts");
-        let taken = taken.bind(&*job.kind).bind(&*job.key).bind(now).bind(until).optional(&mut tx).await?;
+        let take = sql("UPDATE jobs SET run_at = $4, lease = $5, attempts = attempts + 1
+                        WHERE kind = $1 AND key = $2 AND given_up = 0 AND run_at <= $3 RETURNING attempts");
+        let take = take.bind(&*job.kind).bind(&*job.key).bind(now).bind(now + LEASE).bind(lease);
+        let taken = take.optional(&mut tx).await?;
         tx.commit().await?;
-        taken.map(|row| Ok(Leased { job, attempts: row.get("attempts")?, until })).transpose()
+        taken.map(|row| Ok(Leased { job, attempts: row.get("attempts")?, lease })).transpose()
     }
 
-    async fn finish(&self, Leased { job, attempts, until }: Leased, outcome: Result<Next>) -> Result<()> {
-        let ours = |text| sql(text).bind(&*job.kind).bind(&*job.key).bind(until);
+    async fn keep_alive(&self, leased: &Leased) -> std::convert::Infallible {
+        loop {
+            tokio::time::sleep(LEASE / 4).await;
+            let renew =
+                leased.statement("UPDATE jobs SET run_at = $4 WHERE kind = $1 AND key = $2 AND lease = $3");
+            if let Err(error) = self.db.write(renew.bind(self.clock.now() + LEASE)).await {
+                tracing::warn!(leased.job.kind, "could not renew a job's lease: {error:#}");
+            }
+        }
+    }
+
+    async fn finish(&self, leased: Leased, outcome: Result<Next>) -> Result<()> {
+        let Leased { ref job, attempts, .. } = leased;
         let put_back = |wait: Duration, attempts: u32, error: Option<String>| {
-            ours(
-                "UPDATE jobs SET run_at = $4, attempts = $5, given_up = $6, last_error = $7
-                  WHERE kind = $1 AND key = $2 AND run_at = $3",
-            )
-            .bind(self.clock.now() + wait)
-            .bind(attempts)
-            .bind(attempts >= MAX_ATTEMPTS)
-            .bind(error)
+            let update =
+                "UPDATE jobs SET run_at = $4, attempts = $5, given_up = $6, last_error = $7, lease = NULL
+                          WHERE kind = $1 AND key = $2 AND lease = $3";
+            let update = leased.statement(update).bind(self.clock.now() + wait);
+            update.bind(attempts).bind(attempts >= MAX_ATTEMPTS).bind(error)
         };
         let statement = match outcome {
-            Ok(Next::Done) => ours("DELETE FROM jobs WHERE kind = $1 AND key = $2 AND run_at = $3"),
+            Ok(Next::Done) => {
+                leased.statement("DELETE FROM jobs WHERE kind = $1 AND key = $2 AND lease = $3")
+            }
             Ok(Next::Again(wait)) => put_back(wait, 0, None),
             Err(error) => {
                 tracing::warn!(job.kind, job.key, attempts, "a job failed: {error:#}");

@@ -127,6 +127,8 @@ fn mistakes_are_named_and_change_nothing() {
     ada.fails(&["init", "--owner-key", "alice.key"], 1, &["already holds the golem ada"]);
     ada.fails(&["remember", "  "], 1, &["empty"]);
     ada.fails(&["remember", "x", "--kind", "rumour"], 2, &["insight"]);
+    ada.fails(&["remember", "--jsno"], 2, &["no such option"]);
+    ada.fails(&["bakup", "--json"], 2, &[r#"{"error":"#]);
     ada.fails(&["import", "missing.jsonl"], 1, &["missing.jsonl"]);
     ada.with("BARDO_MEMORY_TTL", "8d").fails(&["backup"], 1, &["BARDO_MEMORY_TTL", "7d"]);
     ada.with("BARDO_STYX_URL", "styx.example").fails(&["backup"], 1, &["BARDO_STYX_URL"]);

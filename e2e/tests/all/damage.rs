@@ -4,16 +4,20 @@ use golem::{BackupOptions, ErrorKind, Golem, Knowledge};
 use shared_proto::{
     api::VaultEntry,
     ids::HexBytes,
+    pricing::Ttl,
     sealed::{CHUNK_BYTES, HEADER_BYTES, Header, ObjectType},
+    time::days,
 };
 use styx_server::backends::db::sql;
 
-use crate::support::{Proxy, Stack, World, block_on, noise};
+use crate::support::{Proxy, Server, Stack, World, block_on, noise, usdc};
 
 on_both_stacks![
     verify_names_a_flipped_byte_and_restore_falls_back,
     a_large_damaged_blob_is_never_served_whole,
     tampered_ciphertext_is_refused_and_the_grimoire_stays_as_it_was,
+    damage_that_nobody_has_read_is_neither_renewed_nor_left_as_the_only_copy,
+    a_missing_blob_store_is_an_outage_and_not_the_loss_of_every_backup,
 ];
 
 /// Adds at least this much to the golem's bundle.
@@ -156,6 +160,7 @@ fn a_server_that_shuffles_or_withholds_backups_is_noticed() {
     let [older, newer] = ["older", "newer"].map(|fact| world.learn_and_back_up(&ada, fact));
     world.change(sql("UPDATE vault_entries SET position = 99 WHERE id = $1").bind(older.id));
     assert!(ada.verify(None).unwrap().problems[0].contains("as the latest"));
+    assert_eq!(world.golem("bo").restore(ada.name(), None).unwrap().warnings.len(), 1);
 
     world.change(
         sql("UPDATE vault_entries SET type = $2 WHERE id = $1").bind(newer.id).bind(ObjectType::File),
@@ -172,12 +177,67 @@ fn a_lost_grimoire_is_restored_rather_than_backed_up_empty() {
     let ada = world.cli("ada").init("ada");
     ada.text(&["remember", "precious"]);
     ada.text(&["backup"]);
+    // The newest backup has not left the queue.
+    ada.text(&["remember", "queued"]);
+    ada.with("BARDO_STYX_ENABLED", "false").fails(&["backup"], 75, &[]);
     let before = ada.text(&["export"]);
 
     std::fs::write(world.path("ada/grimoire.db"), noise(8_192)).unwrap();
     ada.fails(&["recall", "precious"], 1, &["grimoire.db", "golem restore --golem ada"]);
     std::fs::remove_file(world.path("ada/grimoire.db")).unwrap();
-    ada.fails(&["backup"], 1, &["golem restore --golem ada"]);
+    for command in [&["backup"][..], &["die"], &["remember", "x"], &["recall", "x"], &["export"]] {
+        ada.fails(command, 1, &["golem restore --golem ada"]);
+    }
+    assert!(ada.text(&["status"]).contains("golem restore --golem ada"));
     ada.text(&["restore", "--golem", "ada"]);
     assert_eq!(ada.text(&["export"]), before);
+
+    // Or its owner says to go on without it.
+    std::fs::remove_file(world.path("ada/grimoire.db")).unwrap();
+    ada.text(&["init", "--empty"]);
+    ada.text(&["remember", "anew"]);
+}
+
+fn damage_that_nobody_has_read_is_neither_renewed_nor_left_as_the_only_copy(stack: Stack) {
+    let world = World::start(stack);
+    let ada = world.golem("ada");
+    let [_, older, newer] = ["oldest", "older", "newer"].map(|fact| world.learn_and_back_up(&ada, fact));
+    ada.extend(newer.id, Ttl::Year, None).unwrap();
+    ada.top_up(usdc("1"), None).unwrap();
+    flip_a_byte(&world, &newer);
+
+    for _ in 0..50 {
+        world.pass(days(10));
+    }
+    assert_eq!(world.golem("bo").restore(ada.name(), None).unwrap().from.id, older.id);
+    assert_eq!(world.count("vault_entries"), 1);
+    assert_eq!(
+        world.count(&format!("ledger WHERE kind = 'vault_renewal' AND reference <> '{}'", older.id)),
+        0
+    );
+
+    flip_a_byte(&world, &older);
+    assert_eq!(ada.extend(older.id, Ttl::Week, None).unwrap_err().kind(), ErrorKind::Damaged);
+}
+
+fn a_missing_blob_store_is_an_outage_and_not_the_loss_of_every_backup(stack: Stack) {
+    let world = World::start(stack);
+    let ada = world.golem("ada");
+    fatten(&ada, 1);
+    let bundle = world.learn_and_back_up(&ada, "on a disk that is not mounted");
+    ada.top_up(usdc("1"), None).unwrap();
+    let keys = [world.blob_keys(), block_on(world.blobs.keys("marker/")).unwrap()].concat();
+    let blobs: Vec<_> = keys.iter().map(|key| world.blob(key).unwrap()).collect();
+    keys.iter().for_each(|key| block_on(world.blobs.delete(key)).unwrap());
+
+    world.pass(days(200));
+    for command in ["audit", "migrate"] {
+        let said = Server::command(&world, &[command]).output().unwrap().stderr;
+        assert!(String::from_utf8_lossy(&said).contains("not this database's"), "{command}");
+    }
+    assert_eq!(world.count("vault_entries WHERE damaged = 0"), 1);
+
+    keys.iter().zip(&blobs).for_each(|(key, bytes)| world.put_blob(key, bytes));
+    world.pass(days(1));
+    assert_eq!(world.golem("bo").restore(ada.name(), None).unwrap().from.id, bundle.id);
 }

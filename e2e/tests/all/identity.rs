@@ -46,7 +46,8 @@ fn a_revoked_golem_reads_nothing_written_later_and_the_owner_reads_everything(st
         world.owner().download(entry.id, &world.path(&entry.id.to_string())).unwrap();
     }
     assert_eq!(world.heir("bo", "thief").unwrap().1.entries, 1);
-    assert_eq!(thief.recall("before", 5).unwrap().len(), 1);
+    world.cli("thief").fails(&["die"], 1, &["revoked"]);
+    assert_eq!((thief.recall("before", 5).unwrap().len(), thief.status().unwrap().died_at), (1, None));
 }
 
 fn golems_that_enrol_at_once_all_get_in(stack: Stack) {
@@ -237,7 +238,7 @@ fn a_roster_changes_only_as_its_owner_signed() {
     assert_eq!(enrol(&alice.key, &without_ada, &signer), "409 roster_conflict");
     assert_eq!([(); 2].map(|()| enrol(&alice.key, &next, &signer)), ["201"; 2]);
 
-    let roster = next.revoking(bo.id(), alice.root().sek(2).fingerprint()).unwrap().sign(&signer);
+    let roster = next.revoking(bo.id(), &[alice.root().sek(2).fingerprint()]).unwrap().sign(&signer);
     let forgets_cy = Revoke { roster, envelopes: [(ada.id(), HexBytes(vec![1]))].into() };
     assert_eq!(
         alice.post(&format!("/golems/{}/revoke", bo.id())).json(&forgets_cy).send().outcome(),

@@ -1,6 +1,6 @@
 //! What outlives a golem: restoring, dying and inheriting.
 
-use golem::{BackupOptions, ErrorKind, Golem, Knowledge};
+use golem::{BackupOptions, ErrorKind, Farewell, Golem, Knowledge};
 use serde_json::json;
 use shared_proto::{
     grimoire::{Kind, Provenance, Verdict},
@@ -66,7 +66,7 @@ fn each_generation_trusts_what_it_inherits_a_little_less(stack: Stack) {
     let world = World::start(stack);
     let ada = world.golem("ada");
     ada.remember(sure_of("ancient", 1.0)).unwrap();
-    let legacy = ada.die("age", None, BackupOptions::default()).unwrap().delivery.uploaded;
+    let legacy = ada.die(Farewell::new("age"), BackupOptions::default()).unwrap().delivery.uploaded;
     let uploaded: Vec<_> =
         legacy.iter().map(|bought| (bought.value.object_type, bought.value.expires_at.unwrap())).collect();
     assert_eq!(
@@ -76,7 +76,7 @@ fn each_generation_trusts_what_it_inherits_a_little_less(stack: Stack) {
     assert!(world.owner().golems().unwrap()[0].died_at.is_some());
     assert_eq!(ada.remember(Knowledge::new("too late")).unwrap_err().kind(), ErrorKind::WrongState);
     assert_eq!(seen_by(&ada, "ancient"), (Provenance::Own, 0, 1.0));
-    assert!(ada.die("again", None, BackupOptions::default()).unwrap().delivery.uploaded.is_empty());
+    assert!(ada.die(Farewell::new("again"), BackupOptions::default()).unwrap().delivery.uploaded.is_empty());
 
     let (bo, _) = world.heir("bo", "ada").unwrap();
     assert_eq!(seen_by(&bo, "ancient"), (Provenance::Predecessor, 1, 0.85));
@@ -87,7 +87,7 @@ fn each_generation_trusts_what_it_inherits_a_little_less(stack: Stack) {
     let moved = world.golem("moved");
     moved.restore(bo.name(), None).unwrap();
     assert_eq!(world.export(&moved), world.export(&bo));
-    moved.die("age", None, BackupOptions::default()).unwrap();
+    moved.die(Farewell::new("age"), BackupOptions::default()).unwrap();
 
     let (cy, inherited) = world.heir("cy", "moved").unwrap();
     assert_eq!(seen_by(&cy, "ancient"), (Provenance::Predecessor, 2, 0.7225));
@@ -115,7 +115,9 @@ fn an_heir_boots_from_the_bundle_else_the_testament_else_the_playbook() {
         [episode, sure_of("learned", 0.8), sure_of("mistaken", 0.9), sure_of("hunch", 0.2)]
             .map(|knowledge| ada.remember(knowledge).unwrap().id);
     ada.validate(wrong, Verdict::Contradicted, None).unwrap();
-    ada.die("a bad trade", Some("farewell"), BackupOptions::default()).unwrap();
+    let mut farewell = Farewell::new("a bad trade");
+    farewell.advice = Some("farewell".into());
+    ada.die(farewell, BackupOptions::default()).unwrap();
     let testament = ada.testaments().unwrap().remove(0);
     assert_eq!(
         (testament.learned, testament.wrong, testament.suspected),
@@ -161,4 +163,33 @@ fn an_older_bundle_can_be_chosen() {
     world.learn_and_back_up(&ada, "a mistake");
     let bo = world.cli("bo").init("bo");
     assert_eq!(bo.json(&["restore", "--golem", "ada", "--bundle", &older.id.to_string()])["entries"], 1);
+}
+
+#[test]
+fn sync_finishes_a_death_that_was_cut_short() {
+    let world = World::start(Stack::Embedded);
+    let ada = world.cli("ada").init("ada");
+    ada.text(&["remember", "all of it", "--kind", "episode"]);
+    // With no room for the queue, the testament is written and nothing is sealed.
+    std::fs::write(world.path("ada/queue"), "").unwrap();
+    ada.fails(&["die", "--recommend", "a tidier one"], 1, &["queue"]);
+    std::fs::remove_file(world.path("ada/queue")).unwrap();
+    assert!(ada.text(&["status"]).contains("keep this home"));
+
+    ada.text(&["sync"]);
+    let bo = world.cli("bo");
+    assert_eq!(bo.json(&["init", "--owner-key", "alice.key", "--inherit", "ada"])["inherited"]["entries"], 1);
+    assert!(bo.text(&["testament"]).contains("a tidier one"));
+}
+
+#[test]
+fn an_heir_whose_inheritance_failed_does_not_live_on_empty() {
+    let world = World::start(Stack::Embedded);
+    let bundle = world.learn_and_back_up(&world.golem("ada"), "the estate");
+    let sound = world.sealed(bundle.id);
+    world.overwrite(bundle.id, b"damaged");
+    assert_eq!(world.heir("bo", "ada").err().unwrap().kind(), ErrorKind::Damaged);
+    world.cli("bo").fails(&["remember", "x"], 1, &["golem init --inherit ada"]);
+    world.overwrite(bundle.id, &sound);
+    assert_eq!(world.heir("bo", "ada").unwrap().1.entries, 1);
 }

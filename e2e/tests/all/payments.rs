@@ -22,6 +22,8 @@ on_both_stacks![
     a_job_finishes_a_payment_whose_caller_never_returns,
     a_payment_that_never_lands_leaves_nothing,
     a_wallet_emptied_after_verifying_gets_nothing,
+    a_refused_payment_that_lands_after_all_becomes_credit,
+    an_extension_applies_only_to_the_object_that_was_priced,
     a_transfer_that_someone_else_submits_still_counts,
     money_for_work_that_cannot_be_done_becomes_credit,
     a_used_payment_shows_its_result_only_to_who_made_it,
@@ -190,11 +192,46 @@ fn a_wallet_emptied_after_verifying_gets_nothing(stack: Stack) {
 
     assert_eq!(write.paid().send().outcome(), "402 payment_refused");
     world.pass(Duration::ZERO);
+    assert!(world.blob_keys().is_empty());
+    // The payment itself is watched until it expires.
+    world.pass(Duration::from_secs(600));
     for table in ["vault_entries", "ledger", "loose_blobs", "idempotency_keys", "jobs WHERE kind <> 'sweep'"]
     {
         assert_eq!(world.count(table), 0, "{table}");
     }
-    assert!(world.blob_keys().is_empty());
+    world.assert_audit_is_clean();
+}
+
+fn a_refused_payment_that_lands_after_all_becomes_credit(stack: Stack) {
+    let world = World::start(stack);
+    let ada = world.golem_api("ada");
+    let write = ada.write("", &ada.seal(b"small")).key("k");
+    let late = write.payment();
+    world.next_settlement(Fault::Refuse);
+    assert_eq!(write.clone().paying(&late).send().outcome(), "402 payment_refused");
+
+    // It is paid for again, and just then someone submits the first payment.
+    world.next_settlement(Fault::Preempt(Box::new(late.clone())));
+    let entry: VaultEntry = write.clone().paid().send().ok();
+    world.pass(Duration::from_secs(31));
+    assert_eq!((world.count("vault_entries"), ada.credit()), (1, late.accepted.amount));
+    assert_eq!(write.send().ok::<VaultEntry>(), entry);
+    world.assert_audit_is_clean();
+}
+
+fn an_extension_applies_only_to_the_object_that_was_priced(stack: Stack) {
+    let world = World::start(stack);
+    let ada = world.golem_api("ada");
+    let tiny = ada.store("?ttl=7d", b"tiny");
+    let extend = ada.post(&format!("/entries/{}/extend?ttl=365d", tiny.id)).paid();
+    world.next_settlement(Fault::LoseReply);
+    assert_eq!(extend.send().status, 503);
+
+    world.owner().delete(tiny.id).unwrap();
+    world.skip(Duration::from_secs(1));
+    let large = ada.seal_with(&ada.root(), &noise(BLOB), |header| header.id = tiny.id);
+    assert_eq!(ada.write("?ttl=7d", &large).paid().send().status, 201);
+    assert_eq!(extend.send().outcome(), "409 payment_credited");
     world.assert_audit_is_clean();
 }
 
@@ -277,11 +314,12 @@ fn unfit_payments_take_nothing(stack: Stack) {
     let buyer = world.anonymous();
     let top_up = buyer.top_up(usdc("1"));
     let now = world.now().seconds();
-    let signed_changes: [&dyn Fn(&mut Payment); 7] = [
+    let signed_changes: [&dyn Fn(&mut Payment); 8] = [
         &|payment| payment.payload.authorization.value = usdc("0.999999"),
         &|payment| payment.payload.authorization.to = Address([7; 20]),
         &|payment| payment.payload.authorization.from = Address([7; 20]),
         &|payment| payment.payload.authorization.valid_before = Seconds(now + 5),
+        &|payment| payment.payload.authorization.valid_before = Seconds(now + 200_000),
         &|payment| payment.payload.authorization.valid_after = Seconds(now + 60),
         &|payment| payment.accepted.network = "eip155:8453".into(),
         &|payment| payment.accepted.asset = Address([7; 20]),
@@ -358,7 +396,10 @@ fn a_stock_client_that_posts_50_mb_unpaid_reads_a_402() {
     let world = World::start(Stack::Embedded);
     let (ada, body) = (world.golem_api("ada"), vec![7; 50_000_000]);
     assert_eq!(ada.write("", &body).send().offers()[0].amount, usdc("0.012"));
-    assert_eq!(world.anonymous().write("", &body).send().outcome(), "401 unauthenticated");
+    // With no session it learns the price too, but its payment is not taken.
+    let stranger = world.anonymous();
+    assert_eq!(stranger.write("", &body).paid().send().outcome(), "401 unauthenticated");
+    assert_eq!(stranger.paid(), usdc("0"));
     assert_eq!(world.anonymous().post("/credit").body(body).send().outcome(), "413 too_large");
     assert!(world.blob_keys().is_empty());
 }

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 use shared_proto::sealed::Header;
+use styx_server::backends::db::sql;
 
 use crate::support::{Cli, Proxy, Stack, World, at_once, contains, noise};
 
@@ -114,9 +115,11 @@ fn a_file_left_in_the_queue_goes_along_only_within_the_daily_budget() {
     let ada = world.cli("ada").init("ada");
     ada.with("BARDO_STYX_ENABLED", "off").fails(&["vault", "put", "alice.key"], 75, &["turned off"]);
     std::fs::write(world.path("ada/golem.toml"), "[budget]\ndaily = 0\n").unwrap();
-    ada.fails(&["backup"], 1, &["`daily` budget"]);
+    // It holds up no other command, and a cap lets nothing go along.
+    ada.text(&["backup"]);
+    ada.text(&["vault", "put", "alice.key", "--max-spend", "0.004"]);
     let status = ada.json(&["status"]);
-    assert_eq!(status["backed_up"], true);
+    assert!(status["backed_up"] == true && status["warnings"].to_string().contains("`daily` budget"));
     ada.text(&["vault", "cancel", status["waiting"][0]["id"].as_str().unwrap()]);
     assert_eq!(ada.text(&["sync"]).trim(), "Nothing is waiting.");
 }
@@ -173,9 +176,57 @@ fn a_server_that_does_not_know_the_golem_is_not_taken_to_have_its_backup() {
     ada.text(&["backup"]);
 
     let moved = ada.with("BARDO_STYX_URL", &other.url);
+    assert_eq!(moved.json(&["status"])["backed_up"], false);
     moved.fails(&["backup"], 1, &["golem enrol"]);
+    world.strangers_golem("eve");
+    moved.fails(&["enrol", "--owner-key", "mallory.key"], 1, &["another's key"]);
     moved.text(&["enrol"]);
-    // No golem of the first server has the key that is used on the second.
+
     assert_eq!(moved.json(&["backup"])["uploaded"][0]["epoch"], 2);
     moved.text(&["verify"]);
+
+    // The first server's next key is past the one that ada was given on the second.
+    ada.text(&["owner", "revoke", "ada"]);
+    assert_eq!(world.learn_and_back_up(&world.golem("bo"), "later").epoch, 3);
+}
+
+#[test]
+fn a_backup_succeeds_only_if_the_vault_is_known_to_have_everything() {
+    let world = World::start(Stack::Embedded);
+    let (wire, ada) = behind_a_wire(&world);
+    let ada = ada.init("ada");
+    ada.text(&["backup", "--ttl", "7d"]);
+    assert_eq!(ada.json(&["backup", "--ttl", "365d"])["uploaded"][0]["ttl"], "365d");
+    ada.with("BARDO_STYX_ENABLED", "false").fails(&["backup"], 75, &["unconfirmed"]);
+
+    std::fs::write(world.path("ada/PLAYBOOK.md"), b"caf\xe9").unwrap();
+    ada.fails(&["backup"], 1, &["PLAYBOOK.md", "UTF-8"]);
+    std::fs::write(world.path("ada/PLAYBOOK.md"), "café").unwrap();
+    assert_eq!(ada.json(&["status"])["backed_up"], false);
+    ada.text(&["backup"]);
+
+    // An acknowledgement is lost, and the entry deleted before it is replayed.
+    ada.text(&["remember", "replayed"]);
+    wire.cut_replies_at(Some("styx-charged"));
+    ada.fails(&["backup"], 75, &[]);
+    wire.cut_replies_at(None);
+    world.owner().delete(world.owner().vault_entries(None, None).unwrap()[0].id).unwrap();
+    ada.text(&["backup"]);
+    assert_eq!(world.heir("bo", "ada").unwrap().1.entries, 1);
+}
+
+#[test]
+fn a_golem_goes_on_after_its_server_is_restored_from_a_copy() {
+    let world = World::start(Stack::Embedded);
+    let ada = world.cli("ada").init("ada");
+    let roster: String = world.rows(sql("SELECT roster FROM owners"))[0].get("roster").unwrap();
+    world.golem("bo");
+    ada.text(&["status"]);
+    world.change(sql("UPDATE owners SET roster = $1").bind(roster));
+
+    ada.fails(&["backup"], 1, &["golem enrol"]);
+    ada.fails(&["enrol"], 1, &["delete", "rosters"]);
+    std::fs::remove_dir_all(world.path("owner-dir/rosters")).unwrap();
+    ada.text(&["enrol"]);
+    ada.text(&["backup"]);
 }

@@ -32,7 +32,7 @@ const ROUTES: &[(&str, [u16; 4])] = &[
     ("PUT /v1/styx/golems/{golem}/allowance", [401, 404, 403, 403]),
     ("GET /v1/styx/credit", [401, 200, 200, 200]),
     ("POST /v1/styx/credit", [402; 4]),
-    ("POST /v1/styx/entries", [401, 403, 400, 402]),
+    ("POST /v1/styx/entries", [402, 403, 400, 402]),
     ("GET /v1/styx/entries", [401, 200, 200, 200]),
     ("GET /v1/styx/entries/latest", [401, 404, 404, 200]),
     ("GET /v1/styx/entries/{id}", [401, 404, 404, 200]),
@@ -81,7 +81,8 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
         envelope: HexBytes(vec![1]),
         allowance: None,
     };
-    let without_ada = current.revoking(entry.golem, root.sek(2).fingerprint()).unwrap().sign(&root.signer());
+    let without_ada =
+        current.revoking(entry.golem, &[root.sek(2).fingerprint()]).unwrap().sign(&root.signer());
     let sealed = ada.seal(b"planted");
     let call = |api: &Api, route: &str| {
         let (method, path) = route.split_once(' ').unwrap();

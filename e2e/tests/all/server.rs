@@ -29,6 +29,11 @@ fn audit_finds_each_kind_of_disagreement(stack: Stack) {
     world.change(sql("UPDATE balances SET amount = amount + 1"));
     world.change(sql("UPDATE payments SET state = 'failed' WHERE amount = 4020000"));
     world.change(sql("UPDATE payments SET amount = 1 WHERE state = 'settled'"));
+    world.change(sql(
+        "INSERT INTO sandbox_transfers SELECT 'unasked', payee, 5 FROM sandbox_transfers LIMIT 1",
+    ));
+    world.change(sql("INSERT INTO ledger (at, kind, from_account, to_account, amount, owner, reference)
+                      SELECT at, kind, from_account, to_account, amount, owner, reference FROM ledger WHERE kind = 'vault_write'"));
     world.overwrite(entry.id, b"gone");
     world.put_blob("7d/stray", b"whose?");
     let (code, report) = audit();
@@ -39,6 +44,8 @@ fn audit_finds_each_kind_of_disagreement(stack: Stack) {
         "moved money",
         "no deposit",
         "no transfer",
+        "never sent",
+        "charged twice",
         "SHA-256",
         "7d/stray",
     ] {
@@ -99,12 +106,13 @@ fn a_blob_store_that_is_away_is_503_and_costs_nothing() {
     let world = World::start(Stack::Embedded);
     let ada = world.golem_api("ada");
     let write = ada.write("", &ada.seal(&noise(40_000))).paid();
-    std::fs::remove_dir(world.path("data/blobs")).unwrap();
+    std::fs::rename(world.path("data/blobs"), world.path("away")).unwrap();
     std::fs::write(world.path("data/blobs"), "not a folder").unwrap();
     assert_eq!([write.send().outcome(), ada.call("GET", "/readyz").send().outcome()], ["503 unavailable"; 2]);
     assert_eq!((ada.paid(), ada.call("GET", "/healthz").send().status), (usdc("0"), 200));
 
     std::fs::remove_file(world.path("data/blobs")).unwrap();
+    std::fs::rename(world.path("away"), world.path("data/blobs")).unwrap();
     assert_eq!(write.send().status, 201);
 }
 

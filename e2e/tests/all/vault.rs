@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use golem::{BackupOptions, Golem};
+use golem::{BackupOptions, Farewell, Golem};
 use shared_proto::{
     api::{VaultEntry, VaultPage},
     ids::{Bytes32, GolemId},
@@ -162,7 +162,7 @@ fn a_dead_golems_bundle_outlasts_its_year_on_credit(stack: Stack) {
     let ada = world.golem("ada");
     world.learn_and_back_up(&ada, &shared_proto::ids::HexBytes(noise(40_000)).to_string());
     ada.top_up(usdc("1"), None).unwrap();
-    ada.die("age", None, BackupOptions::default()).unwrap();
+    ada.die(Farewell::new("age"), BackupOptions::default()).unwrap();
     let before = world.export(&ada);
     std::fs::remove_dir_all(world.path("ada")).unwrap();
 
@@ -201,8 +201,16 @@ fn only_the_newest_bundle_and_its_deltas_are_renewed(stack: Stack) {
     assert_eq!(ada.top_up(usdc("1")).paid().send().status, 200);
     world.pass(days(5));
     world.pass(days(3));
-    assert_eq!(entries.map(|entry| get(&world, &entry).expired), [true, true, false, false, true]);
+    let expired = || entries.each_ref().map(|entry| get(&world, entry).expired);
+    assert_eq!(expired(), [true, true, false, false, true]);
     assert_eq!(as_ada(&world).credit(), usdc("0.997998"));
+
+    // Deltas are renewed only within the golem's allowance, and what the owner pins is renewed regardless.
+    world.owner().set_allowance(&"ada".parse().unwrap(), usdc("0")).unwrap();
+    assert!(world.owner().set_renewal(entries[0].id, true).unwrap().pinned);
+    world.pass(days(5));
+    world.pass(days(3));
+    assert_eq!(expired(), [false, true, false, true, true]);
 }
 
 fn renewal_waits_for_credit_and_can_be_turned_off(stack: Stack) {
@@ -212,7 +220,7 @@ fn renewal_waits_for_credit_and_can_be_turned_off(stack: Stack) {
     let bundle = world.learn_and_back_up(&ada, "worth keeping");
     assert!(warned("too little credit"));
     world.pass(days(100));
-    assert!(warned("has expired"));
+    assert!(warned("has expired") && ada.verify(None).unwrap().problems[0].contains("has expired"));
     assert!(
         world.golem("bo").restore(ada.name(), None).unwrap_err().to_string().contains("golem vault extend")
     );
@@ -314,6 +322,9 @@ fn unfinished_uploads_are_capped_and_leave_nothing(stack: Stack) {
     wait_for("loose_blobs");
     let second = ada.write("", &ada.seal(&noise(40_000)));
     assert_eq!(second.send().outcome(), "429 rate_limited");
+    let mut large = ada.seal(b"");
+    large.resize(70 << 20, 0);
+    assert_eq!(ada.write("", &large).send().outcome(), "429 rate_limited");
 
     drop(stalled);
     wait_for("loose_blobs WHERE condemned = 1");

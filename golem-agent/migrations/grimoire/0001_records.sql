@@ -8,7 +8,9 @@ CREATE TABLE replica (
     change     INTEGER NOT NULL,
     generation INTEGER NOT NULL,
     -- The golems that held this Grimoire before, as JSON.
-    ancestors  TEXT NOT NULL
+    ancestors  TEXT NOT NULL,
+    -- While it stands in for a Grimoire that has yet to be restored or inherited: the command that does it.
+    awaits     TEXT
 ) STRICT;
 
 CREATE TABLE entries (
@@ -22,7 +24,7 @@ CREATE TABLE entries (
 ) STRICT;
 CREATE INDEX entries_change ON entries (change, forgotten);
 
--- Records that never change, and so merge as a set: validations, confidence history, activations,
+-- Records that never change, and so merge as a set: edits, validations, confidence history, activations,
 -- playbook versions, testaments, and types that this version does not know.
 CREATE TABLE facts (
     type   TEXT NOT NULL,

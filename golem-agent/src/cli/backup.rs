@@ -8,7 +8,7 @@ use shared_proto::{
 };
 
 use super::output::{Output, count, failed, size, table, usdc, when};
-use crate::{Backup, BackupOptions, Delivery, Error, Golem, Restored, Result, Verification};
+use crate::{Backup, BackupOptions, Delivery, Error, Farewell, Golem, Restored, Result, Verification};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -39,6 +39,9 @@ pub enum Command {
         /// Last words for its successor
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         advice: Option<String>,
+        /// What kind of successor it recommends
+        #[arg(long, value_name = "TEXT")]
+        recommend: Option<String>,
         #[command(flatten)]
         upload: UploadArgs,
     },
@@ -72,8 +75,9 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
             let backup = golem.backup(args.into())?;
             out.outcome(&backup, undelivered(&backup.delivery), describe_backup)
         }
-        Command::Die { cause, advice, upload } => {
-            let (name, backup) = (golem.name(), golem.die(&cause, advice.as_deref(), upload.into())?);
+        Command::Die { cause, advice, recommend, upload } => {
+            let farewell = Farewell { cause, advice, recommendation: recommend };
+            let (name, backup) = (golem.name(), golem.die(farewell, upload.into())?);
             let next = match backup.delivery.obstacle {
                 None => format!("In a new GOLEM_HOME, `golem init --inherit {name}` makes its successor."),
                 Some(_) => "Keep this home until `golem sync` has uploaded its legacy.".into(),
@@ -142,7 +146,7 @@ fn describe_backup(backup: &Backup) -> String {
 }
 
 pub fn describe_restored(verb: &str, restored: &Restored) -> String {
-    let Restored { golem, from, entries, generation, skipped } = restored;
+    let Restored { golem, from, entries, generation, skipped, warnings } = restored;
     let mut text = format!(
         "{verb} {} from {golem}'s {} of {} ({}). This is generation {generation}.",
         count(*entries, "entry", "entries"),
@@ -156,7 +160,7 @@ pub fn describe_restored(verb: &str, restored: &Restored) -> String {
             better.entry.object_type, better.entry.id
         );
     }
-    text
+    warnings.iter().fold(text, |text, warning| format!("{text}\nWarning: {warning}."))
 }
 
 fn describe_verification(found: &Verification) -> String {

@@ -2,7 +2,11 @@
 
 use shared_proto::ids::{GolemName, HexBytes};
 
-use super::{backup::describe_restored, output::Output, owner::CredentialArgs};
+use super::{
+    backup::describe_restored,
+    output::{Output, tell},
+    owner::CredentialArgs,
+};
 use crate::{Born, Golem, Init, Result, Settings};
 
 #[derive(clap::Args)]
@@ -17,6 +21,10 @@ pub struct Args {
     /// Start as the successor of this golem: from its bundle, else its testament, else its playbook
     #[arg(long, value_name = "NAME")]
     inherit: Option<GolemName>,
+
+    /// In a golem whose Grimoire is lost, or whose inheritance failed: go on with an empty one
+    #[arg(long, conflicts_with = "inherit")]
+    empty: bool,
 
     /// Use no owner's key here; print a request for the owner to approve on another machine
     #[arg(long, conflicts_with_all = ["owner_key", "recovery_code", "envelope", "invite"])]
@@ -48,6 +56,9 @@ pub struct EnrolArgs {
 pub fn enrol(args: EnrolArgs, settings: Settings, out: &Output) -> Result<()> {
     let mut golem = Golem::open(settings.clone())?;
     golem.enrol(&args.owner.or_found(&settings)?, args.name, args.invite.as_deref())?;
+    if settings.url.is_some() {
+        tell("If it has moved to another server, set `url` in its golem.toml too.");
+    }
     let name = golem.name();
     out.result(&serde_json::json!({ "name": name, "id": golem.id() }), |_| {
         format!("{name} is enrolled with Styx.")
@@ -55,8 +66,8 @@ pub fn enrol(args: EnrolArgs, settings: Settings, out: &Output) -> Result<()> {
 }
 
 pub fn run(args: Args, settings: Settings, out: &Output) -> Result<()> {
-    let Args { name, owner, inherit, pair, envelope, invite } = args;
-    let options = Init { name, owner: owner.given()?, pair, envelope, inherit, invitation: invite };
+    let Args { name, owner, inherit, empty, pair, envelope, invite } = args;
+    let options = Init { name, owner: owner.given()?, pair, envelope, inherit, empty, invitation: invite };
     out.result(&Golem::init(settings, options)?.1, describe)
 }
 

@@ -9,16 +9,16 @@ use std::{
 use serde::Serialize;
 use serde_json::json;
 use shared_proto::{
-    grimoire::{DecayClass, Kind, Metadata, Status, Verdict},
+    grimoire::{DecayClass, Kind, Metadata, Provenance, Status, Verdict},
     ids::EntryId,
-    limits::{MAX_PAGE, MAX_QUERY_BYTES},
+    limits::{MAX_PAGE, MAX_QUERY_BYTES, MAX_TEXT_BYTES},
 };
 
 use super::output::{Output, count, indented, tell};
 use crate::{
     Golem, Hit, Imported, Knowledge, Result,
     error::AtPath,
-    home::text::{Lines, decoded},
+    home::text::{Lines, decoded, read_all},
 };
 
 /// Characters of a hit that a person is shown.
@@ -28,15 +28,19 @@ const PREVIEW_CHARS: usize = 400;
 pub enum Command {
     /// Write an entry in the Grimoire, the golem's local memory, and print its id
     Remember {
-        #[arg(allow_hyphen_values = true)]
+        /// - is standard input
+        #[arg(allow_hyphen_values = true, value_parser = not_an_option)]
         text: String,
+        /// How the golem came by it: self, probe, dream, backtested, synthetic or replicant
+        #[arg(long, default_value = "self")]
+        source: Provenance,
         #[command(flatten)]
         fields: Fields,
     },
     /// Find the entries that best match some words
     Recall {
         /// Plain text; no character is search syntax
-        #[arg(required_unless_present = "queries", allow_hyphen_values = true)]
+        #[arg(required_unless_present = "queries", allow_hyphen_values = true, value_parser = not_an_option)]
         query: Option<String>,
         /// Answer each line of a file, and print one line of JSON for each
         #[arg(long, value_name = "FILE", conflicts_with = "query")]
@@ -131,6 +135,14 @@ impl Fields {
     }
 }
 
+/// Text may begin with a hyphen, but a lone `--word` is a mistyped option unless it comes after `--`.
+fn not_an_option(text: &str) -> std::result::Result<String, &'static str> {
+    if text.starts_with("--") && !text.contains(' ') && !std::env::args_os().any(|arg| arg == "--") {
+        return Err("there is no such option; if this is the text, put `--` before it");
+    }
+    Ok(text.into())
+}
+
 #[derive(Serialize)]
 struct Hits {
     hits: Vec<Hit>,
@@ -138,10 +150,14 @@ struct Hits {
 
 pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
     match command {
-        Command::Remember { text, fields } => {
+        Command::Remember { mut text, source, fields } => {
+            if text == "-" {
+                text =
+                    read_all(io::stdin(), MAX_TEXT_BYTES).at(Path::new("standard input"))?.trim_end().into();
+            }
             let mut knowledge = Knowledge::new(text);
             fields.apply(&mut knowledge);
-            out.result(&golem.remember(knowledge)?, |entry| entry.id.to_string())
+            out.result(&golem.remember_from(source, knowledge)?, |entry| entry.id.to_string())
         }
         Command::Recall { queries: Some(file), limit, .. } => recall_each(golem, &file, limit as usize),
         Command::Recall { query, limit, .. } => out
@@ -209,13 +225,19 @@ fn describe_import(report: &Imported) -> String {
     let asides = [
         (report.duplicates, "Already there"),
         (report.forgotten, "Forgotten earlier, and left so"),
-        (report.renumbered, "Given a new id, since theirs names an entry that differs"),
         (report.adopted, "Exported as another's, and now this golem's own at the file's confidence"),
     ];
     let mut lines = vec![format!("Imported {}.", count(report.imported, "entry", "entries"))];
     lines.extend(
         asides.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("{what}: {number}.")),
     );
+    if report.differing > 0 {
+        let (number, first) = (report.differing, &report.differing_lines);
+        lines.push(format!(
+            "Not applied, as their id names an entry that differs: {number}, from lines {first:?}."
+        ));
+        lines.push("Take the id out of such a line to add it as a new entry, or use `golem edit`.".into());
+    }
     if !report.moved_to_metadata.is_empty() {
         let names: Vec<_> = report.moved_to_metadata.iter().map(|name| format!("{name:?}")).collect();
         lines.push(format!("Fields kept under metadata: {}.", names.join(", ")));

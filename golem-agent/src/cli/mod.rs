@@ -16,8 +16,10 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use output::Output;
 
-use crate::{ErrorKind, Golem, Result, Settings};
+use crate::{Error, ErrorKind, Golem, Result, Settings};
 
+/// As clap exits.
+const MISUSED: u8 = 2;
 /// `EX_TEMPFAIL` of sysexits.h: the same command may work later, and nothing is lost meanwhile.
 const UNREACHABLE: u8 = 75;
 
@@ -65,7 +67,15 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, json } = Cli::parse();
+    let Cli { command, json } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(misuse) if misuse.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
+            Output { json: true }
+                .error(&Error::invalid(misuse.to_string().trim().trim_start_matches("error: ")));
+            return MISUSED.into();
+        }
+        Err(misuse) => misuse.exit(),
+    };
     let out = Output { json };
     match run(command, &out) {
         Ok(()) => ExitCode::SUCCESS,

@@ -92,7 +92,7 @@ enum Command {
     Download(DownloadArgs),
     /// Keep a Vault entry for longer
     Extend(ExtendArgs),
-    /// Say whether Styx renews a backup from credit while it is its golem's newest
+    /// on: Styx renews the entry from credit, whatever comes after it. off: it never does
     Renewal {
         id: ObjectId,
         #[arg(value_parser = ["on", "off"])]
@@ -129,7 +129,8 @@ pub fn run(Args { credential, command }: Args, settings: Settings, out: &Output)
         }
         Command::Revoke { name } => out.result(&owner()?.revoke(&name)?, |golem| {
             format!(
-                "{} is revoked. Its backups stay; later ones use a key that it does not have.",
+                "{} is revoked. Its backups stay; later ones use a key that it does not have.\n\
+                 Only its newest is renewed. If that may be a thief's, keep an older one with `golem owner renewal ID on`.",
                 golem.name
             )
         }),

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::json;
 use shared_proto::{
-    grimoire::Testament,
+    grimoire::{Pad, Testament},
     ids::{EntryId, GolemName},
 };
 
@@ -107,6 +107,12 @@ fn describe_entry(Shown { entry, history }: &Shown) -> String {
         ("Tags", list(knowledge.tags.iter().map(|tag| tag.escape_debug().to_string()).collect())),
         ("Regimes", list(knowledge.regimes.iter().map(ToString::to_string).collect())),
         ("Created", knowledge.created_at.map(when)),
+        (
+            "Edited",
+            (history.edits > 0).then(|| {
+                format!("{}, last {}", count(history.edits, "time", "times"), when(history.updated_at))
+            }),
+        ),
         ("Provenance", Some(format!("{}{handed_down}", entry.provenance))),
         ("Bloodstain", history.bloodstain.then(|| "a testament cites it".into())),
         ("Drawn from", list(knowledge.sources.iter().map(ToString::to_string).collect())),
@@ -139,11 +145,24 @@ fn describe_entry(Shown { entry, history }: &Shown) -> String {
     format!("{}\n\n{}", indented(&knowledge.content), fields(facts.into_iter().chain(changes)))
 }
 
+fn mood(Pad { pleasure, arousal, dominance }: Pad) -> String {
+    format!("pleasure {pleasure:+.2}, arousal {arousal:+.2}, dominance {dominance:+.2}")
+}
+
 fn describe_legacy(Legacy { testament, entries }: &Legacy) -> String {
     let summary = fields([
         ("Testament of", Some(format!("{}, generation {}", testament.name, testament.generation))),
         ("Lived", Some(format!("{} to {}", when(testament.born_at), when(testament.died_at)))),
         ("Died of", Some(testament.cause.replace('\n', " "))),
+        (
+            "Mood",
+            testament
+                .emotional_arc
+                .first()
+                .zip(testament.emotional_arc.last())
+                .map(|(first, last)| format!("from {} to {}", mood(first.1), mood(last.1))),
+        ),
+        ("Recommends", testament.recommendation.as_ref().map(|text| text.replace('\n', " "))),
         ("Left", Some(count(testament.entries, "entry", "entries"))),
         ("Paid Styx", Some(format!("{} USDC", testament.spent))),
     ]);

@@ -15,7 +15,11 @@ fn describe(status: &Status) -> String {
     let life = status.died_at.map_or("alive".into(), |died_at| format!("died {}", when(died_at)));
     let lineage: Vec<_> = status.lineage.iter().map(|golem| golem.name.as_str()).collect();
     let backup = status.backup.as_ref().map_or("none yet".into(), |entry| {
-        let changes = if status.backed_up { "up to date" } else { "NOT up to date" };
+        let changes = match (status.backed_up, &status.funds) {
+            (false, _) => "NOT up to date",
+            (true, Some(_)) => "up to date",
+            (true, None) => "up to date, when Styx last said so",
+        };
         format!("{}, {}; {changes}", when(entry.created_at), kept_until(entry))
     });
     let waiting =

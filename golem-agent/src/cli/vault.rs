@@ -84,7 +84,7 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
 pub fn print_list(entries: &[VaultEntry], golems: &[GolemInfo], out: &Output) -> Result<()> {
     let row = |entry: &VaultEntry| {
         let author = golems.iter().find(|golem| golem.id == entry.golem);
-        let marks = [(entry.expired, " EXPIRED"), (entry.damaged, " DAMAGED")];
+        let marks = [(entry.pinned, " pinned"), (entry.expired, " EXPIRED"), (entry.damaged, " DAMAGED")];
         let marks: String = marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| *mark).collect();
         [
             entry.id.to_string(),

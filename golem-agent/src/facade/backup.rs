@@ -15,9 +15,9 @@ use shared_proto::{
 use super::Golem;
 use crate::{
     error::{AtPath, Error, ErrorKind, Result},
-    grimoire::Contents,
+    grimoire::{Contents, Farewell},
     home::Lease,
-    styx::{Author, Courier, Delivery, Purpose, Terms, Vault, Waiting},
+    styx::{Author, Courier, Delivery, Terms, Vault, Waiting},
 };
 
 /// What a golem's backup is made of, from the most that it can restore to the least.
@@ -32,12 +32,12 @@ pub(super) const PARTS: [(ObjectType, Contents); 3] = [
 pub struct BackupOptions {
     /// How long Styx keeps it. The default is the golem's setting, or 90 days; 365 for the dead.
     pub ttl: Option<Ttl>,
-    /// The most that this call may cost. Given, it also lifts the budgets. The default is 1 USDC, with no
-    /// cap on play money.
+    /// The most that this call may cost. Given, it takes the place of the budget, and nothing else that is
+    /// waiting goes along. The default is 1 USDC, with no cap on play money.
     pub max_spend: Option<Usdc>,
 }
 
-/// What a backup came to. It is in the Vault only if `delivery.obstacle` is `None`.
+/// What a backup came to. All of it is in the Vault only if `delivery.obstacle` is `None`.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Backup {
@@ -47,64 +47,26 @@ pub struct Backup {
     pub unchanged: Vec<VaultEntry>,
 }
 
+fn is_backup(waiting: &Waiting) -> bool {
+    waiting.object_type != ObjectType::File
+}
+
 impl Golem {
-    /// Seals the Grimoire and the playbook, where they have changed, and uploads them with whatever else
-    /// is waiting. What cannot be uploaded now waits in the queue, which is not an `Err`.
+    /// Seals the Grimoire and the playbook, where they have changed, and uploads them. What cannot be
+    /// uploaded now waits in the queue, which is not an `Err`.
     pub fn backup(&self, options: BackupOptions) -> Result<Backup> {
-        let lease = self.config.home.lease(&self.config.events)?;
-        let backed_up = self.state.stream(ObjectType::Bundle)?.version;
-        if self.grimoire.is_untouched()?
-            && backed_up.is_some()
-            && backed_up != self.grimoire.version_of(Contents::Everything)?
-        {
-            let why = "the Grimoire is new and empty, and backing it up would supersede the last real backup";
-            return Err(Error::new(ErrorKind::WrongState, why)
-                .hint(format!("run `golem restore --golem {}`", self.name)));
-        }
-        // A playbook that cannot be read must not keep the Grimoire from being backed up.
-        if let Err(error) = self.save_playbook() {
-            self.config.events.notice(format!("The playbook's changes are left out: {error}."));
-        }
-        let (vault, keys) = self.reach()?;
-        let dead = self.grimoire.own_testament()?.is_some();
-        let mut unchanged = Vec::new();
-        // The smallest first, so that something is left if funds run out.
-        for (object_type, contents) in PARTS.into_iter().rev() {
-            let Some(version) = self.grimoire.version_of(contents)? else { continue };
-            if let Some(entry) = self.still_stored(object_type, &version, &vault)? {
-                unchanged.push(entry);
-                continue;
-            }
-            let terms = Terms {
-                ttl: options.ttl.or(self.config.ttl.filter(|_| !dead)),
-                default_ttl: if dead { Ttl::Year } else { object_type.default_ttl() },
-                renew: self.config.renew,
-            };
-            // One that was never sent is sealed again, as the terms may have changed.
-            let mut sent = self.state.parcels()?.into_iter().filter(|parcel| parcel.sent);
-            if !sent.any(|parcel| {
-                parcel.waiting.object_type == object_type && parcel.version.as_ref() == Some(&version)
-            }) {
-                let write = |out: &mut dyn io::Write| self.grimoire.write_records(contents, out);
-                self.state.enqueue(&lease, &self.author(&keys), object_type, terms, write)?;
-            }
-        }
-        Ok(Backup { delivery: self.deliver(&lease, vault, options.max_spend, |_| false)?, unchanged })
+        self.back_up(options, &is_backup)
     }
 
     /// Ends the golem's life: writes its testament, then backs up for a year. The Grimoire stays, but learns
     /// no more. For a golem that has died, this only finishes the uploads.
-    pub fn die(&self, cause: &str, last_words: Option<&str>, options: BackupOptions) -> Result<Backup> {
+    pub fn die(&self, farewell: Farewell, options: BackupOptions) -> Result<Backup> {
         if self.grimoire.own_testament()?.is_none() {
-            // Death cannot be undone, so a golem that could never upload its testament is told first.
-            self.member().keys()?;
+            // Death cannot be undone, so whatever would keep the legacy from the Vault for good is said first.
+            let _ = self.reach()?;
             self.save_playbook()?;
-            self.grimoire.write_testament(
-                cause,
-                last_words,
-                self.state.spent(self.config.clock.now())?.total,
-            )?;
-        } else if last_words.is_some() {
+            self.grimoire.write_testament(farewell, self.state.spent(self.config.clock.now())?.total)?;
+        } else if farewell.advice.is_some() || farewell.recommendation.is_some() {
             self.config
                 .events
                 .notice(format!("{} has died already, so its testament stays as it is.", self.name));
@@ -112,13 +74,15 @@ impl Golem {
         self.backup(options)
     }
 
-    /// Uploads whatever is waiting.
+    /// Uploads whatever is waiting, and whatever of a dead golem's legacy the Vault lacks.
     pub fn sync(&self, max_spend: Option<Usdc>) -> Result<Delivery> {
+        if self.grimoire.own_testament()?.is_some() {
+            return Ok(self.back_up(BackupOptions { ttl: None, max_spend }, &|_| true)?.delivery);
+        }
         let lease = self.config.home.lease(&self.config.events)?;
-        let vault = self.member().connect();
-        match vault {
+        match self.member().connect() {
             Err(error) if self.state.parcels()?.is_empty() => Err(error),
-            vault => self.deliver(&lease, vault, max_spend, |_| true),
+            vault => self.deliver(&lease, vault, max_spend, &|_| true),
         }
     }
 
@@ -138,7 +102,7 @@ impl Golem {
             let file = self.config.events.reading("Sealing", size, file);
             io::copy(&mut io::BufReader::with_capacity(256 << 10, file), out).map(|_| None).at(path)
         })?;
-        let delivery = self.deliver(&lease, vault, options.max_spend, |waiting| waiting.id == id)?;
+        let delivery = self.deliver(&lease, vault, options.max_spend, &|waiting| waiting.id == id)?;
         // Its caller was refused, and does not expect it to be paid for later.
         if let Some(refusal) =
             delivery.obstacle.clone().filter(|error| error.kind() != ErrorKind::Unreachable)
@@ -155,7 +119,80 @@ impl Golem {
         self.state.cancel(&self.config.home.lease(&self.config.events)?, id)
     }
 
-    /// The Vault or why it cannot be reached, and the newest keys that can be had either way.
+    /// If the Grimoire is lost, a backup in the queue may be its only copy, and the next would replace it.
+    pub(super) fn rescue_queued_backup(&self, lease: &Lease) -> Result<()> {
+        if self.grimoire.check_present().is_ok()
+            || !self.state.parcels()?.iter().any(|parcel| is_backup(&parcel.waiting))
+        {
+            return Ok(());
+        }
+        let obstacle = self.deliver(lease, self.member().connect(), None, &is_backup)?.obstacle;
+        obstacle.map_or(Ok(()), |error| {
+            Err(error.about("the lost Grimoire's last backup must be uploaded first"))
+        })
+    }
+
+    fn back_up(&self, options: BackupOptions, asked: &dyn Fn(&Waiting) -> bool) -> Result<Backup> {
+        let lease = self.config.home.lease(&self.config.events)?;
+        self.grimoire.check_present()?;
+        // A playbook that cannot be read fails the backup, but must not keep the Grimoire out of it.
+        let mut shortcoming =
+            self.save_playbook().err().map(|error| error.about("the playbook is not backed up"));
+        let (vault, keys) = self.reach()?;
+        let dead = self.grimoire.own_testament()?.is_some();
+        let mut unchanged = Vec::new();
+        // The smallest first, so that something is left if funds run out.
+        for (object_type, contents) in PARTS.into_iter().rev() {
+            let Some(version) = self.grimoire.version_of(contents)? else { continue };
+            match self.still_stored(object_type, &version, options.ttl, &vault) {
+                Ok(Some(entry)) => unchanged.push(entry),
+                // There is nothing new to queue, and nothing to show that the Vault still has the old.
+                Err(error) if error.kind() == ErrorKind::Unreachable => {
+                    shortcoming.get_or_insert(
+                        error.about("nothing has changed, but the last backup is unconfirmed"),
+                    );
+                }
+                Ok(None) | Err(_) => {
+                    let terms = Terms {
+                        ttl: options.ttl.or(self.config.ttl.filter(|_| !dead)),
+                        default_ttl: if dead { Ttl::Year } else { object_type.default_ttl() },
+                        renew: self.config.renew,
+                    };
+                    self.queue_part(&lease, &keys, &vault, (object_type, contents), terms)?;
+                }
+            }
+        }
+        let mut delivery = self.deliver(&lease, vault, options.max_spend, asked)?;
+        delivery.obstacle = delivery.obstacle.or(shortcoming);
+        Ok(Backup { delivery, unchanged })
+    }
+
+    fn queue_part(
+        &self,
+        lease: &Lease,
+        keys: &Keyring,
+        vault: &Result<Vault>,
+        part: (ObjectType, Contents),
+        terms: Terms,
+    ) -> Result<()> {
+        let (object_type, contents) = part;
+        let version = self.grimoire.version_of(contents)?;
+        // One that was never sent is sealed again, as the terms may have changed.
+        let mut sent = self.state.parcels()?.into_iter().filter(|parcel| parcel.sent);
+        if sent.any(|parcel| parcel.waiting.object_type == object_type && parcel.version == version) {
+            return Ok(());
+        }
+        // A home that was copied back from an older state must not number its objects again.
+        if let Ok(vault) = vault
+            && let Ok([newest]) = vault.list(Some(self.id()), Some(object_type), 1).as_deref()
+        {
+            self.state.continue_after(lease, newest)?;
+        }
+        let write = |out: &mut dyn io::Write| self.grimoire.write_records(contents, out);
+        self.state.enqueue(lease, &self.author(keys), object_type, terms, write).map(drop)
+    }
+
+    /// The Vault or why it cannot be reached for now, and the newest keys that can be had either way.
     fn reach(&self) -> Result<(Result<Vault>, Keyring)> {
         match self.member().connect() {
             Err(error) if error.kind() == ErrorKind::WrongKey || error.is(Code::Revoked) => Err(error),
@@ -167,49 +204,31 @@ impl Golem {
         Author { key: &self.key, keys, now: self.config.clock.now() }
     }
 
-    /// The entry that holds this version, if Styx can still give it back.
+    /// The entry that holds this version, if Styx can still give it back and it was bought for `ttl` or longer.
     fn still_stored(
         &self,
         object_type: ObjectType,
         version: &str,
+        ttl: Option<Ttl>,
         vault: &Result<Vault>,
     ) -> Result<Option<VaultEntry>> {
         let stream = self.state.stream(object_type)?;
-        let Some(known) = stream.entry.filter(|_| stream.version.as_deref() == Some(version)) else {
+        let known = stream.entry.filter(|known| known.ttl.is_none() || known.ttl >= ttl);
+        let Some(known) = known.filter(|_| stream.version.as_deref() == Some(version)) else {
             return Ok(None);
         };
-        let vault = vault.as_ref().map_err(Error::clone);
-        Ok(match vault.and_then(|vault| vault.entry(known.id)) {
-            Ok(entry) => Some(entry).filter(|entry| !entry.expired && !entry.damaged),
-            Err(error) if error.is(Code::NotFound) => None,
-            // Nothing has changed since it was acknowledged, so it will do until it expires.
-            Err(error) if error.kind() == ErrorKind::Unreachable => {
-                self.config
-                    .events
-                    .notice(format!("Going by the last acknowledgement of {object_type}: {error}."));
-                Some(known)
-                    .filter(|known| known.expires_at.is_none_or(|expiry| self.config.clock.now() < expiry))
-            }
-            Err(_) => None,
-        })
+        let entry = vault.as_ref().map_err(Error::clone)?.entry(known.id)?;
+        Ok(Some(entry).filter(|entry| !entry.expired && !entry.damaged))
     }
 
-    /// `asked` tells the files that this call is for from those that merely go along.
     fn deliver(
         &self,
         lease: &Lease,
         vault: Result<Vault>,
         max_spend: Option<Usdc>,
-        asked: impl Fn(&Waiting) -> bool,
+        asked: &dyn Fn(&Waiting) -> bool,
     ) -> Result<Delivery> {
         let dead = self.grimoire.own_testament()?.is_some();
-        let purpose = |waiting: &Waiting| match waiting.object_type {
-            // No budget stands between a golem and its legacy.
-            _ if dead => Purpose::Asked,
-            ObjectType::File if asked(waiting) => Purpose::Asked,
-            ObjectType::File => Purpose::Unasked,
-            _ => Purpose::Backup,
-        };
-        Courier { member: self.member(), lease, max_spend, purpose: &purpose }.deliver(vault)
+        Courier { member: self.member(), lease, max_spend, asked, dead }.deliver(vault)
     }
 }

@@ -12,7 +12,7 @@ use super::{Credential, Golem, Restored, sponsor::Sponsor};
 use crate::{
     error::{Error, ErrorKind, Result},
     grimoire::Arrival,
-    home::{self, Config, Settings, files},
+    home::{self, Config, Lease, Settings, files},
     styx::{Identity, State},
 };
 
@@ -29,6 +29,8 @@ pub struct Init {
     pub envelope: Option<HexBytes>,
     /// Start from what this golem of the same owner left in the Vault.
     pub inherit: Option<GolemName>,
+    /// Go on with an empty Grimoire, in a golem whose own is lost or whose inheritance failed.
+    pub empty: bool,
     /// For a private server.
     pub invitation: Option<String>,
 }
@@ -55,16 +57,18 @@ impl Golem {
     /// Makes a golem in `settings.home` and enrols it. With Styx down it is made all the same, unless it
     /// inherits or its owner is known only by the recovery code.
     ///
-    /// On a home that has a golem, this only finishes a pairing, or an inheritance into an empty Grimoire.
+    /// On a home that has a golem, this only finishes a pairing, or deals with an empty Grimoire.
     pub fn init(settings: Settings, options: Init) -> Result<(Self, Born)> {
         let credential = options.owner.clone().unwrap_or(Credential::KeyFile(settings.default_owner_key()));
         let config = Config::load(settings)?;
         files::make_folder(config.home.root())?;
-        let _lease = config.home.lease(&config.events)?;
+        let lease = config.home.lease(&config.events)?;
         let state = State::open(&config.home)?;
         let envelope = options.envelope.as_ref().or(config.envelope.as_ref());
 
-        let (identity, sponsor) = match state.find_identity()? {
+        let found = state.find_identity()?;
+        let existed = found.is_some();
+        let (identity, sponsor) = match found {
             Some(identity) => (resume(&config, identity, &options, envelope)?, None),
             None if envelope.is_some() => {
                 let why = "an envelope opens only for the golem that asked for it, and there is none here";
@@ -84,10 +88,17 @@ impl Golem {
             }
         };
         config.write_if_missing()?;
-        state.set_identity(&identity)?;
-
-        let golem = Self::assemble(config, state)?;
-        let inherited = options.inherit.as_ref().map(|name| golem.inherit(name)).transpose()?;
+        // The Grimoire comes first, so that a golem without one is known to have lost it.
+        let awaits = options.inherit.as_ref().map(|name| format!("golem init --inherit {name}"));
+        let restore = format!("golem restore --golem {}", identity.name);
+        let golem =
+            Self::assemble(config, state, &identity, awaits.or(existed.then_some(restore)).as_deref())?;
+        golem.state.set_identity(&identity)?;
+        if options.empty {
+            golem.rescue_queued_backup(&lease)?;
+            golem.grimoire.stop_waiting()?;
+        }
+        let inherited = options.inherit.as_ref().map(|name| golem.inherit(&lease, name)).transpose()?;
         let keys =
             identity.envelope.as_ref().map(|envelope| Keyring::open(envelope, &golem.key)).transpose()?;
         let (new_owner_key, recovery_code) = sponsor.and_then(Sponsor::into_announcement).unzip();
@@ -105,12 +116,12 @@ impl Golem {
         Ok((golem, born))
     }
 
-    fn inherit(&self, predecessor: &GolemName) -> Result<Restored> {
+    fn inherit(&self, lease: &Lease, predecessor: &GolemName) -> Result<Restored> {
         if predecessor.matches(&self.name) {
             let advice = format!("`golem restore --golem {predecessor}` brings back its own backup");
             return Err(Error::invalid("a golem cannot inherit from itself").hint(advice));
         }
-        self.take_over(predecessor, None, Arrival::Inherit).map_err(|error| match error.kind() {
+        self.take_over(lease, predecessor, None, Arrival::Inherit).map_err(|error| match error.kind() {
             ErrorKind::WrongState => error,
             _ => error.hint(format!("{} is still empty, and the same command tries again", self.name)),
         })
@@ -124,21 +135,45 @@ impl Golem {
         name: Option<GolemName>,
         invitation: Option<&str>,
     ) -> Result<()> {
-        let _lease = self.config.home.lease(&self.config.events)?;
-        let mut sponsor = Sponsor::online(&self.config, owner, invitation)?;
+        let lease = self.config.home.lease(&self.config.events)?;
         let mut identity = self.state.identity()?;
-        if let Some(held) = &identity.envelope
-            && !sponsor.covers(&Keyring::open(held, &self.key)?)
-            && !self.state.parcels()?.is_empty()
-        {
-            let why = "uploads are waiting that were sealed under keys that this account does not have";
-            return Err(Error::new(ErrorKind::WrongKey, why).hint("drop each with `golem vault cancel ID`"));
+        let held =
+            identity.envelope.as_ref().map(|envelope| Keyring::open(envelope, &self.key)).transpose()?;
+        let root_signer = owner.key()?.root().signer().address();
+        if let Some(held) = held.as_ref().filter(|held| held.root_signer() != root_signer) {
+            let why =
+                format!("{} belongs to the owner {}, and this is another's key", self.name, held.owner());
+            return Err(
+                Error::new(ErrorKind::WrongKey, why).hint("give that owner's --owner-key or --recovery-code")
+            );
         }
-        identity.name = name.unwrap_or(identity.name);
+        let mut sponsor = Sponsor::online(&self.config, owner, invitation)?;
+        if held.is_some_and(|held| !sponsor.covers(&held)) {
+            self.drop_unreadable_uploads(&lease)?;
+        }
+        identity.name = name.clone().unwrap_or(identity.name);
         sponsor.adopt(&mut identity, &self.key, invitation)?;
         self.state.set_identity(&identity)?;
-        *self = Self::assemble(self.config.clone(), State::open(&self.config.home)?)?;
+        *self = Self::assemble(self.config.clone(), State::open(&self.config.home)?, &identity, None)?;
+        if name.is_some_and(|name| !name.matches(&self.name)) {
+            return Err(Error::invalid(format!(
+                "this golem is enrolled as {}, and a name cannot change",
+                self.name
+            )));
+        }
         Ok(())
+    }
+
+    /// For when the golem is about to lose the keys of what is queued. Backups can be made again.
+    fn drop_unreadable_uploads(&self, lease: &Lease) -> Result<()> {
+        let parcels = self.state.parcels()?;
+        let is_present = self.grimoire.check_present().is_ok();
+        if let Some(only_copy) = parcels.iter().find(|parcel| parcel.version.is_none() || !is_present) {
+            let why = "an upload is waiting that was sealed under a key that this account does not have";
+            let advice = format!("`golem vault cancel {}` drops it", only_copy.waiting.id);
+            return Err(Error::new(ErrorKind::WrongKey, why).hint(advice));
+        }
+        parcels.iter().try_for_each(|parcel| self.state.cancel(lease, parcel.waiting.id))
     }
 }
 
@@ -170,6 +205,7 @@ fn resume(
         // The owner may have found the first name taken.
         (false, None) if options.pair => identity.name = options.name.clone().unwrap_or(identity.name),
         (true, _) if same_name && options.inherit.is_some() => {}
+        _ if same_name && options.empty => {}
         _ => {
             let why = format!("{} already holds the golem {}", config.home.root().display(), identity.name);
             return Err(Error::new(ErrorKind::WrongState, why).hint("set GOLEM_HOME to another folder"));

@@ -7,7 +7,7 @@ use std::{
 };
 
 use shared_proto::{
-    grimoire::{Knowledge, PlaybookVersion, Testament, Verdict},
+    grimoire::{Knowledge, PlaybookVersion, Provenance, Testament, Verdict},
     ids::EntryId,
     limits::MAX_TEXT_BYTES,
 };
@@ -22,7 +22,12 @@ use crate::{
 impl Golem {
     /// Writes an entry. It is on the disk when this returns.
     pub fn remember(&self, knowledge: Knowledge) -> Result<Entry> {
-        self.grimoire.remember(knowledge)
+        self.remember_from(Provenance::Own, knowledge)
+    }
+
+    /// Like [`Golem::remember`], for what it came by in a probe, a dream, a backtest or the like.
+    pub fn remember_from(&self, source: Provenance, knowledge: Knowledge) -> Result<Entry> {
+        self.grimoire.remember(source, knowledge)
     }
 
     /// Changes an entry. `change` sees its confidence before any discount; `reason` goes into the history
@@ -83,12 +88,16 @@ impl Golem {
         self.grimoire.playbooks()
     }
 
-    pub(super) fn save_playbook(&self) -> Result<()> {
+    /// The text of `PLAYBOOK.md`, if that is not its newest version yet.
+    pub(super) fn changed_playbook(&self) -> Result<Option<String>> {
         let path = self.config.home.playbook();
-        if !path.exists() {
-            return Ok(());
-        }
-        self.grimoire.save_playbook(text::read(&path, MAX_TEXT_BYTES)?)
+        let text = path.exists().then(|| text::read(&path, MAX_TEXT_BYTES)).transpose()?;
+        let newest = self.grimoire.newest_playbook()?.map(|version| version.text);
+        Ok(text.filter(|text| Some(text) != newest.as_ref()))
+    }
+
+    pub(super) fn save_playbook(&self) -> Result<()> {
+        self.changed_playbook()?.map_or(Ok(()), |text| self.grimoire.save_playbook(text))
     }
 
     /// The testaments of this golem's lineage, oldest first. Its own is the last, if it has died.

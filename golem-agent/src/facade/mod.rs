@@ -23,7 +23,7 @@ use crate::{
     error::{ErrorKind, Result},
     grimoire::{Grimoire, Keeper},
     home::{self, Config, Settings},
-    styx::{Member, State},
+    styx::{Identity, Member, State},
 };
 
 /// One agent's memory: its Grimoire on this disk, and its backups in Styx.
@@ -45,29 +45,25 @@ impl Golem {
             return Err(State::no_golem(&config.home));
         }
         let state = State::open(&config.home)?;
-        let name = state.identity()?.name;
-        if !config.home.grimoire().exists() {
-            config.events.notice(format!(
-                "The Grimoire's file is missing. `golem restore --golem {name}` brings it back."
-            ));
-        }
-        Self::assemble(config, state)
+        let identity = state.identity()?;
+        let restore = format!("golem restore --golem {}", identity.name);
+        Self::assemble(config, state, &identity, Some(&restore))
     }
 
-    fn assemble(config: Config, state: State) -> Result<Self> {
-        let identity = state.identity()?;
-        let key = home::read_key(&config.home.key())?;
-        let keeper =
-            Keeper { golem: key.address().into(), name: identity.name.clone(), born_at: identity.born_at };
+    /// `awaits` is the command that fills the Grimoire, should this have to make one.
+    fn assemble(config: Config, state: State, identity: &Identity, awaits: Option<&str>) -> Result<Self> {
+        let (key, name) = (home::read_key(&config.home.key())?, identity.name.clone());
+        let keeper = Keeper { golem: key.address().into(), name: name.clone(), born_at: identity.born_at };
         let grimoire =
-            Grimoire::open(&config.home.grimoire(), keeper, config.clock.clone(), config.events.clone());
-        let grimoire = grimoire.map_err(|error| match error.kind() {
-            ErrorKind::Damaged => {
-                error.hint(format!("move it away, and run `golem restore --golem {}`", identity.name))
-            }
-            _ => error,
-        })?;
-        Ok(Self { config, key, name: identity.name, state, grimoire })
+            Grimoire::open(&config.home.grimoire(), keeper, awaits, &config).map_err(|error| match error
+                .kind()
+            {
+                ErrorKind::Damaged => {
+                    error.hint(format!("move it away, and run `golem restore --golem {name}`"))
+                }
+                _ => error,
+            })?;
+        Ok(Self { config, key, name, state, grimoire })
     }
 
     /// The address of its key, which is also its wallet.

@@ -102,7 +102,11 @@ impl Owner {
 
     /// Ends a golem's access, and changes the key so that it could not read later backups if it stole them.
     pub fn revoke(&mut self, golem: &GolemName) -> Result<GolemInfo> {
-        self.authority.revoke(self.authority.vault.golem(golem)?.golem)
+        let member = self.authority.vault.golem(golem)?;
+        if !member.is_active() {
+            return Err(Error::new(ErrorKind::WrongState, format!("{golem} is revoked already")));
+        }
+        self.authority.revoke(member.golem)
     }
 
     /// Sets what a golem may spend of the owner's credit each month.
@@ -148,7 +152,7 @@ impl Owner {
         self.authority.vault.extend(id, by, &Bytes32::random().to_string(), max_spend)
     }
 
-    /// Says whether Styx may renew an entry from credit while it is its golem's newest backup.
+    /// With `true`, Styx renews the entry from credit whatever comes after it. With `false`, it never does.
     pub fn set_renewal(&self, id: ObjectId, renew: bool) -> Result<VaultEntry> {
         self.authority.vault.set_renewal(id, renew)
     }

@@ -14,7 +14,7 @@ use super::{Golem, backup::PARTS};
 use crate::{
     error::{Error, ErrorKind, Result},
     grimoire::{self, Arrival},
-    home::files,
+    home::{Lease, files},
     styx::Vault,
 };
 
@@ -38,6 +38,8 @@ pub struct Restored {
     pub generation: u32,
     /// Better sources that could not be used.
     pub skipped: Vec<Checked>,
+    /// Reasons to doubt that this was the newest.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -71,25 +73,25 @@ impl Golem {
     /// Brings back the Grimoire of one of the owner's golems, unchanged, into this one's, which must be
     /// empty. It takes `bundle`, or else the newest that is sound. If it fails, nothing has changed.
     pub fn restore(&self, golem: &GolemName, bundle: Option<ObjectId>) -> Result<Restored> {
-        self.take_over(golem, bundle, Arrival::Restore)
+        self.take_over(&self.config.home.lease(&self.config.events)?, golem, bundle, Arrival::Restore)
     }
 
     pub(super) fn take_over(
         &self,
+        lease: &Lease,
         name: &GolemName,
         only: Option<ObjectId>,
         arrival: Arrival,
     ) -> Result<Restored> {
         self.grimoire.check_empty()?;
+        self.rescue_queued_backup(lease)?;
         let vault = self.member().connect()?;
         let author = vault.golem(name)?;
         let parts = if arrival == Arrival::Inherit { &PARTS[..] } else { &PARTS[..1] };
         let mut skipped = Vec::new();
         for (object_type, contents) in parts {
             let candidates = vault.list(Some(author.golem), Some(*object_type), usize::MAX)?;
-            if let Some(warning) = out_of_order(&candidates) {
-                self.config.events.notice(format!("{warning}."));
-            }
+            let warnings = Vec::from_iter(out_of_order(&candidates));
             for entry in candidates.into_iter().filter(|entry| only.is_none_or(|id| id == entry.id)) {
                 let records = vault.open(&entry, self.config.home.root(), "Restoring");
                 match records
@@ -104,6 +106,7 @@ impl Golem {
                             entries,
                             generation,
                             skipped,
+                            warnings,
                         });
                     }
                     Err(error) if is_entrys_fault(&error) => {
@@ -136,7 +139,7 @@ impl Golem {
     /// Downloads, decrypts and reads every entry of a golem, this one by default, and changes nothing.
     pub fn verify(&self, golem: Option<&GolemName>) -> Result<Verification> {
         let vault = self.member().connect()?;
-        let author = vault.golem(golem.unwrap_or(&self.name))?;
+        let author = golem.map_or_else(|| vault.member(self.id()), |name| vault.golem(name))?;
         let listed = vault.list(Some(author.golem), None, usize::MAX)?;
         let mut problems = Vec::from_iter(out_of_order(&listed));
         let mut checked = Vec::new();
@@ -151,8 +154,13 @@ impl Golem {
             problems.extend(problem.as_ref().map(|problem| describe(&entry, problem)));
             checked.push(Checked { entry, problem });
         }
-        if !checked.iter().any(|checked| checked.entry.object_type == ObjectType::Bundle) {
-            problems.push(format!("{} has no bundle in the Vault that has not expired", author.name));
+        match listed.iter().find(|entry| entry.object_type == ObjectType::Bundle) {
+            None => problems.push(format!("{} has no bundle in the Vault", author.name)),
+            Some(newest) if newest.expired => {
+                problems
+                    .push(describe(newest, "the newest bundle has expired; `golem vault extend` revives it"));
+            }
+            Some(_) => {}
         }
         if author.golem == self.id() {
             let acknowledged = self.state.stream(ObjectType::Bundle)?.entry;

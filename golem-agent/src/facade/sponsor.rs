@@ -66,7 +66,12 @@ impl Sponsor {
 
     /// Refuses, before any golem is made, if there is nothing to inherit.
     pub fn of_heir(config: &Config, credential: &Credential, predecessor: &GolemName) -> Result<Self> {
-        let key = credential.key()?;
+        let key = credential.key().map_err(|error| match error.kind() {
+            ErrorKind::NotFound => {
+                error.hint("an heir needs its owner's --owner-key or --recovery-code, or --pair")
+            }
+            _ => error,
+        })?;
         let authority = Authority::connect(config, &key)?;
         if authority.vault.list(Some(authority.vault.golem(predecessor)?.golem), None, 1)?.is_empty() {
             let why = format!("{predecessor} has no bundle, testament or playbook in the Vault");

@@ -4,7 +4,7 @@ use std::{path::PathBuf, time::Duration};
 
 use serde::Serialize;
 use shared_proto::{
-    api::{PaymentMode, VaultEntry},
+    api::{Code, PaymentMode, VaultEntry},
     grimoire::Ancestor,
     ids::{GolemId, GolemName, OwnerId},
     money::Usdc,
@@ -15,7 +15,7 @@ use shared_proto::{
 
 use super::Golem;
 use crate::{
-    error::Result,
+    error::{ErrorKind, Result},
     grimoire::Contents,
     home::Budget,
     styx::{Spent, Vault, Waiting},
@@ -42,7 +42,7 @@ pub struct Status {
     pub funds: Option<Funds>,
     /// Its newest bundle: as Styx has it, or else as Styx last acknowledged it.
     pub backup: Option<VaultEntry>,
-    /// That bundle holds the Grimoire as it is now.
+    /// That bundle holds the Grimoire and the playbook as they are now.
     pub backed_up: bool,
     pub waiting: Vec<Waiting>,
     pub budget: Budget,
@@ -98,6 +98,10 @@ impl Golem {
             warnings.extend(newest.as_ref().and_then(|newest| risk(newest, &vault, funds.credit)));
             Ok((funds, newest))
         });
+        // A server that refuses us is not the one that acknowledged anything, or no longer has it.
+        let is_refused = remote
+            .as_ref()
+            .is_err_and(|error| error.kind() != ErrorKind::Unreachable && !error.is(Code::Revoked));
         let (funds, backup) =
             match remote {
                 Ok((funds, newest)) => (Some(funds), newest),
@@ -119,9 +123,26 @@ impl Golem {
                     .into(),
             );
         }
+        let playbook = self.changed_playbook();
         let backed_up = as_acknowledged
+            && !is_refused
+            && matches!(playbook, Ok(None))
             && backup.as_ref().is_some_and(|entry| !entry.expired && !entry.damaged)
             && known.version == self.grimoire.version_of(Contents::Everything)?;
+
+        let died_at = self.grimoire.own_testament()?.map(|testament| testament.died_at);
+        if died_at.is_some() && !backed_up {
+            warnings.push(
+                "its legacy is not known to be in the Vault; keep this home until `golem sync` succeeds"
+                    .into(),
+            );
+        }
+        warnings.extend(
+            [playbook.err(), self.grimoire.check_present().err()]
+                .into_iter()
+                .flatten()
+                .map(|error| error.to_string()),
+        );
 
         let waiting: Vec<_> = self.state.parcels()?.into_iter().map(|parcel| parcel.waiting).collect();
         if let Some(oldest) = waiting.first() {
@@ -140,7 +161,7 @@ impl Golem {
             home: self.config.home.root().to_owned(),
             generation: lineage.last().map_or(1, |this| this.generation),
             lineage,
-            died_at: self.grimoire.own_testament()?.map(|testament| testament.died_at),
+            died_at,
             entries: self.grimoire.count()?,
             url: self.config.url.clone(),
             funds,

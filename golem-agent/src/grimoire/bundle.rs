@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 
 use rusqlite::Connection;
 use shared_proto::{
-    grimoire::{Ancestor, Manifest, RECORD_FORMAT, Record},
+    grimoire::{Ancestor, Manifest, Origin, Provenance, RECORD_FORMAT, Record},
     ids::{EntryId, GolemId},
     limits::MAX_RECORD_BYTES,
 };
@@ -50,11 +50,6 @@ impl Grimoire {
             Contents::Testament => self.own_testament()?.map(|testament| testament.stamp.to_string()),
             Contents::Playbook => self.newest_playbook()?.map(|playbook| playbook.stamp.to_string()),
         })
-    }
-
-    /// Whether nothing was ever written here.
-    pub fn is_untouched(&self) -> Result<bool> {
-        Ok(self.db.query_row("SELECT change = 0 FROM replica", [], |row| row.get(0))?)
     }
 
     /// Writes the contents as they are at one moment, and gives their version at that moment.
@@ -122,15 +117,19 @@ impl Grimoire {
         contents: Contents,
         arrival: Arrival,
     ) -> Result<u64> {
-        self.learn(|writer| {
+        self.write(|writer| {
+            self.check_alive()?;
             self.check_empty()?;
+            // What this golem forgot while it was empty must not be taken from the other's past.
+            writer.tx.execute_batch("DELETE FROM entries")?;
+            self.stop_waiting()?;
             let mut stream = Stream::open(records, author)?;
             writer.become_new_replica();
             writer.lineage.generation = stream.author.generation;
             writer.lineage.ancestors = stream.manifest.lineage.clone();
             writer.lineage.ancestors.retain(|ancestor| ancestor.golem != self.keeper.golem);
             stream.for_each(|line, record| match record {
-                Some(record) => writer.merge(record),
+                Some(record) => writer.merge_line(record, Some(line)),
                 None => writer.keep_unknown(line),
             })?;
             if contents == Contents::Playbook {
@@ -150,7 +149,7 @@ fn learn_playbook(writer: &mut Writer, author: GolemId) -> Result<()> {
     for mut rule in playbook::heuristics(&version.text) {
         rule.created_at = Some(version.stamp.time());
         let id = EntryId::derived_from(&serde_json::to_vec(&rule)?);
-        writer.create_as(author, id, rule)?;
+        writer.create(id, Origin { golem: author, source: Provenance::Own }, rule)?;
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use rusqlite::Connection;
 use serde::Serialize;
 use shared_proto::{
-    grimoire::{ConfidencePoint, EntryRecord, Knowledge, Provenance, Record, Tombstone},
+    grimoire::{ConfidencePoint, Edit, EntryRecord, Knowledge, Provenance, Record, Tombstone},
     ids::EntryId,
 };
 
@@ -65,10 +65,15 @@ pub(super) fn for_each(db: &Connection, mut visit: impl FnMut(EntryRecord) -> Re
 }
 
 impl Grimoire {
-    pub fn remember(&self, knowledge: Knowledge) -> Result<Entry> {
+    pub fn remember(&self, source: Provenance, knowledge: Knowledge) -> Result<Entry> {
+        if !source.is_first_hand() {
+            return Err(Error::invalid(format!(
+                "{source} is not a source that a golem can claim for an entry"
+            )));
+        }
         self.learn(|writer| {
             let id = EntryId::new(writer.now);
-            writer.create(id, knowledge)?;
+            writer.create(id, writer.lineage.origin(source), knowledge)?;
             writer.lineage.view(&live(&writer.tx, id)?)
         })
     }
@@ -87,6 +92,7 @@ impl Grimoire {
             let stamp = writer.next_stamp();
             if let Some(edited) = record.edited(&knowledge, stamp)? {
                 writer.merge(Record::Entry(edited))?;
+                writer.merge(Record::Edit(Edit { entry: id, stamp, by: self.keeper.golem }))?;
             }
             if knowledge.confidence != from {
                 let point = ConfidencePoint {
@@ -122,6 +128,7 @@ impl Grimoire {
 
     /// Writes each entry as a line of JSON, and gives their number.
     pub fn export(&self, out: &mut dyn Write) -> Result<u64> {
+        self.check_present()?;
         let db = self.snapshot()?;
         let (lineage, total) = (Lineage::load(&db, &self.keeper)?, count(&db)?);
         let task = self.events.task("Exporting", total, Unit::Records);

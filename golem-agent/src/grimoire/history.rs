@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rusqlite::Connection;
 use serde::{Serialize, de::DeserializeOwned};
 use shared_proto::{
-    grimoire::{Activation, ConfidencePoint, Origin, Record, Validation, Verdict},
+    grimoire::{Activation, ConfidencePoint, Edit, Origin, Record, Validation, Verdict},
     ids::EntryId,
     time::Timestamp,
 };
@@ -22,6 +22,7 @@ pub struct History {
     pub stored_confidence: f64,
     /// Oldest first.
     pub confidence_changes: Vec<ConfidencePoint>,
+    pub edits: u64,
     pub updated_at: Timestamp,
     pub confirmations: u64,
     pub contradictions: u64,
@@ -93,6 +94,7 @@ impl Grimoire {
             origin: record.origin,
             stored_confidence: record.knowledge()?.confidence,
             confidence_changes: facts(&db, "confidence", Some(id))?,
+            edits: facts::<Edit>(&db, "edit", Some(id))?.len() as u64,
             updated_at: record.newest().time(),
             confirmations,
             contradictions,

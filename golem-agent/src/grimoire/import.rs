@@ -7,7 +7,7 @@ use std::{
 
 use serde::Serialize;
 use shared_proto::{
-    grimoire::{Knowledge, Provenance},
+    grimoire::{EntryRecord, Knowledge, Provenance},
     ids::EntryId,
     limits::MAX_IMPORT_LINE_BYTES,
 };
@@ -24,8 +24,8 @@ use crate::{
 
 /// Bad lines that are named before giving up: enough to see a pattern.
 const MAX_FAULTS: usize = 10;
-/// Names of foreign fields that are reported. More than this are a table's data, not its columns.
-const MAX_MOVED_NAMES: usize = 20;
+/// Names of foreign fields, or numbers of lines, that a report lists.
+const MAX_LISTED: usize = 20;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// What became of each line of an import.
@@ -38,8 +38,10 @@ pub struct Imported {
     pub duplicates: u64,
     /// Lines whose entry was forgotten, and stays so.
     pub forgotten: u64,
-    /// Of the new entries, those that got a new id because theirs names an entry that says something else.
-    pub renumbered: u64,
+    /// Lines whose `id` names an entry that now says something else, and stays as it is.
+    pub differing: u64,
+    /// The first of those lines.
+    pub differing_lines: Vec<u64>,
     /// Of the new entries, those that were exported as someone else's. They are now this golem's own, at
     /// the confidence that the file gave.
     pub adopted: u64,
@@ -67,9 +69,13 @@ impl Grimoire {
                 if text.is_empty() {
                     continue;
                 }
+                if text.starts_with('[') && faults.is_empty() && report == Imported::default() {
+                    let why = "this is a JSON array, and import takes one object a line";
+                    return Err(Error::invalid(why).hint("`jq -c '.[]'` converts it"));
+                }
                 match Line::parse(text) {
                     Ok(line) if faults.is_empty() => {
-                        add(writer, line, &mut report)
+                        add(writer, line, lines.number, &mut report)
                             .map_err(|error| error.about(format!("line {}", lines.number)))?;
                     }
                     Ok(_) => {}
@@ -87,35 +93,36 @@ impl Grimoire {
     }
 }
 
-fn add(writer: &mut Writer, line: Line, report: &mut Imported) -> Result<()> {
+fn add(writer: &mut Writer, line: Line, number: u64, report: &mut Imported) -> Result<()> {
     let Line { id: given, provenance, knowledge, moved } = line;
-    let room = MAX_MOVED_NAMES.saturating_sub(report.moved_to_metadata.len());
+    let room = MAX_LISTED.saturating_sub(report.moved_to_metadata.len());
     report.moved_to_metadata.extend(moved.into_iter().take(room));
 
-    let usable = match given.map(|id| slot(&writer.tx, id)).transpose()? {
-        Some(Slot::Live(held)) if !says_the_same(held.knowledge()?, &knowledge) => None,
-        _ => given,
-    };
-    let id = match usable {
+    let id = match given {
         Some(id) => id,
         None => EntryId::derived_from(&serde_json::to_vec(&knowledge)?),
     };
     match slot(&writer.tx, id)? {
+        Slot::Live(held) if given.is_some() && !says_the_same(writer, &held, &knowledge)? => {
+            report.differing += 1;
+            report.differing_lines.extend((report.differing_lines.len() < MAX_LISTED).then_some(number));
+        }
         Slot::Live(_) => report.duplicates += 1,
         Slot::Forgotten(_) => report.forgotten += 1,
         Slot::Empty => {
-            writer.create(id, knowledge)?;
+            let source = provenance.filter(|source| source.is_first_hand());
+            writer.create(id, writer.lineage.origin(source.unwrap_or(Provenance::Own)), knowledge)?;
             report.imported += 1;
-            report.renumbered += u64::from(usable != given);
-            report.adopted += u64::from(provenance.is_some_and(|provenance| provenance != Provenance::Own));
+            report.adopted += u64::from(source != provenance);
         }
     }
     Ok(())
 }
 
-/// Confidence is left out, since an export's is discounted.
-fn says_the_same(mut held: Knowledge, given: &Knowledge) -> bool {
-    held.confidence = given.confidence;
-    held.created_at = held.created_at.filter(|_| given.created_at.is_some());
-    held == *given
+/// The line may give the confidence as it is stored, or as it is exported.
+fn says_the_same(writer: &Writer, held: &EntryRecord, given: &Knowledge) -> Result<bool> {
+    Ok([held.knowledge()?, writer.lineage.view(held)?.knowledge].into_iter().any(|mut held| {
+        held.created_at = held.created_at.filter(|_| given.created_at.is_some());
+        held == *given
+    }))
 }

@@ -51,8 +51,26 @@ fn cause(error: &serde_json::Error) -> String {
     format!("{:.300}", message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause))
 }
 
+/// A backup may have members that this version does not know. In a user's file they are mistakes.
+fn typed(fields: &str) -> Result<Knowledge> {
+    let (mut json, mut unknown) = (serde_json::Deserializer::from_str(fields), None);
+    let mut note = |path: serde_ignored::Path| unknown = Some(path.to_string().replace(".?", ""));
+    let knowledge = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut json, &mut note));
+    let knowledge = knowledge.map_err(|error| match error.path().iter().next() {
+        Some(_) => Error::invalid(cause(error.inner())).about(error.path()),
+        None => Error::invalid(cause(error.inner())),
+    })?;
+    unknown
+        .map_or(Ok(knowledge), |path| Err(Error::invalid(format!("there is no such field as {path:.200}"))))
+}
+
 impl Line {
     pub fn parse(text: &str) -> Result<Self> {
+        if text.starts_with(r#"{"type":"manifest""#) {
+            return Err(Error::invalid(
+                "this is a decrypted backup, not an export; `golem restore` takes backups",
+            ));
+        }
         if !text.starts_with('{') {
             return Err(Error::invalid(r#"each line must be one JSON object, such as {"content": "…"}"#));
         }
@@ -65,6 +83,11 @@ impl Line {
             let field = name.trim().to_ascii_lowercase().replace([' ', '-'], "_");
             match field.as_str() {
                 _ if Knowledge::FIELDS.contains(&field.as_str()) => {
+                    // Spreadsheets and scripts often quote a number.
+                    let quoted =
+                        (field == "confidence").then(|| serde_json::from_str(value.get()).ok()).flatten();
+                    let value =
+                        quoted.and_then(|text: &str| serde_json::from_str(text).ok()).unwrap_or(value);
                     if value.get() != "null" && ours.insert(field, value).is_some() {
                         return Err(Error::invalid(format!("the field {name:?} stands twice")));
                     }
@@ -73,19 +96,13 @@ impl Line {
                 }
                 "provenance" if serde_json::from_str(value.get()).map(|given| provenance = given).is_ok() => {
                 }
-                "generations" if provenance == Some(Provenance::Predecessor) => {}
                 _ => others.push((name, value)),
             }
         }
 
-        let fields = serde_json::to_string(&ours)?;
-        let mut knowledge: Knowledge = serde_path_to_error::deserialize(
-            &mut serde_json::Deserializer::from_str(&fields),
-        )
-        .map_err(|error| match error.path().iter().next() {
-            Some(_) => Error::invalid(cause(error.inner())).about(error.path()),
-            None => Error::invalid(cause(error.inner())),
-        })?;
+        others.retain(|(name, _)| name != "generations" || provenance != Some(Provenance::Predecessor));
+
+        let mut knowledge = typed(&serde_json::to_string(&ours)?)?;
         for (name, value) in &others {
             if knowledge.metadata.get(name).is_some() {
                 return Err(Error::invalid(format!(

@@ -1,7 +1,7 @@
 //! Who has held a Grimoire, and so how far each entry is from the golem that reads it.
 
 use rusqlite::Connection;
-use shared_proto::grimoire::{Ancestor, EntryRecord, Provenance};
+use shared_proto::grimoire::{Ancestor, EntryRecord, Origin, Provenance};
 
 use super::{Grimoire, Keeper};
 use crate::error::Result;
@@ -19,6 +19,11 @@ impl Lineage {
             .prepare_cached("SELECT generation, ancestors FROM replica")?
             .query_row([], |row| row.try_into())?;
         Ok(Self { generation, ancestors: serde_json::from_str(&ancestors)?, keeper: keeper.clone() })
+    }
+
+    /// For what the keeper writes now.
+    pub fn origin(&self, source: Provenance) -> Origin {
+        Origin { golem: self.keeper.golem, source }
     }
 
     /// The ancestors, then the keeper.

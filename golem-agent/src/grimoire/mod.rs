@@ -27,11 +27,12 @@ use shared_proto::{
     ids::{GolemId, GolemName},
     time::{Clock, Timestamp},
 };
+pub use testament::Farewell;
 
 use crate::{
-    error::{AtPath, Error, Result},
+    error::{AtPath, Error, ErrorKind, Result},
     events::Events,
-    home::sqlite,
+    home::{Config, sqlite},
 };
 
 const MIGRATIONS: &[&str] = &[include_str!("../../migrations/grimoire/0001_records.sql")];
@@ -53,16 +54,41 @@ pub struct Grimoire {
 }
 
 impl Grimoire {
-    pub fn open(path: &Path, keeper: Keeper, clock: Arc<dyn Clock>, events: Events) -> Result<Self> {
-        Self::new(sqlite::open(path, MIGRATIONS)?, keeper, clock, events).at(path)
+    /// If there is none at `path`, the one that is made takes nothing in until the command `awaits`, if given,
+    /// has filled it. A golem that went on with an empty Grimoire would supersede its real backup.
+    pub fn open(path: &Path, keeper: Keeper, awaits: Option<&str>, config: &Config) -> Result<Self> {
+        let db = sqlite::open(path, MIGRATIONS)?;
+        Self::new(db, keeper, awaits, config.clock.clone(), config.events.clone()).at(path)
     }
 
-    fn new(db: Connection, keeper: Keeper, clock: Arc<dyn Clock>, events: Events) -> Result<Self> {
+    fn new(
+        db: Connection,
+        keeper: Keeper,
+        awaits: Option<&str>,
+        clock: Arc<dyn Clock>,
+        events: Events,
+    ) -> Result<Self> {
         if !db.query_row("SELECT EXISTS (SELECT 1 FROM replica)", [], |row| row.get(0))? {
             let start = Stamp::start(ReplicaId::random()).to_string();
-            db.execute("INSERT OR IGNORE INTO replica VALUES (1, ?1, 0, 1, '[]')", [start])?;
+            db.execute("INSERT OR IGNORE INTO replica VALUES (1, ?1, 0, 1, '[]', ?2)", (start, awaits))?;
         }
         Ok(Self { db, keeper, clock, events, index: RefCell::default() })
+    }
+
+    /// Refuses while the Grimoire has yet to be restored or inherited.
+    pub fn check_present(&self) -> Result<()> {
+        match self.db.query_row("SELECT awaits FROM replica", [], |row| row.get::<_, Option<String>>(0))? {
+            None => Ok(()),
+            Some(command) => {
+                let error =
+                    Error::new(ErrorKind::WrongState, format!("{}'s Grimoire is not here", self.keeper.name));
+                Err(error.hint(format!("run `{command}`, or `golem init --empty` to go on without it")))
+            }
+        }
+    }
+
+    pub fn stop_waiting(&self) -> Result<()> {
+        Ok(self.db.execute_batch("UPDATE replica SET awaits = NULL")?)
     }
 
     /// A view of one moment, whatever other processes write meanwhile.

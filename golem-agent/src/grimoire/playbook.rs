@@ -25,6 +25,7 @@ impl Grimoire {
     /// Makes `text` the newest version, unless it is already.
     pub fn save_playbook(&self, text: String) -> Result<()> {
         self.write(|writer| {
+            self.check_present()?;
             if newest(&writer.tx)?.is_some_and(|newest| newest.text == text) {
                 return Ok(());
             }
@@ -39,7 +40,8 @@ impl Grimoire {
     }
 }
 
-/// A heuristic for each paragraph and list item, tagged with its heading. For when nothing else is left.
+/// A heuristic for each paragraph and list item, after its heading, which may be "Never". For when nothing
+/// else is left.
 pub(super) fn heuristics(markdown: &str) -> Vec<Knowledge> {
     let (mut rules, mut heading, mut in_rule) = (Vec::<Knowledge>::new(), None, false);
     for line in markdown.lines().map(str::trim) {
@@ -49,14 +51,16 @@ pub(super) fn heuristics(markdown: &str) -> Vec<Knowledge> {
         let item = markers.iter().find_map(|marker| unnumbered.strip_prefix(marker));
         if let Some(title) = line.trim_start_matches('#').strip_prefix(' ').filter(|_| line.starts_with('#'))
         {
-            (heading, in_rule) = (Some(format!("{:.60}", title.trim())), false);
+            (heading, in_rule) = (Some(title.trim().trim_end_matches(':')), false);
         } else if !line.chars().any(char::is_alphanumeric) {
             in_rule = false;
         } else if let Some(rule) = rules.last_mut().filter(|_| in_rule && item.is_none()) {
             rule.content.extend([" ", line]);
         } else {
-            let mut rule = Knowledge::new(item.unwrap_or(line).trim());
-            (rule.kind, rule.tags, in_rule) = (Kind::Heuristic, heading.iter().cloned().collect(), true);
+            let text = item.unwrap_or(line).trim();
+            let mut rule =
+                Knowledge::new(heading.map_or(text.into(), |heading| format!("{heading}: {text}")));
+            (rule.kind, in_rule) = (Kind::Heuristic, true);
             rules.push(rule);
         }
     }
@@ -74,10 +78,7 @@ mod tests {
             "Be patient.\n\n## Exits\n- Exit LP when\n  the range is left\n2. Never chase\n---\n3 days is long",
         );
         let contents: Vec<_> = rules.iter().map(|rule| rule.content.as_str()).collect();
-        assert_eq!(
-            contents,
-            ["Be patient.", "Exit LP when the range is left", "Never chase", "3 days is long"]
-        );
-        assert!(rules[0].tags.is_empty() && rules[1].tags == ["Exits"]);
+        let exits = ["Exits: Exit LP when the range is left", "Exits: Never chase", "Exits: 3 days is long"];
+        assert_eq!((contents[0], &contents[1..]), ("Be patient.", &exits[..]));
     }
 }

@@ -61,6 +61,7 @@ impl Grimoire {
         if query.len() > MAX_QUERY_BYTES {
             return Err(Error::invalid(format!("the query is over the limit of {MAX_QUERY_BYTES} bytes")));
         }
+        self.check_present()?;
         let db = self.snapshot()?;
         let mut index = self.index.borrow_mut();
         index.catch_up(&db, &self.events)?;

@@ -2,7 +2,7 @@
 
 use rusqlite::Connection;
 use shared_proto::{
-    grimoire::{Kind, Knowledge, Record, Status, Testament},
+    grimoire::{Kind, Knowledge, Provenance, Record, Status, Testament},
     ids::EntryId,
     money::Usdc,
 };
@@ -11,7 +11,7 @@ use super::{
     Grimoire, Keeper, entries,
     history::{facts, tally},
 };
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// Entries in each section: what a successor can take in, and a small upload when funds are low.
 const SECTION_ENTRIES: usize = 50;
@@ -20,7 +20,26 @@ const ARC_POINTS: usize = 100;
 /// From this confidence an entry was learned. Under it, it is only suspected.
 const LEARNED_FROM: f64 = 0.5;
 const LAST_WORDS_CONFIDENCE: f64 = 0.9;
-const MAX_CAUSE_BYTES: usize = 1_024;
+/// A cause or a recommendation.
+const MAX_REMARK_BYTES: usize = 4 << 10;
+
+/// What a dying golem says, besides what its Grimoire does.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Farewell {
+    /// What killed it.
+    pub cause: String,
+    /// Last words, which become an entry.
+    pub advice: Option<String>,
+    /// What kind of successor it recommends.
+    pub recommendation: Option<String>,
+}
+
+impl Farewell {
+    pub fn new(cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), advice: None, recommendation: None }
+    }
+}
 
 pub(super) fn all(db: &Connection) -> Result<Vec<Testament>> {
     facts(db, "testament", None)
@@ -47,16 +66,28 @@ impl Grimoire {
         own(&self.db, &self.keeper)
     }
 
+    pub(super) fn check_alive(&self) -> Result<()> {
+        if self.own_testament()?.is_none() {
+            return Ok(());
+        }
+        let name = &self.keeper.name;
+        let error = Error::new(ErrorKind::WrongState, format!("{name} has died, and learns no more"));
+        Err(error.hint(format!("in a new GOLEM_HOME, run `golem init --inherit {name}`")))
+    }
+
     /// Ends the golem's life.
-    pub fn write_testament(&self, cause: &str, last_words: Option<&str>, spent: Usdc) -> Result<Testament> {
-        if cause.len() > MAX_CAUSE_BYTES {
-            return Err(Error::invalid(format!("the cause is over the limit of {MAX_CAUSE_BYTES} bytes")));
+    pub fn write_testament(&self, farewell: Farewell, spent: Usdc) -> Result<Testament> {
+        let Farewell { cause, advice: last_words, recommendation } = farewell;
+        if recommendation.iter().chain([&cause]).any(|remark| remark.len() > MAX_REMARK_BYTES) {
+            return Err(Error::invalid(format!(
+                "a cause or a recommendation takes {MAX_REMARK_BYTES} bytes"
+            )));
         }
         self.learn(|writer| {
             if let Some(words) = last_words {
                 let mut words = Knowledge::new(words);
                 (words.kind, words.confidence) = (Kind::DeathReflection, LAST_WORDS_CONFIDENCE);
-                writer.create(EntryId::new(writer.now), words)?;
+                writer.create(EntryId::new(writer.now), writer.lineage.origin(Provenance::Own), words)?;
             }
             let [mut learned, mut wrong, mut suspected, mut advice] = [const { Vec::new() }; 4];
             let mut moods = Vec::new();
@@ -96,7 +127,8 @@ impl Grimoire {
                 generation: writer.lineage.generation,
                 born_at,
                 died_at: writer.now,
-                cause: cause.into(),
+                cause,
+                recommendation,
                 learned: best(learned),
                 wrong: best(wrong),
                 suspected: best(suspected),

@@ -27,7 +27,7 @@ fn grimoire(number: u8) -> Grimoire {
         Keeper { golem: GolemId([number; 20]), name: format!("g{number}").parse().unwrap(), born_at: now };
     let db = Connection::open_in_memory().unwrap();
     db.execute_batch(&MIGRATIONS.concat()).unwrap();
-    Grimoire::new(db, keeper, Arc::new(Stopped(now)), Events::default()).unwrap()
+    Grimoire::new(db, keeper, None, Arc::new(Stopped(now)), Events::default()).unwrap()
 }
 
 fn bundle(grimoire: &Grimoire) -> String {
@@ -105,7 +105,7 @@ proptest! {
 #[test]
 fn edits_of_different_fields_both_survive_and_a_deletion_wins() {
     let (ahead, behind) = (grimoire(0), grimoire(5));
-    let id = ahead.remember(Knowledge::new("first")).unwrap().id;
+    let id = ahead.remember(Provenance::Own, Knowledge::new("first")).unwrap().id;
     merge(&behind, records(&ahead));
     ahead.edit(id, "", |knowledge| knowledge.confidence = 1.0).unwrap();
     behind.edit(id, "", |knowledge| knowledge.content = "second".into()).unwrap();
@@ -184,14 +184,14 @@ fn every_field_of_the_data_model_goes_in_and_comes_out() {
         (
             "causal_link",
             json!({
-                "source": { "label": "gas", "type": "signal", "entry": id }, "target": { "label": "exits" },
+                "source": { "label": "gas", "type": "signal", "entry": id, "confidence": 0.6, "domain": "gas" }, "target": { "label": "exits" },
                 "relationship": "inhibits", "weight": 0.4,
             }),
         ),
     ];
     for (kind, detail) in details {
         let line = json!({
-            "id": id, "provenance": "self", "content": "c", "kind": kind, kind: detail, "domain": "dex-lp", "confidence": 0.74,
+            "id": id, "provenance": "probe", "content": "c", "kind": kind, kind: detail, "domain": "dex-lp", "confidence": 0.74,
             "decay_class": "tactical", "created_at": "2026-03-09T14:23:00Z", "tags": ["a"], "metadata": { "k": [1] },
             "status": "candidate", "local": true, "regimes": ["high_vol"], "sources": [id],
             "emotion": { "pleasure": 0.5, "arousal": -1.0, "dominance": 0.0 },
@@ -217,6 +217,7 @@ fn a_file_gives_the_same_entries_however_it_was_saved() {
         format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
         format!("\u{feff}{}", clean.replace('\n', "  \r\n\r\n\u{feff}")).into(),
         clean.trim_end().replace("\"two\"", "\"two\", \"domain\": null, \"id\": null").into(),
+        clean.replace("\"two\"", "\"two\", \"confidence\": \"0.5\"").into(),
         clean.replace("content", "Content").replace("causal_link", "Causal Link").into(),
     ] {
         let grimoire = grimoire(0);
@@ -239,6 +240,9 @@ fn each_bad_line_is_named_and_nothing_is_imported() {
         (r#"{"content": "x", "warning": {"severity": "high"}}"#, "needs kind warning"),
         (r#"{"content": "x", "kind": "warning", "warning": {"severty": "high"}}"#, "severty"),
         (r#"{"content": "x", "a": 1, "metadata": {"a": 2}}"#, "has that key already"),
+        (r#"{"content": "x", "metadata": {"a": 1, "a": 2}}"#, "stands twice"),
+        (r#"{"content": "x", "created_at": "0000-01-01"}"#, "created_at"),
+        (r#"{"content": "x", "confidence": "n/a"}"#, "confidence"),
         (&long, "over the limit"),
         (&deep, "deeper than 64"),
     ] {
@@ -246,7 +250,7 @@ fn each_bad_line_is_named_and_nothing_is_imported() {
         let error =
             import(&grimoire, format!("{{\"content\": \"fine\"}}\n\n{line}\n")).unwrap_err().to_string();
         assert!(error.contains("line 3: ") && error.contains(cause), "{error}");
-        assert!(grimoire.is_untouched().unwrap());
+        assert_eq!(grimoire.count().unwrap(), 0);
     }
 }
 
@@ -264,12 +268,58 @@ fn an_import_accounts_for_every_line() {
     assert!(exported.contains(r#""metadata":{"id":7,"source":"x"}"#));
     assert_eq!(import(&grimoire, &exported).unwrap().duplicates, 2);
 
-    let edited = exported.replace(r#""content":"a""#, r#""content":"changed""#).replace("self", "lethe");
-    let report = import(&grimoire, &edited).unwrap();
-    assert_eq!((report.imported, report.renumbered, report.adopted, report.duplicates), (1, 1, 1, 1));
-    assert_eq!(import(&grimoire, &edited).unwrap().imported, 0);
+    let report = import(&grimoire, exported.replacen("0.5", "0.9", 1)).unwrap();
+    assert_eq!((report.imported, report.duplicates, report.differing_lines), (0, 1, vec![1]));
+
+    // As `jq -S` leaves an heir's export.
+    let heirs = r#"{"confidence": 0.425, "content": "c", "generations": 1, "provenance": "predecessor"}"#;
+    assert_eq!(
+        import(&grimoire, heirs).unwrap(),
+        Imported { imported: 1, adopted: 1, ..Imported::default() }
+    );
 
     grimoire.forget(grimoire.recall("b", 1).unwrap()[0].entry.id).unwrap();
     let report = import(&grimoire, file).unwrap();
     assert_eq!((report.imported, report.duplicates, report.forgotten), (0, 1, 2));
+}
+
+#[test]
+fn a_later_import_of_the_same_line_neither_undoes_a_correction_nor_takes_the_entry_over() {
+    let (first, later) = (grimoire(5), grimoire(0));
+    let line = r#"{"content": "wrong", "kind": "warning"}"#;
+    for copy in [&first, &later] {
+        import(copy, line).unwrap();
+    }
+    let id = first.recall("wrong", 1).unwrap()[0].entry.id;
+    first
+        .edit(id, "", |knowledge| (knowledge.content, knowledge.kind) = ("right".into(), Default::default()))
+        .unwrap();
+    later.edit(id, "", |knowledge| knowledge.warning = Some(Box::default())).unwrap();
+    merge(&first, records(&later));
+
+    let entry = first.entry(id).unwrap();
+    assert_eq!(
+        (entry.provenance, &*entry.knowledge.content, first.history(id).unwrap().edits),
+        (Provenance::Own, "right", 2)
+    );
+    // One copy's kind has met the other's detail.
+    assert!(entry.knowledge.validate().is_ok());
+}
+
+#[test]
+fn a_restore_keeps_members_that_it_does_not_know_and_ignores_what_was_forgotten_before() {
+    let (ada, bo) = (grimoire(1), grimoire(2));
+    for copy in [&ada, &bo] {
+        import(copy, r#"{"content": "c", "kind": "warning", "warning": {"severity": "low"}}"#).unwrap();
+    }
+    bo.forget(bo.recall("c", 1).unwrap()[0].entry.id).unwrap();
+    ada.save_playbook("Hold.".into()).unwrap();
+    let newer = bundle(&ada)
+        .replace(r#""severity""#, r#""x_new":1,"severity""#)
+        .replace(r#""text""#, r#""x_new":2,"text""#);
+    assert_eq!(
+        bo.absorb(newer.as_bytes(), GolemId([1; 20]), Contents::Everything, Arrival::Restore).unwrap(),
+        1
+    );
+    assert_eq!((export(&bo), bundle(&bo).matches("x_new").count()), (export(&ada), 2));
 }

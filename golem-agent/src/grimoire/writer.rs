@@ -2,13 +2,13 @@
 
 use rusqlite::{Connection, OptionalExtension, Transaction, params};
 use shared_proto::{
-    grimoire::{EntryRecord, Knowledge, Origin, Provenance, Record, ReplicaId, Stamp, Tombstone},
-    ids::{Bytes32, EntryId, GolemId},
+    grimoire::{EntryRecord, Knowledge, Origin, Record, ReplicaId, Stamp, Tombstone},
+    ids::{Bytes32, EntryId},
     limits::MAX_RECORD_BYTES,
     time::Timestamp,
 };
 
-use super::{Grimoire, lineage::Lineage, testament};
+use super::{Grimoire, lineage::Lineage};
 use crate::{
     error::{Error, ErrorKind, Result},
     home::sqlite,
@@ -80,18 +80,11 @@ impl Grimoire {
         Ok(result)
     }
 
-    /// Like `write`, for what only a living golem does.
+    /// Like `write`, for what only a living golem with its own Grimoire does.
     pub(super) fn learn<T>(&self, work: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
         self.write(|writer| {
-            if testament::own(&writer.tx, &self.keeper)?.is_some() {
-                let name = &self.keeper.name;
-                let advice = format!("in a new GOLEM_HOME, run `golem init --inherit {name}`");
-                return Err(Error::new(
-                    ErrorKind::WrongState,
-                    format!("{name} has died, and learns no more"),
-                )
-                .hint(advice));
-            }
+            self.check_present()?;
+            self.check_alive()?;
             work(writer)
         })
     }
@@ -109,23 +102,23 @@ impl Writer<'_> {
         self.changed = true;
     }
 
-    /// Writes a new entry of the keeper's own.
-    pub fn create(&mut self, id: EntryId, knowledge: Knowledge) -> Result<()> {
-        self.create_as(self.lineage.keeper.golem, id, knowledge)
-    }
-
-    pub fn create_as(&mut self, golem: GolemId, id: EntryId, mut knowledge: Knowledge) -> Result<()> {
+    pub fn create(&mut self, id: EntryId, origin: Origin, mut knowledge: Knowledge) -> Result<()> {
         knowledge.validate()?;
         knowledge.created_at.get_or_insert(self.now);
-        let origin = Origin { golem, source: Provenance::Own };
         let record = EntryRecord::new(id, self.next_stamp(), origin, &knowledge)?;
-        self.merge(Record::Entry(record))
+        self.merge_entry(&record)
     }
 
     pub fn merge(&mut self, record: Record) -> Result<()> {
+        self.merge_line(record, None)
+    }
+
+    /// `line` is what the record was read from, which may hold more than this version knows.
+    pub fn merge_line(&mut self, record: Record, line: Option<&str>) -> Result<()> {
         let (kind, stamp, entry) = match &record {
             Record::Entry(entry) => return self.merge_entry(entry),
             Record::Tombstone(tombstone) => return self.merge_tombstone(tombstone),
+            Record::Edit(fact) => ("edit", fact.stamp, Some(fact.entry)),
             Record::Validation(fact) => ("validation", fact.stamp, Some(fact.entry)),
             Record::Confidence(fact) => ("confidence", fact.stamp, Some(fact.entry)),
             Record::Activation(fact) => ("activation", fact.stamp, Some(fact.entry)),
@@ -139,7 +132,7 @@ impl Writer<'_> {
         {
             return Ok(());
         }
-        self.add_fact(kind, &stamp.to_string(), entry, &record.to_line())
+        self.add_fact(kind, &stamp.to_string(), entry, &line.map_or_else(|| record.to_line(), String::from))
     }
 
     /// Keeps a record of a type that this version does not know, for one that does.

@@ -77,8 +77,9 @@ impl Settings {
                 return Err(Error::invalid(format!("BARDO_STYX_ENABLED is {other:?}; use true or false")));
             }
         };
-        let home = folder("GOLEM_HOME", dirs::home_dir().map(|home| home.join(".golem")))?;
-        let owner_dir = folder("STYX_OWNER_DIR", dirs::config_dir().map(|config| config.join("styx")))?;
+        let config = folder("XDG_CONFIG_HOME", std::env::home_dir().map(|home| home.join(".config"))).ok();
+        let home = folder("GOLEM_HOME", std::env::home_dir().map(|home| home.join(".golem")))?;
+        let owner_dir = folder("STYX_OWNER_DIR", config.map(|config| config.join("styx")))?;
         Ok(Self {
             url: variable("BARDO_STYX_URL"),
             enabled,

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
 use crate::error::{AtPath, Error, ErrorKind, Result};
 
@@ -21,7 +21,26 @@ pub fn open(path: &Path, migrations: &[&str]) -> Result<Connection> {
     if !path.exists() {
         File::options().create(true).append(true).mode(0o600).open(path).at(path)?;
     }
-    connect(path, migrations).at(path)
+    connect(path, migrations).or_else(|error| read_only(path, migrations, &error).ok_or(error)).at(path)
+}
+
+/// On a disk that is full or read-only SQLite cannot make its journal, yet the way out is to export.
+fn read_only(path: &Path, migrations: &[&str], error: &Error) -> Option<Connection> {
+    let mut journal = path.as_os_str().to_owned();
+    journal.push("-wal");
+    // What is in the journal would be missed.
+    if error.kind() != ErrorKind::Io || std::fs::metadata(journal).is_ok_and(|journal| journal.len() > 0) {
+        return None;
+    }
+    let escaped =
+        std::path::absolute(path).ok()?.to_str()?.replace('%', "%25").replace('?', "%3f").replace('#', "%23");
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    let db = Connection::open_with_flags(format!("file://{escaped}?immutable=1"), flags).ok()?;
+    (version(&db).ok()? == migrations.len()).then_some(db)
+}
+
+fn version(db: &Connection) -> rusqlite::Result<usize> {
+    db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0)).map(|version| version as usize)
 }
 
 fn connect(path: &Path, migrations: &[&str]) -> Result<Connection> {
@@ -31,10 +50,9 @@ fn connect(path: &Path, migrations: &[&str]) -> Result<Connection> {
     db.pragma_update(None, "synchronous", "full")?;
     // What is forgotten is overwritten, not left in free pages.
     db.pragma_update(None, "secure_delete", "on")?;
-    let version = |db: &Connection| db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0));
-    if version(&db)? as usize != migrations.len() {
+    if version(&db)? != migrations.len() {
         let tx = begin(&db)?;
-        let due = migrations.get(version(&tx)? as usize..).ok_or_else(|| {
+        let due = migrations.get(version(&tx)?..).ok_or_else(|| {
             Error::new(ErrorKind::Unsupported, "a newer version of golem wrote this file; use that version")
         })?;
         due.iter().try_for_each(|migration| tx.execute_batch(migration))?;

@@ -148,8 +148,12 @@ impl Authority {
     /// Starts a new epoch, whose key is wrapped to every member of the signed roster but `golem`.
     pub fn revoke(&mut self, golem: GolemId) -> Result<GolemInfo> {
         self.amend(|this| {
-            let keys = this.root.keyring(this.vault.session.owner, this.vault.roster.epoch() + 1);
-            let roster = this.vault.roster.revoking(golem, keys.newest().fingerprint())?;
+            let current = &this.vault.roster;
+            // It may have the keys of later epochs from another server.
+            let epoch = this.memory.fresh_start()?.0.max(current.epoch() + 1);
+            let keys = this.root.keyring(current.owner, epoch);
+            let roster = current
+                .revoking(golem, &Roster::empty(&keys, 0).fingerprints[current.fingerprints.len()..])?;
             let envelopes = roster.active().map(|member| Ok((member.golem, keys.wrap(&member.public_key)?)));
             let request = Revoke {
                 envelopes: envelopes.collect::<Result<_>>()?,

@@ -19,6 +19,8 @@ use crate::{
 
 /// Tries of one parcel: enough for a new epoch to begin during each of the first two.
 const ATTEMPTS: u32 = 3;
+/// The key has changed, or an earlier try arrived and has been deleted since.
+const AGAIN: [Code; 3] = [Code::StaleEpoch, Code::PaymentCredited, Code::NotFound];
 
 /// An object that Styx has acknowledged, and what it cost.
 pub type Uploaded = Bought<VaultEntry>;
@@ -30,7 +32,7 @@ pub struct Delivery {
     pub uploaded: Vec<Uploaded>,
     /// Safe on this disk, but not yet in the Vault.
     pub waiting: Vec<Waiting>,
-    /// Why something is waiting.
+    /// Why something that the call was for is not in the Vault.
     #[serde(skip)]
     pub obstacle: Option<Error>,
 }
@@ -39,74 +41,83 @@ pub struct Courier<'a> {
     pub member: Member<'a>,
     pub lease: &'a Lease,
     pub max_spend: Option<Usdc>,
-    /// Which budget each type of object, or one object, is paid from.
-    pub purpose: &'a dyn Fn(&Waiting) -> Purpose,
+    /// What the call is for. The rest goes along if its budget allows, unless there is a `max_spend`.
+    pub asked: &'a dyn Fn(&Waiting) -> bool,
+    /// No budget stands between a golem and its legacy.
+    pub dead: bool,
 }
 
 impl Courier<'_> {
     /// Uploads what is waiting, oldest first. What cannot go now stays, with the reason.
     pub fn deliver(&self, vault: Result<Vault>) -> Result<Delivery> {
         let state: &State = self.member.state;
-        let mut parcels = state.parcels()?;
-        let mut delivery = Delivery::default();
+        let (asked, mut others): (Vec<_>, Vec<_>) =
+            state.parcels()?.into_iter().partition(|parcel| (self.asked)(&parcel.waiting));
+        others.retain(|_| self.max_spend.is_none());
         let mut vault = vault.and_then(|vault| {
             let total =
-                parcels.iter().map(|parcel| price(&vault, parcel)).fold(Usdc::ZERO, Usdc::saturating_add);
+                asked.iter().map(|parcel| price(&vault, parcel)).fold(Usdc::ZERO, Usdc::saturating_add);
             vault.session.check_cap(total, self.max_spend).map(|()| vault)
         });
+        let mut delivery = Delivery::default();
         let mut held_up: Vec<(ObjectType, Error)> = Vec::new();
-        for parcel in &mut parcels {
-            let object_type = parcel.waiting.object_type;
+        for mut parcel in asked.into_iter().chain(others) {
+            let (object_type, is_asked) = (parcel.waiting.object_type, (self.asked)(&parcel.waiting));
             // A newer backup must not overtake an older one, or the older would become the latest.
             let earlier = held_up.iter().find(|(held, _)| *held == object_type && parcel.version.is_some());
             let outcome = match (&mut vault, earlier) {
                 (Err(error), _) => Err(error.clone()),
                 (_, Some((_, error))) => Err(error.clone()),
-                (Ok(vault), None) => self.deliver_one(vault, parcel),
+                (Ok(vault), None) => self.deliver_one(vault, &mut parcel, is_asked),
             };
-            match outcome {
-                Ok(uploaded) => delivery.uploaded.push(uploaded),
+            let error = match outcome {
+                Ok(uploaded) => {
+                    delivery.uploaded.push(uploaded);
+                    continue;
+                }
                 // It is made from the Grimoire, so the next backup makes it again.
                 Err(error) if error.kind() == ErrorKind::Damaged && parcel.version.is_some() => {
                     state.cancel(self.lease, parcel.waiting.id)?;
-                    delivery
-                        .obstacle
-                        .get_or_insert(error.hint("it was dropped; run `golem backup` to make it again"));
+                    error.hint("it was dropped; run `golem backup` to make it again")
                 }
                 Err(error) => {
                     parcel.waiting.reason = Some(error.to_string());
-                    state.save_parcel(self.lease, parcel.waiting.id, parcel)?;
-                    delivery.waiting.push(parcel.waiting.clone());
-                    delivery.obstacle.get_or_insert(error.clone());
+                    state.save_parcel(self.lease, parcel.waiting.id, &parcel)?;
                     if error.kind() == ErrorKind::Unreachable {
                         vault = Err(error.clone());
                     }
-                    held_up.push((object_type, error));
+                    held_up.push((object_type, error.clone()));
+                    error
                 }
-            }
+            };
+            delivery.obstacle = delivery.obstacle.or(is_asked.then_some(error));
         }
         state.tidy(self.lease)?;
+        delivery.waiting = state.parcels()?.into_iter().map(|parcel| parcel.waiting).collect();
         Ok(delivery)
     }
 
-    fn deliver_one(&self, vault: &mut Vault, parcel: &mut Parcel) -> Result<Uploaded> {
-        let Config { budget, clock, events, .. } = self.member.config;
-        let (state, purpose) = (self.member.state, (self.purpose)(&parcel.waiting));
+    fn deliver_one(&self, vault: &mut Vault, parcel: &mut Parcel, is_asked: bool) -> Result<Uploaded> {
+        let (state, Config { budget, clock, events, .. }) = (self.member.state, self.member.config);
+        let purpose = match parcel.waiting.object_type {
+            ObjectType::File if is_asked => Purpose::Asked,
+            ObjectType::File => Purpose::Unasked,
+            _ if self.dead => Purpose::Asked,
+            _ => Purpose::Backup,
+        };
         if self.max_spend.is_none() && !parcel.sent {
             state.spent(clock.now())?.check(budget, purpose, price(vault, parcel))?;
         }
-        let mut attempt = 1;
+        let (mut attempt, mut is_gone) = (1, false);
         let uploaded = loop {
             // A revoked golem has the old key, so nothing sealed under it may leave once we know better.
-            if parcel.epoch < vault.keys.epoch() && !parcel.sent {
+            if is_gone || (parcel.epoch < vault.keys.epoch() && !parcel.sent) {
                 let author = Author { key: self.member.key, keys: &vault.keys, now: clock.now() };
                 state.reseal(self.lease, &author, parcel, events)?;
             }
             match self.upload(vault, parcel) {
-                Err(error)
-                    if attempt < ATTEMPTS
-                        && (error.is(Code::StaleEpoch) || error.is(Code::PaymentCredited)) =>
-                {
+                Err(error) if attempt < ATTEMPTS && AGAIN.iter().any(|code| error.is(*code)) => {
+                    is_gone = error.is(Code::NotFound);
                     *vault = self.member.connect()?;
                     attempt += 1;
                 }
@@ -114,22 +125,23 @@ impl Courier<'_> {
             }
         };
         let key = parcel.waiting.id.to_string();
-        state.acknowledge(self.lease, parcel, &uploaded.value, || {
-            state.record_spending(&key, purpose, uploaded.cost, clock.now())
-        })?;
+        let count_cost = || state.record_spending(&key, purpose, uploaded.cost, clock.now());
+        state.acknowledge(self.lease, parcel, &uploaded.value, count_cost)?;
         Ok(uploaded)
     }
 
     fn upload(&self, vault: &Vault, parcel: &mut Parcel) -> Result<Uploaded> {
         let (state, id) = (self.member.state, parcel.waiting.id);
         let sha256 = self.sound_hash(id)?;
-        parcel.sent = true;
+        let sent_before = std::mem::replace(&mut parcel.sent, true);
         state.save_parcel(self.lease, id, parcel)?;
 
         let params = WriteParams { ttl: ttl(vault, parcel), renew: Some(parcel.terms.renew) };
         let path = state.parcel_path(id);
         let request = Request::post("/entries").query(&params).file(&path);
         let uploaded: Uploaded = match vault.session.buy(request, &id.to_string(), price(vault, parcel)) {
+            // The reply may be a replay, which says nothing of the entry as it is now.
+            Ok(uploaded) if sent_before => Bought { value: vault.entry(id)?, ..uploaded },
             Ok(uploaded) => uploaded,
             // It arrived so long ago that the server has forgotten the key.
             Err(error) if error.is(Code::EntryExists) || error.is(Code::IdempotencyConflict) => Bought {

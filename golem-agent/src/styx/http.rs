@@ -185,7 +185,10 @@ impl Http {
             .configure_request(whole)
             .timeout_global(request.quick.then_some(QUICK_TIMEOUT))
             .build();
-        self.agent.run(whole).map_err(|error| self.unreachable(error))
+        self.agent.run(whole).map_err(|error| match error {
+            ureq::Error::Timeout(_) => self.unreachable("it did not answer in time"),
+            error => self.unreachable(error),
+        })
     }
 
     pub fn unreachable(&self, why: impl std::fmt::Display) -> Error {

@@ -89,17 +89,23 @@ impl Member<'_> {
             self.enrol_late(&identity, &keys)?;
         }
         let session = Session::open(self.config, self.key.clone(), Some(keys.owner())).map_err(|error| {
-            let advice = format!(
-                "if {} is the right server, `golem enrol` enrols {} there",
-                self.config.url, identity.name
-            );
-            if error.is(Code::UnknownSigner) { error.hint(advice) } else { error }
+            let (url, name) = (&self.config.url, &identity.name);
+            match error.code().and_then(|code| code.parse().ok()) {
+                Some(Code::UnknownSigner) => {
+                    error.hint(format!("if {url} is the right server, `golem enrol` enrols {name} there"))
+                }
+                Some(Code::Revoked) => {
+                    error.hint("its Grimoire still works here, and `golem export` moves it to a new golem")
+                }
+                _ => error,
+            }
         })?;
         let account: Account = session.call(&Request::get("/account"))?;
         account.roster.message.check_keys(&keys)?;
         let roster = account.roster.verified(keys.owner(), keys.root_signer())?.clone();
         if let Some(seen) = &identity.roster {
-            roster.check_continues(seen)?;
+            let advice = "if the server was restored from a copy, or this golem has been at another, run `golem enrol`";
+            roster.check_continues(seen).map_err(|error| Error::from(error).hint(advice))?;
         }
 
         let newer = account.envelope.filter(|_| roster.epoch() > keys.epoch());
@@ -117,6 +123,10 @@ impl Member<'_> {
             self.state.update_identity(|identity| {
                 // Another process may have saved a newer one meanwhile.
                 if identity.roster.as_ref().is_none_or(|saved| saved.version < roster.version) {
+                    // The owner may have approved a request under an earlier name.
+                    identity.name = roster
+                        .member(self.key.address().into())
+                        .map_or(identity.name.clone(), |this| this.name.clone());
                     identity.roster = Some(roster.clone());
                     identity.envelope = newer.or(identity.envelope.take());
                 }

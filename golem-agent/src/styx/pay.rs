@@ -2,7 +2,7 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 use shared_proto::{
-    api::{Balance, CHARGED, IDEMPOTENCY_KEY, MAX_CHARGE, PaymentMode, TopUp, ToppedUp},
+    api::{Balance, IDEMPOTENCY_KEY, MAX_CHARGE, PaymentMode, TopUp, ToppedUp},
     money::Usdc,
     x402::{self, PaymentRequired, Token},
 };
@@ -50,34 +50,38 @@ impl Session {
     /// Makes a request whose price the caller has accepted. It is charged at most once for each `key`.
     pub fn buy<T: DeserializeOwned>(&self, request: Request, key: &str, price: Usdc) -> Result<Bought<T>> {
         let request = request.header(IDEMPOTENCY_KEY, key).header(MAX_CHARGE, price.micros());
-        let mut outcome = self.pay_for(&request, price);
+        let mut payment = None;
+        let mut outcome = self.pay_for(&request, price, &mut payment);
         for _ in 1..ATTEMPTS {
             if outcome
                 .as_ref()
                 .is_err_and(|error| error.kind() == ErrorKind::Unreachable && error.code().is_none())
             {
-                outcome = self.pay_for(&request, price);
+                outcome = self.pay_for(&request, price, &mut payment);
             }
         }
-        outcome
+        // The cost is what we agreed to, whatever the server says that it took.
+        Ok(Bought { value: outcome?, cost: price, play_money: self.uses_play_money() })
     }
 
-    fn pay_for<T: DeserializeOwned>(&self, request: &Request, price: Usdc) -> Result<Bought<T>> {
+    /// `payment` is signed when first needed, and no second one is.
+    fn pay_for<T: DeserializeOwned>(
+        &self,
+        request: &Request,
+        price: Usdc,
+        payment: &mut Option<String>,
+    ) -> Result<T> {
         let mut response = self.exchange(request)?;
         if response.status() == StatusCode::PAYMENT_REQUIRED {
-            let payment = self.payment(&response, price)?;
-            response = self.exchange(&request.clone().header(x402::PAYMENT_SIGNATURE, payment))?;
+            let signed = payment.take().map_or_else(|| self.payment(&response, price), Ok)?;
+            response =
+                self.exchange(&request.clone().header(x402::PAYMENT_SIGNATURE, payment.insert(signed)))?;
         }
         let unpaid = response.status() == StatusCode::PAYMENT_REQUIRED;
-        let response = self.http.checked(response).map_err(|error| match unpaid {
-            true => error
-                .hint(format!("{price} USDC are needed, in the wallet {} or as credit", self.key.address())),
+        self.http.json(self.http.checked(response).map_err(|error| match unpaid {
+            true => error.hint(format!("the wallet {} needs {price} USDC", self.key.address())),
             false => error,
-        })?;
-        let cost = header_text(&response, CHARGED)
-            .and_then(|micros| Usdc::parse_micros(micros).ok())
-            .unwrap_or(price);
-        Ok(Bought { value: self.http.json(response)?, cost, play_money: self.uses_play_money() })
+        })?)
     }
 
     /// Signs the one offer that is in our token and at our price.

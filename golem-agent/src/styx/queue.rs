@@ -121,6 +121,16 @@ impl State {
         Ok(())
     }
 
+    /// Makes sure that the next object of its type is numbered after `entry`.
+    pub fn continue_after(&self, _: &Lease, entry: &VaultEntry) -> Result<()> {
+        let stream = self.stream(entry.object_type)?;
+        // The number is the server's word, and must leave room to count on.
+        if (stream.sequence + 1..u32::MAX.into()).contains(&entry.sequence) {
+            self.save_stream(entry.object_type, &Stream { sequence: entry.sequence, ..stream })?;
+        }
+        Ok(())
+    }
+
     /// Writes over the row of `id`, keeping its place, or adds one at the end.
     pub(super) fn save_parcel(&self, _: &Lease, id: ObjectId, parcel: &Parcel) -> Result<()> {
         self.db.execute(
@@ -194,11 +204,7 @@ impl State {
         events: &Events,
     ) -> Result<()> {
         let (old, path) = (parcel.waiting.id, self.parcel_path(parcel.waiting.id));
-        let sealed = events.reading(
-            "Resealing under the new key",
-            parcel.waiting.size,
-            fs::File::open(&path).at(&path)?,
-        );
+        let sealed = events.reading("Resealing", parcel.waiting.size, fs::File::open(&path).at(&path)?);
         let mut content = Opener::new(sealed, author.keys).at(&path)?;
         let Header { object_type, golem, sequence, previous, .. } = *content.header();
         let header =

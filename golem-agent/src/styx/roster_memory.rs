@@ -37,8 +37,8 @@ impl RosterMemory {
         read(&self.path)
     }
 
-    /// The epoch and version with which to open an account: past those of every server, so that a server
-    /// that is new, or has lost the account, or says so, gets a key that no earlier golem has.
+    /// An epoch and a version past those of every server: so, a key that no golem has been given. A server
+    /// that is new, or has lost the account, or says so, starts there.
     pub fn fresh_start(&self) -> Result<(u32, u64)> {
         let mut start = (1, 1);
         for file in std::fs::read_dir(files::folder_of(&self.path)).into_iter().flatten() {

@@ -16,7 +16,10 @@ use shared_proto::{
 use ureq::http::StatusCode;
 
 use super::http::{Http, Request, Response};
-use crate::{error::Result, home::Config};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    home::Config,
+};
 
 /// Long enough to wait out a rate limit.
 const SIGN_IN_LIFE: Duration = Duration::from_secs(300);
@@ -35,7 +38,13 @@ impl Session {
     /// `owner` is `None` for a root signer that does not know its account.
     pub fn open(config: &Config, key: SecretKey, owner: Option<OwnerId>) -> Result<Self> {
         let http = Http::new(config)?;
-        let info: ServerInfo = http.call(&Request::get("/info").quick())?;
+        let info: ServerInfo =
+            http.call(&Request::get("/info").quick()).map_err(|error| match error.kind() {
+                ErrorKind::NotFound => {
+                    Error::invalid(format!("{} is not the base URL of a Styx server", config.url))
+                }
+                _ => error,
+            })?;
         let info_at = Instant::now();
         let granted = sign_in(&http, &key, owner, info.time)?;
         Ok(Self {

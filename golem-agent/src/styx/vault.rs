@@ -47,6 +47,11 @@ impl Vault {
         })
     }
 
+    pub fn member(&self, golem: GolemId) -> Result<&Member> {
+        let missing = || Error::new(ErrorKind::Untrusted, format!("the owner's roster has no golem {golem}"));
+        self.roster.member(golem).ok_or_else(missing)
+    }
+
     pub fn golems(&self) -> Result<Vec<GolemInfo>> {
         let listed = self.session.call::<GolemList>(&Request::get("/golems"))?.items.into_iter();
         Ok(listed
@@ -194,6 +199,11 @@ impl Vault {
     /// Decrypts an entry into a new file, which appears only once all of it is proven.
     pub fn save(&self, id: ObjectId, path: &Path) -> Result<VaultEntry> {
         let exists = || Error::invalid(format!("{} exists; name a new file", path.display()));
+        if path == Path::new("-") {
+            return Err(Error::invalid(
+                "a download is proven only at its end, so it goes to a file; name one",
+            ));
+        }
         if path.exists() {
             return Err(exists());
         }

@@ -32,6 +32,8 @@ pub struct VaultEntry {
     pub expired: bool,
     /// Whether the server extends it from credit while it is part of its golem's newest backup.
     pub renew: bool,
+    /// Its owner turned renewal on, so it is renewed whatever its type and whatever comes after it.
+    pub pinned: bool,
     /// The last read found the stored bytes missing or changed.
     pub damaged: bool,
 }

@@ -1,4 +1,4 @@
-//! What only some kinds of entry have. Unknown fields are refused, so that a misspelt one is not lost.
+//! What only some kinds of entry have.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +7,6 @@ use crate::{ids::EntryId, time::Timestamp};
 
 /// An emotion as pleasure, arousal and dominance, each from -1 to 1.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct Pad {
     pub pleasure: f64,
     pub arousal: f64,
@@ -19,7 +18,6 @@ macro_rules! optional_fields {
     ($(#[$doc:meta])* pub struct $name:ident { $($(#[$attr:meta])* $field:ident: $type:ty,)+ }) => {
         $(#[$doc])*
         #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-        #[serde(deny_unknown_fields)]
         #[non_exhaustive]
         pub struct $name {
             $($(#[$attr])* #[serde(skip_serializing_if = "Option::is_none")] pub $field: Option<$type>,)+
@@ -138,7 +136,6 @@ words! {
 
 /// An edge of the causal graph. Links that name a node alike share it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct CausalLink {
     pub source: CausalNode,
     pub target: CausalNode,
@@ -148,13 +145,17 @@ pub struct CausalLink {
     pub weight: Option<f64>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CausalNode {
     pub label: String,
     /// Such as `signal`, `action` or `outcome`.
     #[serde(default, rename = "type", skip_serializing_if = "Option::is_none")]
     pub node_type: Option<String>,
+    /// From 0 to 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub domain: Option<String>,
     /// The entry that the node stands for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub entry: Option<EntryId>,

@@ -90,6 +90,11 @@ words! {
 }
 
 impl Provenance {
+    /// Whether it names a way in which a golem comes by knowledge itself, with no discount.
+    pub fn is_first_hand(self) -> bool {
+        !matches!(self, Self::Predecessor | Self::Clade | Self::Marketplace | Self::Lethe)
+    }
+
     /// What confidence is multiplied by, for knowledge from this source that was handed down
     /// `generations` times. One discount applies, never two; inheritance never raises trust in a stranger.
     pub fn discount(self, generations: u32) -> f64 {
@@ -236,12 +241,14 @@ impl Knowledge {
         if let Some((_, kind)) = details.iter().find(|(present, kind)| *present && *kind != self.kind) {
             return Err(ParseError::new(format!("the field `{kind}` needs kind {kind}, not {}", self.kind)));
         }
-        let (episode, pad) = (self.episode.as_deref(), self.emotion);
+        let (episode, link, pad) = (self.episode.as_deref(), self.causal_link.as_deref(), self.emotion);
         let ranges = [
             ("confidence", Some(self.confidence), 0.0),
             ("episode.importance", episode.and_then(|e| e.importance), 0.0),
             ("episode.reflection.surprise", episode.and_then(|e| e.reflection.as_ref()?.surprise), 0.0),
-            ("causal_link.weight", self.causal_link.as_ref().and_then(|link| link.weight), 0.0),
+            ("causal_link.weight", link.and_then(|link| link.weight), 0.0),
+            ("causal_link.source.confidence", link.and_then(|link| link.source.confidence), 0.0),
+            ("causal_link.target.confidence", link.and_then(|link| link.target.confidence), 0.0),
             ("emotion.pleasure", pad.map(|pad| pad.pleasure), -1.0),
             ("emotion.arousal", pad.map(|pad| pad.arousal), -1.0),
             ("emotion.dominance", pad.map(|pad| pad.dominance), -1.0),

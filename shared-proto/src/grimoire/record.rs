@@ -21,6 +21,7 @@ pub enum Record {
     Manifest(Manifest),
     Entry(EntryRecord),
     Tombstone(Tombstone),
+    Edit(Edit),
     Validation(Validation),
     Confidence(ConfidencePoint),
     Activation(Activation),
@@ -40,6 +41,7 @@ impl Record {
             "manifest" => Self::Manifest(serde_json::from_str(line)?),
             "entry" => Self::Entry(serde_json::from_str(line)?),
             "tombstone" => Self::Tombstone(serde_json::from_str(line)?),
+            "edit" => Self::Edit(serde_json::from_str(line)?),
             "validation" => Self::Validation(serde_json::from_str(line)?),
             "confidence" => Self::Confidence(serde_json::from_str(line)?),
             "activation" => Self::Activation(serde_json::from_str(line)?),
@@ -80,6 +82,14 @@ pub struct Ancestor {
 pub struct Tombstone {
     pub id: EntryId,
     pub stamp: Stamp,
+}
+
+/// That an entry was edited. The entry itself keeps only the last change of each field.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edit {
+    pub entry: EntryId,
+    pub stamp: Stamp,
+    pub by: GolemId,
 }
 
 words! {

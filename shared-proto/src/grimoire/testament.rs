@@ -28,6 +28,9 @@ pub struct Testament {
     pub suspected: Vec<EntryId>,
     /// Its advice to a successor: last words, and warnings that still stand.
     pub advice: Vec<EntryId>,
+    /// What kind of successor it recommends.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recommendation: Option<String>,
     /// Its moods, oldest first.
     pub emotional_arc: Vec<(Timestamp, Pad)>,
     /// Entries in its Grimoire at the end.

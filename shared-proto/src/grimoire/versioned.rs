@@ -1,11 +1,14 @@
 //! An entry with the stamp of each field, and how two copies of it merge.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::{Knowledge, Origin, Stamp};
+use super::{Kind, Knowledge, Origin, Stamp};
 use crate::ids::EntryId;
 
 type Fields<'a> = BTreeMap<String, &'a RawValue>;
@@ -39,8 +42,15 @@ impl EntryRecord {
         })
     }
 
+    /// A merge can join one copy's kind with another's detail. A detail that does not suit is left out.
     pub fn knowledge(&self) -> serde_json::Result<Knowledge> {
-        serde_json::from_str(self.fields.get())
+        let mut knowledge: Knowledge = serde_json::from_str(self.fields.get())?;
+        let kind = knowledge.kind;
+        knowledge.episode.take_if(|_| kind != Kind::Episode);
+        knowledge.heuristic.take_if(|_| kind != Kind::Heuristic);
+        knowledge.warning.take_if(|_| kind != Kind::Warning);
+        knowledge.causal_link.take_if(|_| kind != Kind::CausalLink);
+        Ok(knowledge)
     }
 
     /// The stamp of the latest change.
@@ -48,8 +58,10 @@ impl EntryRecord {
         self.stamps.values().copied().fold(self.stamp, Stamp::max)
     }
 
-    fn stamp_of(&self, field: &str) -> Stamp {
-        self.stamps.get(field).map_or(self.stamp, |stamp| self.stamp.max(*stamp))
+    /// An edit beats any creation. Copies are created twice when two golems import one line, and then the
+    /// first stands, so that the later import neither undoes a correction nor takes the entry over.
+    fn rank(&self, field: &str) -> (Option<Stamp>, Reverse<Stamp>) {
+        (self.stamps.get(field).copied(), Reverse(self.stamp))
     }
 
     /// The entry with the fields in which `after` differs set to it at `stamp`; `None` if none does.
@@ -74,17 +86,15 @@ impl EntryRecord {
     /// Copies converge whatever the order, and however often, they are merged.
     pub fn merged(&self, other: &Self) -> serde_json::Result<Option<Self>> {
         let (ours, theirs) = (parse(&self.fields)?, parse(&other.fields)?);
-        let created = if other.stamp > self.stamp { other } else { self };
+        let created = if other.stamp < self.stamp { other } else { self };
         let names: BTreeSet<&String> =
             ours.keys().chain(theirs.keys()).chain(self.stamps.keys()).chain(other.stamps.keys()).collect();
         let (mut fields, mut stamps) = (Fields::new(), BTreeMap::new());
         for name in names {
             let (winner, values) =
-                if other.stamp_of(name) > self.stamp_of(name) { (other, &theirs) } else { (self, &ours) };
+                if other.rank(name) > self.rank(name) { (other, &theirs) } else { (self, &ours) };
             set(&mut fields, name, values.get(name).copied());
-            if winner.stamp_of(name) > created.stamp {
-                stamps.insert(name.clone(), winner.stamp_of(name));
-            }
+            stamps.extend(winner.stamps.get(name).map(|stamp| (name.clone(), *stamp)));
         }
         if created.stamp == self.stamp && stamps == self.stamps {
             return Ok(None);

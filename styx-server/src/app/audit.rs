@@ -22,7 +22,7 @@ pub struct Audit {
 impl App {
     /// Safe beside running servers.
     pub async fn audit(&self) -> Result<Audit> {
-        let (mut faults, open_payments) = payments::audit(&self.db).await?;
+        let (mut faults, open_payments) = payments::audit(&self.db, self.config.payments.payee).await?;
         faults.extend(ledger::audit(&self.db).await?);
         faults.extend(jobs::given_up(&self.db).await?);
         let vault = self.vault.audit().await?;

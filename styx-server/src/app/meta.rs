@@ -5,10 +5,7 @@ use shared_proto::api::{PaymentMode, ServerInfo};
 use utoipa_axum::routes;
 
 use super::{App, openapi::Document};
-use crate::{
-    backends::namespaces,
-    http::{ApiResult, Json, Routes},
-};
+use crate::http::{ApiResult, Json, Routes};
 
 /// Routes that monitors poll. They are neither logged nor limited.
 pub const PROBES: [&str; 2] = ["/healthz", "/readyz"];
@@ -60,7 +57,7 @@ async fn health() -> &'static str {
 #[utoipa::path(get, path = "/readyz", tag = "server", security(()),
     responses((status = 200, description = "Both do", body = String)))]
 async fn readiness(State(app): State<App>) -> ApiResult<&'static str> {
-    tokio::try_join!(namespaces::incarnation(&app.db), app.vault.blobs.probe())?;
+    app.vault.check_store().await?;
     Ok("ready\n")
 }
 

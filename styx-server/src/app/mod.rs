@@ -6,7 +6,7 @@ mod openapi;
 mod router;
 mod work;
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use anyhow::Result;
 pub use audit::Audit;
@@ -22,14 +22,12 @@ pub use crate::vault::Swept;
 use crate::{
     backends::{blobs, db::Db},
     config::Config,
+    http,
     identity::Identity,
     jobs::{self, Worker},
     payments::{Gate, Sandbox, Settlement, Till},
-    vault::{self, Vault},
+    vault::Vault,
 };
-
-/// How long requests under way get to finish at shutdown. Cutting one off loses nothing.
-const SHUTDOWN_WAIT: Duration = Duration::from_secs(10);
 
 type WrapSettlement = Box<dyn FnOnce(Arc<dyn Settlement>) -> Arc<dyn Settlement> + Send>;
 
@@ -61,7 +59,7 @@ impl App {
     /// Makes the stores if they are missing, and brings them up to date.
     pub async fn prepare(config: Config, seams: Seams) -> Result<Self> {
         let app = Self::assemble(Db::migrated(&config.database).await?, config, seams);
-        app.vault.blobs.prepare(&vault::lifecycle_rules()).await?;
+        app.vault.prepare_store().await?;
         let mut tx = app.db.begin().await?;
         jobs::push(&mut tx, work::SWEEP_JOB, "", app.clock.now()).await?;
         tx.commit().await?;
@@ -70,7 +68,9 @@ impl App {
 
     /// Uses stores that a server has prepared.
     pub async fn attach(config: Config, seams: Seams) -> Result<Self> {
-        Ok(Self::assemble(Db::existing(&config.database).await?, config, seams))
+        let app = Self::assemble(Db::existing(&config.database).await?, config, seams);
+        app.vault.check_store().await?;
+        Ok(app)
     }
 
     fn assemble(db: Db, config: Config, Seams { clock, settlement }: Seams) -> Self {
@@ -103,21 +103,8 @@ impl App {
     }
 
     /// Answers requests until `stop`.
-    pub async fn serve(&self, listener: TcpListener, stop: CancellationToken) -> Result<()> {
-        let listener = axum::serve::ListenerExt::tap_io(listener, |stream| {
-            // Otherwise a reply's body can wait for the acknowledgement of its head.
-            let _ = stream.set_nodelay(true);
-        });
-        let service = self.router().into_make_service_with_connect_info::<SocketAddr>();
-        let serving = axum::serve(listener, service).with_graceful_shutdown(stop.clone().cancelled_owned());
-        let deadline = async {
-            stop.cancelled().await;
-            tokio::time::sleep(SHUTDOWN_WAIT).await;
-        };
-        tokio::select! {
-            served = serving => Ok(served?),
-            () = deadline => Ok(()),
-        }
+    pub async fn serve(&self, listener: TcpListener, stop: CancellationToken) {
+        http::listen(listener, self.router(), stop).await;
     }
 
     /// Runs jobs until `stop`. There are two workers, so that a long sweep holds up no payment.

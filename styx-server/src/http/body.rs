@@ -18,9 +18,10 @@ use super::ApiError;
 
 /// The longest silence within a request's body.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
-/// How much of a body is thrown away so that a stranger can read its refusal.
+/// How much of a body is thrown away so that its sender can read a final refusal. One that says to pay,
+/// wait or reseal is worth reading a whole blob for.
 const DRAIN_BYTES: u64 = 64 << 20;
-/// How long that may take. A 402 gets longer, as its caller is signed in and the offer is what it came for.
+/// How long that may take. A 402 gets longer, as the offer is what its caller came for.
 const DRAIN_TIME: Duration = Duration::from_secs(60);
 const OFFER_DRAIN_TIME: Duration = Duration::from_secs(900);
 
@@ -78,7 +79,9 @@ pub async fn manage_body(request: Request, next: Next) -> Response {
 
     let (bytes, time) = match response.status() {
         StatusCode::PAYMENT_REQUIRED => (MAX_BLOB_BYTES, OFFER_DRAIN_TIME),
-        StatusCode::CONFLICT | StatusCode::SERVICE_UNAVAILABLE => (MAX_BLOB_BYTES, DRAIN_TIME),
+        StatusCode::CONFLICT | StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
+            (MAX_BLOB_BYTES, DRAIN_TIME)
+        }
         _ => (DRAIN_BYTES, DRAIN_TIME),
     };
     let mut incoming = incoming.lock().await;

@@ -8,7 +8,7 @@ use axum::{
 };
 use shared_proto::api::{Code, Problem};
 
-use crate::backends::blobs::StoreFailed;
+use crate::backends::{blobs::StoreFailed, db};
 
 pub type ApiResult<T> = Result<T, ApiError>;
 
@@ -53,16 +53,7 @@ impl ApiError {
 
 impl From<anyhow::Error> for ApiError {
     fn from(cause: anyhow::Error) -> Self {
-        let database_is_away = matches!(
-            cause.downcast_ref(),
-            Some(
-                sqlx::Error::Io(_)
-                    | sqlx::Error::Tls(_)
-                    | sqlx::Error::PoolTimedOut
-                    | sqlx::Error::PoolClosed
-            )
-        );
-        let error = if database_is_away || cause.is::<StoreFailed>() {
+        let error = if db::is_outage(&cause) || cause.is::<StoreFailed>() {
             Self::new(Code::Unavailable, "the server cannot reach its storage; try again")
                 .retry_after(Duration::from_secs(2))
         } else {

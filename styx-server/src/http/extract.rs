@@ -1,5 +1,7 @@
 //! Extractors whose refusals are problems that name the cause.
 
+use std::time::Duration;
+
 use axum::{
     extract::{FromRequest, FromRequestParts, Request},
     http::request::Parts,
@@ -8,6 +10,7 @@ use axum::{
 use futures_util::TryStreamExt;
 use serde::{Serialize, de::DeserializeOwned};
 use shared_proto::api::Code;
+use tokio::sync::Semaphore;
 
 use super::{ApiError, ApiResult, body_error};
 
@@ -15,13 +18,18 @@ use super::{ApiError, ApiResult, body_error};
 const JSON_BYTES: usize = 64 << 10;
 /// A revocation carries an envelope for each golem: this fits 2,000 golems after 100 revocations.
 const LARGE_JSON_BYTES: usize = 16 << 20;
+/// For the whole body to arrive.
+const JSON_TIMEOUT: Duration = Duration::from_secs(60);
+/// Any wallet can sign in, so only this many bodies past `JSON_BYTES` are held at once.
+static LARGE_BODIES: Semaphore = Semaphore::const_new(4);
 
 pub struct Json<T>(pub T);
 
-/// For requests that carry a roster. Take it only after the caller's rights are checked.
+/// For requests that carry a roster.
 pub struct LargeJson<T>(pub T);
 
-async fn read_json<T: DeserializeOwned>(request: Request, limit: usize) -> ApiResult<T> {
+async fn read_body(request: Request, limit: usize) -> ApiResult<Vec<u8>> {
+    let mut room = None;
     let (mut chunks, mut bytes) = (request.into_body().into_data_stream(), Vec::new());
     while let Some(chunk) = chunks.try_next().await.map_err(body_error)? {
         if bytes.len() + chunk.len() > limit {
@@ -30,8 +38,18 @@ async fn read_json<T: DeserializeOwned>(request: Request, limit: usize) -> ApiRe
                 format!("this route takes at most {limit} bytes of JSON"),
             ));
         }
+        if bytes.len() + chunk.len() > JSON_BYTES && room.is_none() {
+            room = LARGE_BODIES.acquire().await.ok();
+        }
         bytes.extend_from_slice(&chunk);
     }
+    Ok(bytes)
+}
+
+async fn read_json<T: DeserializeOwned>(request: Request, limit: usize) -> ApiResult<T> {
+    let late =
+        |_| ApiError::new(Code::RequestTimeout, format!("the body took over {} s", JSON_TIMEOUT.as_secs()));
+    let bytes = tokio::time::timeout(JSON_TIMEOUT, read_body(request, limit)).await.map_err(late)??;
     let unfit = |error: &dyn std::fmt::Display| {
         ApiError::invalid(format!("the body is not the JSON that this route takes: {error:.300}"))
     };

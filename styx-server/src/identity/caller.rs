@@ -42,6 +42,10 @@ pub enum Bearer {
     Valid(Caller),
 }
 
+pub fn not_signed_in() -> ApiError {
+    ApiError::new(Code::Unauthenticated, "sign in at POST /v1/styx/sessions, and send the token as a bearer")
+}
+
 pub(super) fn revoked() -> ApiError {
     ApiError::new(Code::Revoked, "this golem's owner has revoked it")
 }
@@ -65,12 +69,7 @@ impl<S: Send + Sync> FromRequestParts<S> for Caller {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
-        Option::<Self>::from_request_parts(parts, state).await?.ok_or_else(|| {
-            ApiError::new(
-                Code::Unauthenticated,
-                "sign in at POST /v1/styx/sessions, and send the token as a bearer",
-            )
-        })
+        Option::<Self>::from_request_parts(parts, state).await?.ok_or_else(not_signed_in)
     }
 }
 
@@ -116,13 +115,14 @@ impl Golem {
     }
 }
 
-impl<S: Send + Sync> FromRequestParts<S> for Golem {
+impl<S: Send + Sync> OptionalFromRequestParts<S> for Golem {
     type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
-        match <Caller as FromRequestParts<S>>::from_request_parts(parts, state).await? {
-            Caller { owner, golem: Some(id) } => Ok(Self { owner, id }),
-            _ => Err(ApiError::new(Code::Forbidden, "only a golem may do this, not its owner")),
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Option<Self>> {
+        match Option::<Caller>::from_request_parts(parts, state).await? {
+            None => Ok(None),
+            Some(Caller { owner, golem: Some(id) }) => Ok(Some(Self { owner, id })),
+            Some(_) => Err(ApiError::new(Code::Forbidden, "only a golem may do this, not its owner")),
         }
     }
 }

@@ -97,8 +97,8 @@ impl Identity {
         let offered =
             roster.verified(owner.id(), account.charter.message.root_signer).map_err(ApiError::invalid)?;
         if !(already_revoked && current == offered) {
-            let fingerprint = *offered.fingerprints.last().expect("a verified roster has an epoch");
-            check_change(current.revoking(golem, fingerprint), offered)?;
+            let added = offered.fingerprints.get(current.fingerprints.len()..).unwrap_or_default();
+            check_change(current.revoking(golem, added), offered)?;
             let staying = || offered.active().map(|member| member.golem);
             if staying().count() != envelopes.len() || !staying().all(|golem| envelopes.contains_key(&golem))
             {

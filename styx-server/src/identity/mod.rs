@@ -8,7 +8,7 @@ mod sessions;
 
 use std::sync::Arc;
 
-pub use caller::{Bearer, Caller, Golem, Owner};
+pub use caller::{Bearer, Caller, Golem, Owner, not_signed_in};
 pub use golems::{check_writer, record_death};
 pub use routes::routes;
 use shared_proto::time::Clock;

@@ -70,7 +70,7 @@ impl Identity {
             Some(url) => Err(refused(format!("this server signs callers in only as {url}; use that URL"))),
             None if is_loopback_url(audience) => Ok(()),
             None => Err(refused(
-                "this server signs in only callers on its own machine until STYX_PUBLIC_URL is set",
+                "this server signs callers in only under a loopback URL until STYX_PUBLIC_URL is set",
             )),
         }
     }

@@ -1,6 +1,7 @@
 //! Holds payments, the ledger and the sandbox against each other.
 
 use anyhow::Result;
+use shared_proto::ids::Address;
 
 use super::RESOLVE_JOB;
 use crate::backends::db::{Db, sql};
@@ -30,13 +31,16 @@ const CHECKS: &[(&str, &str)] = &[
 ];
 
 /// The faults, and the number of payments whose outcome a job has yet to find.
-pub async fn audit(db: &Db) -> Result<(Vec<String>, u64)> {
+pub async fn audit(db: &Db, payee: Address) -> Result<(Vec<String>, u64)> {
     let mut faults = Vec::new();
     let unattended = sql("SELECT id FROM payments p WHERE pending IS NOT NULL AND NOT EXISTS
                           (SELECT 1 FROM jobs WHERE kind = $1 AND key = p.id)");
     let unattended = ("is open, and no job will resolve it", unattended.bind(RESOLVE_JOB));
+    let unknown = sql("SELECT id FROM sandbox_transfers t WHERE payee = $1 AND NOT EXISTS
+                       (SELECT 1 FROM payments p WHERE p.id = t.id AND p.state <> 'claimed')");
+    let unknown = ("paid us in the sandbox, but was never sent for settling", unknown.bind(payee));
     let checks: Vec<_> =
-        CHECKS.iter().map(|(fault, check)| (*fault, sql(check))).chain([unattended]).collect();
+        CHECKS.iter().map(|(fault, check)| (*fault, sql(check))).chain([unattended, unknown]).collect();
     for (fault, check) in checks {
         for row in check.all(db).await? {
             faults.push(format!("payment {} {fault}", row.get::<String>("id")?));

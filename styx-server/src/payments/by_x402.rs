@@ -79,7 +79,7 @@ impl Gate {
     ) -> ApiResult<(usize, Payment)> {
         order.check(true).await?;
         let prices = order.prices();
-        let choice = till.choice(payment, &prices, self.clock.now().seconds());
+        let choice = till.choice(payment, &prices, self.clock.now().seconds(), order.window());
         let choice = choice.map_err(|reason| self.refusal(till, order, ask, &reason))?;
         // Whoever settles is given our terms: not what the payer echoed, and not the secret quote.
         let payment = Payment { accepted: till.offer(&prices[choice], order.window()), ..payment.clone() };

@@ -5,6 +5,7 @@ use std::time::Duration;
 use shared_proto::{
     api::Code,
     ids::Bytes32,
+    time::days,
     x402::{self, Offer, Payment, PaymentRequired, Resource},
 };
 
@@ -13,6 +14,9 @@ use crate::http::ApiError;
 
 /// Facilitators refuse a payment with under 6 s left to live.
 const MIN_PAYMENT_VALIDITY: Duration = Duration::from_secs(10);
+/// How much longer than its offer a payment may live: room for a wrong clock. Until it expires it must be
+/// watched, and may hold its request's key.
+const MAX_EXTRA_VALIDITY: Duration = days(1);
 
 impl Till {
     /// Our terms for `price`, with no quote.
@@ -34,7 +38,13 @@ impl Till {
     }
 
     /// Which of `prices` the payment pays, or why none. Only what is signed decides.
-    pub(super) fn choice(&self, payment: &Payment, prices: &[Price], now: u64) -> Result<usize, String> {
+    pub(super) fn choice(
+        &self,
+        payment: &Payment,
+        prices: &[Price],
+        now: u64,
+        window: Duration,
+    ) -> Result<usize, String> {
         let authorization = &payment.payload.authorization;
         if !payment.accepted.is_in(&self.token) {
             return Err(format!("pay by `exact` in {} on {}", self.token.address, self.token.network()));
@@ -44,6 +54,9 @@ impl Till {
         }
         if authorization.valid_before.0 < now + MIN_PAYMENT_VALIDITY.as_secs() {
             return Err("it has expired, or is about to".into());
+        }
+        if authorization.valid_before.0 > now + (window + MAX_EXTRA_VALIDITY).as_secs() {
+            return Err("its validBefore is over a day past the offer's maxTimeoutSeconds".into());
         }
         let choice = prices.iter().position(|price| price.amount == authorization.value);
         choice.ok_or_else(|| format!("{} USDC is not a price on offer", authorization.value))

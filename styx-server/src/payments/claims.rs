@@ -2,8 +2,8 @@
 //! servers that try it, one succeeds.
 //!
 //! ```text
-//! claimed ─► settling ─► settled | credited | failed
-//!               └─► unknown ─┘
+//! claimed ─► settling ─► [unknown] ─► settled | credited | failed
+//!               └───────► refused ──► credited | failed
 //! ```
 
 use std::time::Duration;
@@ -38,11 +38,13 @@ pub enum State {
     Claimed,
     /// Being settled, or sent with no answer. The money may have moved.
     Open(Box<Pending>),
+    /// Settling was refused, and the work given up. Until it expires, someone else could still submit it.
+    Refused { reason: String, pending: Box<Pending> },
     /// The money came and the work is done.
     Settled { amount: Usdc, digest: Bytes32, receipt: Receipt, json: String },
     /// The money came, the work could no longer be done, and the money is credit.
     Credited { receipt: Receipt, why: String },
-    /// No money moved, and we will not try again.
+    /// No money moved, and none can.
     Failed { reason: String },
 }
 
@@ -83,6 +85,7 @@ pub async fn find(db: &Db, id: &str) -> Result<Option<Claim>> {
             json: row.get("result")?,
         },
         "credited" => State::Credited { receipt: receipt()?, why: row.get("result")? },
+        "refused" => State::Refused { reason: row.get("result")?, pending: row.get::<Json<_>>("pending")?.0 },
         "failed" => State::Failed { reason: row.get("result")? },
         other => bail!("payment {id} has the unknown state {other}"),
     };
@@ -130,18 +133,22 @@ pub async fn mark_unknown(db: &Db, id: &str) -> Result<()> {
 
 /// Notes that the payment is about to be sent again. `false` if its outcome is known by now.
 pub async fn count_attempt(db: &Db, id: &str) -> Result<bool> {
-    let update = sql(
-        "UPDATE payments SET state = 'unknown', attempts = attempts + 1 WHERE id = $1 AND pending IS NOT NULL",
-    );
+    let update = sql("UPDATE payments SET state = 'unknown', attempts = attempts + 1
+         WHERE id = $1 AND state IN ('settling', 'unknown')");
     Ok(db.write(update.bind(id)).await? == 1)
 }
 
-/// Locks an open payment for `tx` to close, and says how often it was sent. `None` if it is closed.
-pub async fn lock_open(tx: &mut Tx, id: &str) -> Result<Option<u32>> {
-    let lock = sql(
-        "UPDATE payments SET attempts = attempts WHERE id = $1 AND pending IS NOT NULL RETURNING attempts",
-    );
-    lock.bind(id).optional(tx).await?.map(|row| row.get("attempts")).transpose()
+/// Gives up on the first attempt. `false` if there has been another, which may be in flight.
+pub async fn refuse(tx: &mut Tx, id: &str, reason: &str) -> Result<bool> {
+    let update =
+        sql("UPDATE payments SET state = 'refused', result = $2 WHERE id = $1 AND state = 'settling'");
+    Ok(update.bind(id).bind(reason).run(tx).await? == 1)
+}
+
+/// Locks a payment for `tx` to close, and says whether it was refused. `None` if it is closed.
+pub async fn lock(tx: &mut Tx, id: &str) -> Result<Option<bool>> {
+    let lock = sql("UPDATE payments SET state = state WHERE id = $1 AND pending IS NOT NULL RETURNING state");
+    lock.bind(id).optional(tx).await?.map(|row| Ok(row.get::<String>("state")? == "refused")).transpose()
 }
 
 /// Records the outcome of a payment that `tx` has locked.

@@ -85,9 +85,9 @@ async fn get_credit(caller: Caller, State(gate): State<Arc<Gate>>) -> ApiResult<
     request_body = TopUp, responses((status = 200, description = "The credit is booked", body = ToppedUp)))]
 async fn top_up(ask: Ask, State(gate): State<Arc<Gate>>, Json(request): Json<TopUp>) -> ApiResult<Reply> {
     if request.amount < MIN_TOP_UP {
-        let least = MIN_TOP_UP.micros();
+        let micros = MIN_TOP_UP.micros();
         return Err(ApiError::invalid(format!(
-            "the least top-up is \"{least}\": amounts are in millionths of a USDC"
+            "the least top-up is {MIN_TOP_UP} USDC, or \"{micros}\" in JSON"
         )));
     }
     let show_balance = request.beneficiary.is_none_or(|owner| ask.speaks_for(owner.address()));

@@ -21,7 +21,7 @@ use super::{
 use crate::{
     backends::db::Db,
     http::{ApiError, ApiResult},
-    identity::Caller,
+    identity::{self, Caller},
     ledger::{self, Posting, allowance},
 };
 
@@ -72,9 +72,16 @@ impl Gate {
     async fn serve<O: Order>(&self, order: &mut O, ask: &Ask) -> ApiResult<Reply> {
         let priced = order.prices()[0].amount > Usdc::ZERO;
         match (&self.till, &ask.payment, &ask.caller) {
+            // A stock client can learn the price, but only credit is sold to a payment alone.
+            (Some(_), None, None) if !O::IS_TOP_UP => Err(self.unfunded(
+                order,
+                ask,
+                "this request needs a session, and then an x402 payment or credit",
+            )),
+            (_, _, None) if !O::IS_TOP_UP => Err(identity::not_signed_in()),
             (Some(till), Some(payment), _) if priced => self.by_x402(till, payment, order, ask).await,
             (_, _, Some(caller)) => self.by_credit(caller, order, ask).await,
-            _ => Err(self.unfunded(order, ask, "this request needs an x402 payment")),
+            (_, _, None) => Err(self.unfunded(order, ask, "this request needs an x402 payment")),
         }
     }
 

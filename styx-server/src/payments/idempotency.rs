@@ -61,8 +61,9 @@ pub async fn take(tx: &mut Tx, key: Option<Bytes32>, request: Earlier, now: Time
 }
 
 /// Frees a key whose payment bought nothing, so that the request can be made again under it.
-pub async fn release(tx: &mut Tx, key: Option<Bytes32>) -> Result<()> {
-    sql("DELETE FROM idempotency_keys WHERE key_hash = $1").bind(key).run(tx).await.map(drop)
+pub async fn release(tx: &mut Tx, key: Option<Bytes32>, payment: &str) -> Result<()> {
+    let delete = sql("DELETE FROM idempotency_keys WHERE key_hash = $1 AND payment = $2");
+    delete.bind(key).bind(payment).run(tx).await.map(drop)
 }
 
 pub async fn purge(db: &Db, now: Timestamp) -> Result<()> {

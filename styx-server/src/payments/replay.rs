@@ -47,7 +47,7 @@ impl Gate {
                 }
                 match claim.state {
                     State::Settled { json, receipt, .. } => (json, Some(receipt)),
-                    State::Credited { .. } | State::Failed { .. } => return Ok(None),
+                    State::Credited { .. } | State::Refused { .. } | State::Failed { .. } => return Ok(None),
                     State::Claimed | State::Open(_) => return Err(pending()),
                 }
             }
@@ -77,7 +77,9 @@ impl Gate {
                 Err(ApiError::new(Code::PaymentCredited, detail)
                     .with_header(x402::PAYMENT_RESPONSE, x402::encode_header(&receipt)))
             }
-            State::Failed { reason } => Err(self.refusal(till, order, ask, &reason)),
+            State::Refused { reason, .. } | State::Failed { reason } => {
+                Err(self.refusal(till, order, ask, &reason))
+            }
             State::Claimed | State::Open(_) => Err(pending()),
         }
     }

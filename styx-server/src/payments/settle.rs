@@ -15,6 +15,7 @@ use super::{
     idempotency::{self, Earlier, Outcome},
 };
 use crate::{
+    backends::db::Tx,
     http::{ApiError, ApiResult},
     jobs::{self, Next},
     ledger::{self, Posting},
@@ -71,8 +72,8 @@ impl Gate {
                 // "Nonce used" is also the answer when someone else has submitted this very transfer.
                 Submitted::Refused(reason) => match look_up(till, pending).await? {
                     Fate::Settled(transaction) => self.complete(till, id, pending, transaction).await,
-                    Fate::Void(_) => self.fail(id, pending, &reason, u32::MAX).await,
-                    Fate::Unused => self.fail(id, pending, &reason, 1).await,
+                    Fate::Void(_) => self.fail(id, pending, &reason).await,
+                    Fate::Unused => self.refuse(id, pending, &reason).await,
                 },
             }
         };
@@ -83,12 +84,12 @@ impl Gate {
         self.reload(id).await
     }
 
-    /// Finds out what became of an open payment, and sends it again if nothing has. Others are left as they are.
+    /// Finds out what became of a payment that may yet move money, and sends an open one again if nothing has.
     pub(super) async fn resolve(&self, till: &Till, claim: Claim) -> Result<Claim> {
-        let State::Open(pending) = &claim.state else { return Ok(claim) };
+        let (State::Open(pending) | State::Refused { pending, .. }) = &claim.state else { return Ok(claim) };
         match look_up(till, pending).await? {
             Fate::Settled(transaction) => self.complete(till, &claim.id, pending, transaction).await?,
-            Fate::Void(reason) => self.fail(&claim.id, pending, &reason, u32::MAX).await?,
+            Fate::Void(reason) => self.fail(&claim.id, pending, &reason).await?,
             Fate::Unused => {
                 // A refusal settles nothing here, since an earlier attempt may still land.
                 if claims::count_attempt(&self.db, &claim.id).await?
@@ -107,7 +108,11 @@ impl Gate {
         let till = self.till.as_ref().context("a payment is open, but the server now takes none")?;
         let claim = self.resolve(till, claim).await?;
         let wait = (self.clock.now().since(claim.claimed_at) / 4).clamp(RETRY_BOUNDS.0, RETRY_BOUNDS.1);
-        Ok(if matches!(claim.state, State::Open(_)) { Next::Again(wait) } else { Next::Done })
+        Ok(if matches!(claim.state, State::Open(_) | State::Refused { .. }) {
+            Next::Again(wait)
+        } else {
+            Next::Done
+        })
     }
 
     async fn reload(&self, id: &str) -> Result<Claim> {
@@ -123,14 +128,17 @@ impl Gate {
             Receipt { success: true, transaction, network: till.token.network(), payer: authorization.from };
 
         let mut tx = self.db.begin_for(owner).await?;
-        if claims::lock_open(&mut tx, id).await?.is_none() {
-            return Ok(());
-        }
+        let Some(refused) = claims::lock(&mut tx, id).await? else { return Ok(()) };
         let at = self.clock.now();
         let deposit = Posting { owner, golem, amount: authorization.value, reference: id, at };
         ledger::deposit(&mut tx, &deposit).await?;
         tx.mark().await?;
-        match work.apply(&mut tx, owner, at).await {
+        // Its payer was told that it failed, and may have paid again.
+        let applied = match refused {
+            true => Err(ApiError::new(Code::PaymentRefused, "it arrived after it had been refused")),
+            false => work.apply(&mut tx, owner, at).await,
+        };
+        match applied {
             Ok(json) => {
                 if !pending.is_top_up {
                     let fee = Posting { reference: &work.reference(), ..deposit };
@@ -143,8 +151,7 @@ impl Gate {
             }
             Err(refusal) if refusal.is_refusal() => {
                 tx.undo_to_mark().await?;
-                work.abandon(&mut tx, at).await?;
-                idempotency::release(&mut tx, pending.key_hash).await?;
+                self.give_up(&mut tx, id, pending).await?;
                 claims::close(&mut tx, id, "credited", Some(receipt), &refusal.detail).await?;
             }
             Err(error) => return Err(error.into()),
@@ -153,19 +160,30 @@ impl Gate {
         tx.commit().await
     }
 
-    /// Closes a payment that moved no money, unless it was sent more than `max_attempts` times: then an
-    /// attempt that the caller knows nothing of may be in flight.
-    async fn fail(&self, id: &str, pending: &Pending, reason: &str, max_attempts: u32) -> Result<()> {
-        let work = (self.decode)(&pending.kind, &pending.work)?;
+    /// Gives up the work. The job goes on watching, in case someone else submits the payment.
+    async fn refuse(&self, id: &str, pending: &Pending, reason: &str) -> Result<()> {
         let mut tx = self.db.begin_for(pending.owner).await?;
-        if claims::lock_open(&mut tx, id).await?.is_none_or(|attempts| attempts > max_attempts) {
-            return Ok(());
+        if claims::refuse(&mut tx, id, reason).await? {
+            self.give_up(&mut tx, id, pending).await?;
         }
-        work.abandon(&mut tx, self.clock.now()).await?;
-        idempotency::release(&mut tx, pending.key_hash).await?;
-        claims::close(&mut tx, id, "failed", None, reason).await?;
-        jobs::cancel(&mut tx, RESOLVE_JOB, id).await?;
         tx.commit().await
+    }
+
+    /// Closes a payment that can never move money.
+    async fn fail(&self, id: &str, pending: &Pending, reason: &str) -> Result<()> {
+        let mut tx = self.db.begin_for(pending.owner).await?;
+        if claims::lock(&mut tx, id).await?.is_some() {
+            self.give_up(&mut tx, id, pending).await?;
+            claims::close(&mut tx, id, "failed", None, reason).await?;
+            jobs::cancel(&mut tx, RESOLVE_JOB, id).await?;
+        }
+        tx.commit().await
+    }
+
+    /// Releases the staged work and the key.
+    async fn give_up(&self, tx: &mut Tx, id: &str, pending: &Pending) -> Result<()> {
+        (self.decode)(&pending.kind, &pending.work)?.abandon(tx, self.clock.now()).await?;
+        idempotency::release(tx, pending.key_hash, id).await
     }
 }
 

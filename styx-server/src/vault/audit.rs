@@ -4,11 +4,11 @@ use anyhow::Result;
 use shared_proto::api::Code;
 
 use super::{
-    REMOVE_JOB, Vault,
+    REMOVE_JOB, Vault, WriteOrder,
     entries::{Stored, select_entries},
     tiers,
 };
-use crate::{backends::db::sql, http::ApiResult};
+use crate::{backends::db::sql, payments::Order};
 
 const BATCH: u32 = 200;
 
@@ -47,13 +47,15 @@ impl Vault {
             }
         }
         self.find_strays(&mut findings.faults).await?;
+        // An id may be written again after it was deleted, so only fees since the entry was made count.
+        let twice = sql("SELECT e.id FROM vault_entries e JOIN ledger l ON l.owner = e.owner AND l.reference = e.id
+                         WHERE l.kind = $1 AND l.at >= e.created_at GROUP BY e.owner, e.id HAVING COUNT(*) > 1");
+        for row in twice.bind(WriteOrder::KIND).all(&self.db).await? {
+            findings
+                .faults
+                .push(format!("the write of entry {} was charged twice", row.get::<String>("id")?));
+        }
         Ok(findings)
-    }
-
-    async fn read_through(&self, stored: Stored) -> ApiResult<()> {
-        let mut checked = self.open(stored).await?;
-        while checked.next().await?.is_some() {}
-        Ok(())
     }
 
     async fn find_strays(&self, faults: &mut Vec<String>) -> Result<()> {

@@ -21,7 +21,7 @@ macro_rules! select_entries {
     ($rest:literal) => {
         crate::backends::db::sql(concat!(
             "SELECT owner, id, golem, type, position, epoch, sequence, size, sha256, ttl, created_at, expires_at,
-                    renew, damaged, blob_key FROM vault_entries e ",
+                    renew, pinned, damaged, blob_key FROM vault_entries e ",
             $rest
         ))
     };
@@ -58,6 +58,7 @@ impl Stored {
                 expires_at,
                 expired: expires_at.is_some_and(|expiry| expiry <= now),
                 renew: row.get("renew")?,
+                pinned: row.get("pinned")?,
                 damaged: row.get("damaged")?,
             },
         })
@@ -170,7 +171,7 @@ pub async fn save_extension(tx: &mut Tx, stored: &Stored) -> Result<()> {
 }
 
 pub async fn set_renewal(db: &Db, owner: &Owner, id: ObjectId, renew: bool) -> Result<()> {
-    let update = sql("UPDATE vault_entries SET renew = $3 WHERE owner = $1 AND id = $2");
+    let update = sql("UPDATE vault_entries SET renew = $3, pinned = $3 WHERE owner = $1 AND id = $2");
     db.write(update.bind(owner.id()).bind(id).bind(renew)).await.map(drop)
 }
 

@@ -81,11 +81,12 @@ impl Order for ExtensionOrder {
 }
 
 impl Vault {
-    /// Copies the blob out of reach of its lifecycle rule, unless it is already.
+    /// Checks that the bytes are worth paying for, and copies them out of reach of their lifecycle rule.
     pub(super) async fn stage_extension(&self, stored: &Stored, by: Tier) -> ApiResult<Extension> {
-        let id = stored.entry.id;
+        self.read_through(stored.clone()).await?;
+        let VaultEntry { id, sha256, .. } = stored.entry;
         let Some(from) = stored.blob_key.as_deref().filter(|key| !key.starts_with(KEPT)) else {
-            return Ok(Extension { id, by, copy: None });
+            return Ok(Extension { id, sha256, by, copy: None });
         };
         let copy = self.reserve(stored.owner, None, stored.entry.size, SHORT_WINDOW).await?;
         let copied = self.blobs.copy(from, &copy).await;
@@ -93,7 +94,7 @@ impl Vault {
             self.unreserve(&copy).await?;
         }
         if copied? {
-            Ok(Extension { id, by, copy: Some(copy) })
+            Ok(Extension { id, sha256, by, copy: Some(copy) })
         } else {
             Err(self.found_damaged(stored).await)
         }
@@ -103,6 +104,8 @@ impl Vault {
 #[derive(Serialize, Deserialize)]
 pub struct Extension {
     id: ObjectId,
+    /// Of the object that was priced. Its id may be given to another once it is deleted.
+    sha256: Bytes32,
     by: Tier,
     /// The key of the blob's copy under `kept/`.
     copy: Option<String>,
@@ -115,8 +118,9 @@ impl Work for Extension {
     }
 
     async fn apply(&self, tx: &mut Tx, owner: OwnerId, now: Timestamp) -> ApiResult<String> {
-        let mut stored =
-            entries::find(&mut *tx, owner, self.id, now).await?.ok_or_else(|| entries::missing(self.id))?;
+        let stored = entries::find(&mut *tx, owner, self.id, now).await?;
+        let stored = stored.filter(|stored| stored.entry.sha256 == self.sha256);
+        let mut stored = stored.ok_or_else(|| entries::missing(self.id))?;
         match (&self.copy, &stored.blob_key) {
             (Some(copy), Some(old)) if !old.starts_with(KEPT) => {
                 loose::adopt(tx, copy).await?;

@@ -4,8 +4,10 @@ mod audit;
 mod entries;
 mod extend;
 mod loose;
+mod marker;
 mod read;
 mod remove;
+mod renew;
 mod routes;
 mod sweep;
 mod tiers;
@@ -19,7 +21,7 @@ pub use loose::REMOVE_JOB;
 pub use routes::routes;
 use shared_proto::{pricing::VaultPrices, time::Clock};
 pub use sweep::Swept;
-pub use tiers::lifecycle_rules;
+
 pub use write::{Write, WriteOrder};
 
 use crate::{

@@ -32,7 +32,7 @@ const DEFAULT_PAGE: u32 = 50;
 const MAX_PRECHECKED_BYTES: u64 = 1 << 20;
 
 /// An entry's bytes. The last of them come only if the whole matches its hash.
-pub(super) struct Checked {
+struct Checked {
     vault: Vault,
     stored: Stored,
     /// `None` once the end was checked.
@@ -42,7 +42,7 @@ pub(super) struct Checked {
 }
 
 impl Checked {
-    pub(super) async fn next(&mut self) -> ApiResult<Option<Bytes>> {
+    async fn next(&mut self) -> ApiResult<Option<Bytes>> {
         let Some(mut source) = self.source.take() else { return Ok(None) };
         let chunk = source.try_next().await.context(StoreFailed)?;
         if let Some(chunk) = &chunk {
@@ -102,7 +102,14 @@ impl Vault {
         Ok((entry, Body::from_stream(chunks.map_err(|error: ApiError| io::Error::other(error.detail)))))
     }
 
-    pub(super) async fn open(&self, stored: Stored) -> ApiResult<Checked> {
+    /// Checks the bytes, and so sets or clears the entry's mark of damage.
+    pub(super) async fn read_through(&self, stored: Stored) -> ApiResult<()> {
+        let mut checked = self.open(stored).await?;
+        while checked.next().await?.is_some() {}
+        Ok(())
+    }
+
+    async fn open(&self, stored: Stored) -> ApiResult<Checked> {
         let Some(source) = self.source(&stored).await? else { return Err(self.found_damaged(&stored).await) };
         Ok(Checked { vault: self.clone(), stored, source: Some(source), hash: Sha256::new(), seen: 0 })
     }
@@ -119,7 +126,11 @@ impl Vault {
     /// Marks the entry, and gives the error to answer with.
     pub(super) async fn found_damaged(&self, stored: &Stored) -> ApiError {
         let id = stored.entry.id;
-        match entries::set_damaged(&self.db, stored, true).await {
+        let marked = async {
+            self.check_store().await?;
+            entries::set_damaged(&self.db, stored, true).await
+        };
+        match marked.await {
             Ok(true) => {
                 tracing::error!(%id, stored.blob_key, "an entry's bytes are missing or do not match their SHA-256");
                 ApiError::new(

@@ -40,7 +40,7 @@ pub fn routes(vault: Vault) -> Routes {
     request_body(content = Sealed, content_type = "application/octet-stream"),
     responses((status = 201, description = "The object is durable", body = VaultEntry)))]
 async fn write_entry(
-    author: Golem,
+    author: Option<Golem>,
     ask: Ask,
     State(vault): State<Vault>,
     Query(params): Query<WriteParams>,
@@ -120,7 +120,7 @@ async fn extend_entry(
     vault.gate.run(ExtensionOrder::new(vault.clone(), &caller, id, params).await?, ask).await
 }
 
-/// Turn an entry's renewal from credit on or off (owner only)
+/// Pin an entry, so that it is always renewed from credit, or turn its renewal off (owner only)
 #[utoipa::path(put, path = "/v1/styx/entries/{id}/renewal", tag = "vault", params(("id" = ObjectId, Path)),
     request_body = SetRenewal, responses((status = 200, description = "The entry", body = VaultEntry)))]
 async fn set_renewal(

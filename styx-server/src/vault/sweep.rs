@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use shared_proto::{
     api::Code,
-    pricing::{GRACE, Ttl},
+    pricing::GRACE,
     sealed::ObjectType,
     time::{Timestamp, days},
 };
@@ -13,14 +13,9 @@ use shared_proto::{
 use super::{
     Vault,
     entries::{self, Stored, select_entries},
-    extend::Extension,
     remove::remove,
 };
-use crate::{
-    http::ApiResult,
-    ledger::{self, Posting},
-    payments::Work,
-};
+use crate::http::{ApiError, ApiResult};
 
 /// Early enough to outlast an outage over a weekend, and under half of the shortest tier.
 const RENEW_AHEAD: Duration = days(3);
@@ -36,6 +31,18 @@ pub struct Swept {
     pub failed: u64,
 }
 
+fn is_overdue(stored: &Stored, now: Timestamp) -> bool {
+    stored.entry.expires_at.is_some_and(|expiry| expiry + GRACE <= now)
+}
+
+/// Damage is a finding here, which the read has recorded, and no failure.
+fn unless_damaged<T>(outcome: ApiResult<T>) -> ApiResult<Option<T>> {
+    match outcome {
+        Err(ApiError { code: Code::BlobDamaged, .. }) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
 impl Vault {
     /// Safe to run on several servers at once.
     pub async fn sweep(&self) -> Result<Swept> {
@@ -43,10 +50,13 @@ impl Vault {
         let now = self.clock.now();
         let mut after = (Timestamp::MIN, String::new());
         loop {
-            // Entries in their grace are passed over unless they might be renewed.
+            // What a newer bundle has replaced is passed over until it is overdue.
             let due = select_entries!(
-                "WHERE expires_at < $1 AND (expires_at <= $2 OR (renew = 1 AND type IN ($3, $4)))
-                 AND expires_at >= $5 AND (expires_at > $5 OR owner || id > $6) ORDER BY expires_at, owner || id LIMIT $7"
+                "WHERE expires_at < $1 AND (expires_at <= $2 OR pinned = 1 OR (renew = 1 AND type IN ($3, $4)
+                   AND NOT EXISTS (SELECT 1 FROM vault_entries n WHERE n.owner = e.owner AND n.golem = e.golem
+                                   AND n.type = $3 AND n.position > e.position AND n.damaged = 0)))
+                 AND expires_at >= $5 AND (expires_at > $5 OR owner || id > $6)
+                 ORDER BY expires_at, owner || id LIMIT $7"
             );
             let due = due
                 .bind(now + RENEW_AHEAD)
@@ -61,7 +71,8 @@ impl Vault {
                 let stored = Stored::read(&row, now)?;
                 after = (row.get("expires_at")?, format!("{}{}", stored.owner, stored.entry.id));
                 if let Err(error) = self.tend(&stored, &mut swept).await {
-                    tracing::error!(id = %stored.entry.id, "could not sweep an entry: {:#}", anyhow::Error::from(error));
+                    let error = anyhow::Error::from(error);
+                    tracing::error!(id = %stored.entry.id, "could not sweep an entry: {error:#}");
                     swept.failed += 1;
                 }
             }
@@ -71,23 +82,20 @@ impl Vault {
     /// Renewal comes first, and its failure stops the deletion: an outage of ours must not cost a backup.
     async fn tend(&self, stored: &Stored, swept: &mut Swept) -> ApiResult<()> {
         if self.is_renewable(stored).await? {
-            match self.renew(stored).await {
-                Ok(true) => {
+            match unless_damaged(self.renew(stored).await)? {
+                Some(true) => {
                     swept.renewed += 1;
                     return Ok(());
                 }
-                Ok(false) => swept.unaffordable += 1,
-                Err(error) if error.code == Code::BlobDamaged => {}
-                Err(error) => return Err(error),
+                Some(false) => swept.unaffordable += 1,
+                None => {}
             }
         }
-        let overdue =
-            |stored: &Stored, now| stored.entry.expires_at.is_some_and(|expiry| expiry + GRACE <= now);
-        if overdue(stored, self.clock.now()) {
+        if is_overdue(stored, self.clock.now()) {
             let mut tx = self.db.begin_for(stored.owner).await?;
             let now = self.clock.now();
             if let Some(stored) = entries::find(&mut tx, stored.owner, stored.entry.id, now).await?
-                && overdue(&stored, now)
+                && is_overdue(&stored, now)
             {
                 remove(&mut tx, &stored, now).await?;
                 tx.commit().await?;
@@ -97,45 +105,26 @@ impl Vault {
         Ok(())
     }
 
-    /// Whether it is a bundle or delta that no sound bundle of its golem has replaced.
-    async fn is_renewable(&self, Stored { owner, position, entry, .. }: &Stored) -> Result<bool> {
-        if !entry.renew || !matches!(entry.object_type, ObjectType::Bundle | ObjectType::Delta) {
-            return Ok(false);
+    /// Whether it is pinned, or is a bundle that no sound one has replaced, or a delta on such a bundle.
+    async fn is_renewable(&self, Stored { owner, position, entry, .. }: &Stored) -> ApiResult<bool> {
+        if entry.pinned
+            || !entry.renew
+            || !matches!(entry.object_type, ObjectType::Bundle | ObjectType::Delta)
+        {
+            return Ok(entry.pinned);
         }
-        let newer = select_entries!(
-            "WHERE owner = $1 AND golem = $2 AND type = $3 AND position > $4 AND damaged = 0 LIMIT 1"
+        let newest = select_entries!(
+            "WHERE owner = $1 AND golem = $2 AND type = $3 AND damaged = 0 ORDER BY position DESC LIMIT 2"
         );
-        let newer = newer.bind(*owner).bind(entry.golem).bind(ObjectType::Bundle).bind(*position);
-        Ok(newer.optional(&self.db).await?.is_none())
-    }
-
-    /// Extends by the entry's own tier, or the longest shorter one that credit covers. `false` if none.
-    async fn renew(&self, stored: &Stored) -> ApiResult<bool> {
-        let credit = ledger::balance(&self.db, stored.owner).await?;
-        let affordable = |ttl: &Ttl| {
-            Some(*ttl) <= stored.entry.ttl && self.prices.price(*ttl, stored.entry.size) <= credit
-        };
-        let Some(ttl) = Ttl::ALL.into_iter().rfind(affordable) else { return Ok(false) };
-        let extension = self.stage_extension(stored, Some(ttl)).await?;
-        self.charge_renewal(stored, ttl, &extension).await
-    }
-
-    async fn charge_renewal(&self, stored: &Stored, ttl: Ttl, extension: &Extension) -> ApiResult<bool> {
-        let Stored { owner, ref entry, .. } = *stored;
-        let mut tx = self.db.begin_for(owner).await?;
-        let at = self.clock.now();
-        // Another sweeper, or the owner, may have extended or deleted it during the copy.
-        let current = entries::find(&mut tx, owner, entry.id, at).await?;
-        let still_due = current.is_some_and(|current| current.entry.expires_at == entry.expires_at);
-        let amount = self.prices.price(ttl, entry.size);
-        let fee = Posting { owner, golem: Some(entry.golem), amount, reference: &extension.reference(), at };
-        let paid = still_due && ledger::charge(&mut tx, "vault_renewal", &fee).await?;
-        if paid {
-            extension.apply(&mut tx, owner, at).await?;
-        } else {
-            extension.abandon(&mut tx, at).await?;
-        }
-        tx.commit().await?;
-        Ok(paid)
+        let rows = newest.bind(*owner).bind(entry.golem).bind(ObjectType::Bundle).all(&self.db).await?;
+        let bundles =
+            rows.iter().map(|row| Stored::read(row, self.clock.now())).collect::<Result<Vec<_>>>()?;
+        let newer: Vec<_> = bundles.iter().filter(|bundle| bundle.position > *position).collect();
+        Ok(match newer[..] {
+            [] => entry.object_type == ObjectType::Bundle || !bundles.is_empty(),
+            // Nobody may ever have read it, and it is about to be the only one.
+            [only] => unless_damaged(self.read_through(only.clone()).await)?.is_none(),
+            _ => false,
+        })
     }
 }

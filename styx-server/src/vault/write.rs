@@ -32,14 +32,20 @@ const MAX_INLINE_BYTES: u64 = 16 << 10;
 
 pub struct WriteOrder {
     vault: Vault,
-    author: Golem,
+    /// `None` for a caller who can only ask the price.
+    author: Option<Golem>,
     params: WriteParams,
     tiers: Vec<Tier>,
     upload: Upload,
 }
 
 impl WriteOrder {
-    pub(super) async fn new(vault: Vault, author: Golem, params: WriteParams, mut upload: Upload) -> Self {
+    pub(super) async fn new(
+        vault: Vault,
+        author: Option<Golem>,
+        params: WriteParams,
+        mut upload: Upload,
+    ) -> Self {
         let mut object_type = ObjectType::File;
         // Only the header says which tier is the default. What is wrong with it, `check` reports.
         if params.ttl.is_none() {
@@ -49,10 +55,15 @@ impl WriteOrder {
         Self { vault, author, params, tiers, upload }
     }
 
+    fn author(&self) -> ApiResult<Golem> {
+        self.author.ok_or_else(identity::not_signed_in)
+    }
+
     /// The signature covers every byte, so this also catches an upload that was damaged on its way.
     async fn authentic_hash(&mut self) -> ApiResult<Bytes32> {
+        let author = self.author()?;
         let whole = self.upload.finish().await?;
-        whole.verify(self.author.id()).map_err(|_| {
+        whole.verify(author.id()).map_err(|_| {
             ApiError::new(
                 Code::InvalidObject,
                 "the object is damaged, cut short, or not signed by this golem",
@@ -102,7 +113,8 @@ impl Order for WriteOrder {
             Err(_) if !funded => return Ok(()),
             header => header?,
         };
-        if (header.owner, header.golem) != (self.author.owner(), self.author.id()) {
+        let author = self.author()?;
+        if (header.owner, header.golem) != (author.owner(), author.id()) {
             return Err(ApiError::new(
                 Code::InvalidObject,
                 "the object's header names another owner or golem",
@@ -174,6 +186,7 @@ impl Work for Write {
             expires_at: ttl.map(|ttl| now + ttl.duration()),
             expired: false,
             renew: *renew,
+            pinned: false,
             damaged: false,
         };
         match &self.content {

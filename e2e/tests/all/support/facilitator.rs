@@ -16,6 +16,8 @@ pub enum Fault {
     LoseReply,
     /// The call never arrives.
     LoseRequest,
+    /// It is refused, though it is good.
+    Refuse,
     /// This other payment lands first.
     Preempt(Box<Payment>),
 }
@@ -38,6 +40,7 @@ impl Settlement for Unreliable {
         let fault = self.faults.lock().unwrap().pop_front();
         match fault {
             None => {}
+            Some(Fault::Refuse) => return Ok(Submitted::Refused("insufficient_funds".into())),
             Some(Fault::LoseRequest) => bail!("connection refused"),
             Some(Fault::LoseReply) => {
                 bail!("connection reset after {:?}", self.sandbox.settle(payment).await?)

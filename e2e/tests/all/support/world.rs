@@ -76,7 +76,7 @@ fn serve(
     let listener = block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     let (serving, stop) = (app.clone(), stop.clone());
-    RUNTIME.spawn(async move { serving.serve(listener, stop).await.unwrap() });
+    RUNTIME.spawn(async move { serving.serve(listener, stop).await });
     (app, url)
 }
 

@@ -86,10 +86,6 @@ impl Blobs for Directory {
         create_dir_durably(&self.root).with_context(|| format!("could not make {}", self.root.display()))
     }
 
-    async fn probe(&self) -> Result<()> {
-        fs::read_dir(&self.root).await.map(drop).context(StoreFailed)
-    }
-
     async fn put(&self, key: &str, bytes: ByteStream<'_>) -> Result<()> {
         self.write(key, bytes).await.context(StoreFailed)
     }

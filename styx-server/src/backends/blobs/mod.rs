@@ -36,9 +36,6 @@ pub trait Blobs: Send + Sync {
     /// Makes the store ready for use. One that has no lifecycle rules ignores them.
     async fn prepare(&self, rules: &[Lifecycle]) -> Result<()>;
 
-    /// Fails unless the store answers.
-    async fn probe(&self) -> Result<()>;
-
     /// Returns once the blob is durable. After a failure part of it may be left, for `delete` to remove.
     async fn put(&self, key: &str, bytes: ByteStream<'_>) -> Result<()>;
 

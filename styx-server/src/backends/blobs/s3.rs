@@ -164,7 +164,7 @@ impl Blobs for Bucket {
             Err(error) if error.as_service_error().is_some_and(|error| error.is_not_found()) => {
                 let made = self.client.create_bucket().bucket(&self.name).send().await;
                 // Another server may have made it meanwhile.
-                if made.is_err() && self.probe().await.is_err() {
+                if made.is_err() && self.client.head_bucket().bucket(&self.name).send().await.is_err() {
                     made.with_context(|| {
                         format!("the bucket {} is missing, and making it failed", self.name)
                     })?;
@@ -176,10 +176,6 @@ impl Blobs for Bucket {
             tracing::warn!("the bucket has no lifecycle rules, so only the sweeper deletes: {error:#}");
         }
         Ok(())
-    }
-
-    async fn probe(&self) -> Result<()> {
-        self.client.head_bucket().bucket(&self.name).send().await.map(drop).context(StoreFailed)
     }
 
     async fn put(&self, key: &str, bytes: ByteStream<'_>) -> Result<()> {

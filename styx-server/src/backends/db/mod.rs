@@ -27,6 +27,8 @@ static POSTGRES_MIGRATIONS: Migrator = sqlx::migrate!("./migrations/postgres");
 
 /// How long a request waits for a connection or a lock before it is answered with 503.
 const PATIENCE: Duration = Duration::from_secs(15);
+/// The same for locks. And a server that freezes in a transaction loses it, and so its owner's turn.
+const POSTGRES_PATIENCE: &str = "SET lock_timeout = '15s'; SET idle_in_transaction_session_timeout = '30s'";
 /// Five servers then fit PostgreSQL's default of 100 connections.
 const POSTGRES_CONNECTIONS: u32 = 16;
 const SQLITE_READERS: u32 = 4;
@@ -80,6 +82,11 @@ impl Db {
             DatabaseConfig::Postgres(url) => {
                 let options =
                     PgPoolOptions::new().max_connections(POSTGRES_CONNECTIONS).acquire_timeout(PATIENCE);
+                let options = options.after_connect(|connection, _| {
+                    Box::pin(
+                        async move { sqlx::Executor::execute(connection, POSTGRES_PATIENCE).await.map(drop) },
+                    )
+                });
                 let pool =
                     options.connect(url).await.context("could not reach the PostgreSQL of DATABASE_URL")?;
                 Ok(Self::Postgres(pool))
@@ -141,6 +148,25 @@ impl Db {
             }
             Self::Postgres(pool) => pool.close().await,
         }
+    }
+}
+
+/// Whether the database is away or busy, rather than the statement wrong.
+pub fn is_outage(error: &anyhow::Error) -> bool {
+    match error.downcast_ref() {
+        Some(
+            sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed,
+        ) => true,
+        Some(sqlx::Error::Database(error)) => {
+            let code = error.code().unwrap_or_default();
+            match error.try_downcast_ref::<sqlx::sqlite::SqliteError>() {
+                // Busy, locked, or out of disk.
+                Some(_) => code.parse::<u32>().is_ok_and(|code| matches!(code & 0xff, 5 | 6 | 13)),
+                // Connections, conflicts, resources, a lock not had in time, and shutdowns.
+                None => ["08", "40", "53", "55P03", "57"].iter().any(|class| code.starts_with(class)),
+            }
+        }
+        _ => false,
     }
 }
 

@@ -1,0 +1,34 @@
+//! Accepting connections. `axum::serve` would wait for ever for a request's head.
+
+use std::time::Duration;
+
+use axum::{Extension, Router, extract::ConnectInfo, serve::Listener};
+use hyper::server::conn::http1;
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    server::graceful::GracefulShutdown,
+    service::TowerToHyperService,
+};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tower::Layer;
+
+/// For a request's head, and so for an idle connection. Proxies drop theirs after 60 s, and must be first.
+const HEAD_TIMEOUT: Duration = Duration::from_secs(75);
+/// How long requests under way get to finish at shutdown. Cutting one off loses nothing.
+const SHUTDOWN_WAIT: Duration = Duration::from_secs(10);
+
+pub async fn listen(mut listener: TcpListener, router: Router, stop: CancellationToken) {
+    let connections = GracefulShutdown::new();
+    // This `accept` waits out errors such as running out of files.
+    while let Some((stream, peer)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
+        // Otherwise a reply's body can wait for the acknowledgement of its head.
+        let _ = stream.set_nodelay(true);
+        let service = TowerToHyperService::new(Extension(ConnectInfo(peer)).layer(router.clone()));
+        let mut http = http1::Builder::new();
+        http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT);
+        tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(stream), service)));
+    }
+    drop(listener);
+    let _ = tokio::time::timeout(SHUTDOWN_WAIT, connections.shutdown()).await;
+}
