@@ -9,6 +9,7 @@ for name in $(compgen -e | grep -E '^(BARDO_|GOLEM_|AWS_|DATABASE_URL$|STORAGE_B
 done
 
 scratch=$(mktemp -d "${TMPDIR:-/tmp}/styx.XXXXXX")
+litter=("$scratch")
 children=()
 
 clean_up() {
@@ -16,7 +17,7 @@ clean_up() {
     kill -INT "$pid" 2>/dev/null || true
   done
   wait
-  rm -rf "$scratch"
+  rm -rf "${litter[@]}"
 }
 trap clean_up EXIT
 trap 'exit 130' INT TERM

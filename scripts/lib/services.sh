@@ -69,8 +69,11 @@ start_s3() {
     -master.port="${ports[0]}" -master.port.grpc="${ports[1]}" \
     -volume.port="${ports[2]}" -volume.port.grpc="${ports[3]}" -volume.max=1000 -volume.preStopSeconds=0 \
     -filer.port="${ports[4]}" -filer.port.grpc="${ports[5]}" \
-    -s3 -s3.port="${ports[6]}" -s3.port.grpc="${ports[7]}" -s3.port.iceberg=0 -s3.config="$data/s3.json" >"$log" 2>&1 &
+    -s3 -s3.port="${ports[6]}" -s3.port.grpc="${ports[7]}" -s3.port.iceberg=0 -s3.config="$data/s3.json" \
+    -filer.localSocket="$data/filer.sock" -s3.localSocket="$data/s3.sock" >"$log" 2>&1 &
   children+=($!)
+  # No option moves these.
+  litter+=("/tmp/seaweedfs-filer-grpc-${ports[5]}.sock" "/tmp/seaweedfs-s3-grpc-${ports[7]}.sock")
   local url="http://127.0.0.1:${ports[6]}"
   wait_for "$log" node -e 'fetch(process.argv[1]).then((reply) => process.exit(reply.ok ? 0 : 1))' "$url/healthz" || return
   export STYX_TEST_S3_URL=$url

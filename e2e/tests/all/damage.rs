@@ -189,22 +189,39 @@ fn a_lost_grimoire_is_restored_rather_than_backed_up_empty() {
         ada.fails(command, 1, &["golem restore --golem ada"]);
     }
     assert!(ada.text(&["status"]).contains("golem restore --golem ada"));
+    ada.fails(&["restore", "--golem", "ada"], 1, &["golem sync"]);
+    ada.text(&["sync"]);
     ada.text(&["restore", "--golem", "ada"]);
     assert_eq!(ada.text(&["export"]), before);
+
+    // The same if only its key is left.
+    for file in ["ada/grimoire.db", "ada/styx.db"] {
+        std::fs::remove_file(world.path(file)).unwrap();
+    }
+    ada.text(&["init", "--owner-key", "alice.key"]);
+    ada.fails(&["backup"], 1, &["golem restore --golem ada"]);
+    ada.text(&["restore", "--golem", "ada"]);
+    assert_eq!(ada.json(&["backup"])["uploaded"][0]["sequence"], 3);
 
     // Or its owner says to go on without it.
     std::fs::remove_file(world.path("ada/grimoire.db")).unwrap();
     ada.text(&["init", "--empty"]);
     ada.text(&["remember", "anew"]);
+    ada.text(&["die"]);
+    std::fs::remove_file(world.path("ada/grimoire.db")).unwrap();
+    ada.fails(&["init", "--empty"], 1, &["has died"]);
 }
 
 fn damage_that_nobody_has_read_is_neither_renewed_nor_left_as_the_only_copy(stack: Stack) {
     let world = World::start(stack);
     let ada = world.golem("ada");
-    let [_, older, newer] = ["oldest", "older", "newer"].map(|fact| world.learn_and_back_up(&ada, fact));
-    ada.extend(newer.id, Ttl::Year, None).unwrap();
+    let [_, older, newer, newest] =
+        ["oldest", "older", "newer", "newest"].map(|fact| world.learn_and_back_up(&ada, fact));
+    for bundle in [newer, newest] {
+        ada.extend(bundle.id, Ttl::Year, None).unwrap();
+        flip_a_byte(&world, &bundle);
+    }
     ada.top_up(usdc("1"), None).unwrap();
-    flip_a_byte(&world, &newer);
 
     for _ in 0..50 {
         world.pass(days(10));
@@ -230,6 +247,8 @@ fn a_missing_blob_store_is_an_outage_and_not_the_loss_of_every_backup(stack: Sta
     let blobs: Vec<_> = keys.iter().map(|key| world.blob(key).unwrap()).collect();
     keys.iter().for_each(|key| block_on(world.blobs.delete(key)).unwrap());
 
+    let api = world.api("ada/golem.key", "alice");
+    assert_eq!(api.write("", &api.seal(&noise(40_000))).send().outcome(), "503 unavailable");
     world.pass(days(200));
     for command in ["audit", "migrate"] {
         let said = Server::command(&world, &[command]).output().unwrap().stderr;
@@ -240,4 +259,5 @@ fn a_missing_blob_store_is_an_outage_and_not_the_loss_of_every_backup(stack: Sta
     keys.iter().zip(&blobs).for_each(|(key, bytes)| world.put_blob(key, bytes));
     world.pass(days(1));
     assert_eq!(world.golem("bo").restore(ada.name(), None).unwrap().from.id, bundle.id);
+    world.assert_audit_is_clean();
 }

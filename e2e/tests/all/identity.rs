@@ -116,6 +116,12 @@ fn a_golem_is_paired_without_the_owners_key_on_its_machine() {
     let ((bo, bos_envelope), (cy, cys_envelope)) = (pair("bo"), pair("cy"));
 
     bo.fails(&["init", "--envelope", &cys_envelope], 1, &["another golem's key"]);
+    bo.with("BARDO_STYX_ENABLED", "false").fails(
+        &["init", "--envelope", &bos_envelope, "--inherit", "ada"],
+        75,
+        &[],
+    );
+    bo.fails(&["remember", "too soon"], 1, &["golem init --inherit ada"]);
     assert_eq!(
         bo.json(&["init", "--envelope", &bos_envelope, "--inherit", "ada"])["inherited"]["entries"],
         1

@@ -213,6 +213,22 @@ fn a_backup_succeeds_only_if_the_vault_is_known_to_have_everything() {
     world.owner().delete(world.owner().vault_entries(None, None).unwrap()[0].id).unwrap();
     ada.text(&["backup"]);
     assert_eq!(world.heir("bo", "ada").unwrap().1.entries, 1);
+
+    // Or it has expired by then. The TTL that was asked for still holds.
+    ada.text(&["remember", "stale"]);
+    wire.cut_replies_at(Some("styx-charged"));
+    ada.fails(&["backup", "--ttl", "7d"], 75, &[]);
+    wire.cut_replies_at(None);
+    world.skip(shared_proto::time::days(8));
+    let uploaded = ada.json(&["backup"])["uploaded"][0].take();
+    assert_eq!((&uploaded["expired"], &uploaded["ttl"]), (&json!(false), &json!("7d")));
+
+    // A copy of this home has uploaded since.
+    let copy = world.api("ada/golem.key", "alice");
+    let newer = copy
+        .seal_with(&copy.root(), b"", |header| header.object_type = shared_proto::sealed::ObjectType::Bundle);
+    assert_eq!(copy.write("", &newer).paid().send().status, 201);
+    assert_eq!(ada.json(&["backup"])["uploaded"][0]["type"], "grimoire_bundle");
 }
 
 #[test]

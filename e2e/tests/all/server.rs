@@ -130,3 +130,15 @@ fn past_its_rate_a_caller_is_told_when_to_come_back() {
     world.skip(Duration::from_secs(60));
     assert_eq!(ada.get("/entries").send().status, 200);
 }
+
+#[test]
+fn a_blob_store_that_was_prepared_by_mistake_is_disowned() {
+    let stores = Stores::new(Stack::Embedded, &[]);
+    let run = |command: &str, folder: &str| {
+        let mut server = std::process::Command::new(env!("CARGO_BIN_EXE_e2e-server"));
+        server.env_clear().env("DATABASE_URL", format!("sqlite:{}", stores.path("data/styx.db").display()));
+        server.args([command, "--data-dir"]).arg(stores.path(folder)).output().unwrap().status.success()
+    };
+    assert!(run("migrate", "wrong") && run("migrate", "right"));
+    assert!(run("audit", "right") && !run("audit", "wrong"));
+}

@@ -17,7 +17,7 @@ use crate::{
     error::{AtPath, Error, ErrorKind, Result},
     grimoire::{Contents, Farewell},
     home::Lease,
-    styx::{Author, Courier, Delivery, Terms, Vault, Waiting},
+    styx::{Author, Courier, Delivery, Parcel, Terms, Vault, Waiting},
 };
 
 /// What a golem's backup is made of, from the most that it can restore to the least.
@@ -120,16 +120,14 @@ impl Golem {
     }
 
     /// If the Grimoire is lost, a backup in the queue may be its only copy, and the next would replace it.
-    pub(super) fn rescue_queued_backup(&self, lease: &Lease) -> Result<()> {
+    pub(super) fn check_no_backup_waits(&self) -> Result<()> {
         if self.grimoire.check_present().is_ok()
             || !self.state.parcels()?.iter().any(|parcel| is_backup(&parcel.waiting))
         {
             return Ok(());
         }
-        let obstacle = self.deliver(lease, self.member().connect(), None, &is_backup)?.obstacle;
-        obstacle.map_or(Ok(()), |error| {
-            Err(error.about("the lost Grimoire's last backup must be uploaded first"))
-        })
+        let why = "the last backup of the lost Grimoire is still in the queue";
+        Err(Error::new(ErrorKind::WrongState, why).hint("run `golem sync` first"))
     }
 
     fn back_up(&self, options: BackupOptions, asked: &dyn Fn(&Waiting) -> bool) -> Result<Backup> {
@@ -173,14 +171,18 @@ impl Golem {
         keys: &Keyring,
         vault: &Result<Vault>,
         part: (ObjectType, Contents),
-        terms: Terms,
+        mut terms: Terms,
     ) -> Result<()> {
         let (object_type, contents) = part;
         let version = self.grimoire.version_of(contents)?;
-        // One that was never sent is sealed again, as the terms may have changed.
-        let mut sent = self.state.parcels()?.into_iter().filter(|parcel| parcel.sent);
-        if sent.any(|parcel| parcel.waiting.object_type == object_type && parcel.version == version) {
-            return Ok(());
+        let is_same =
+            |parcel: &Parcel| parcel.waiting.object_type == object_type && parcel.version == version;
+        if let Some(queued) = self.state.parcels()?.into_iter().rfind(is_same) {
+            terms.ttl = terms.ttl.or(queued.terms.ttl);
+            // One that was never sent is sealed again, as the terms may have changed.
+            if queued.sent && queued.terms.ttl.or(Some(queued.terms.default_ttl)) >= terms.ttl {
+                return Ok(());
+            }
         }
         // A home that was copied back from an older state must not number its objects again.
         if let Ok(vault) = vault
@@ -204,7 +206,7 @@ impl Golem {
         Author { key: &self.key, keys, now: self.config.clock.now() }
     }
 
-    /// The entry that holds this version, if Styx can still give it back and it was bought for `ttl` or longer.
+    /// The entry that holds this version, if it is the newest, can be read, and was bought for `ttl` or longer.
     fn still_stored(
         &self,
         object_type: ObjectType,
@@ -217,8 +219,8 @@ impl Golem {
         let Some(known) = known.filter(|_| stream.version.as_deref() == Some(version)) else {
             return Ok(None);
         };
-        let entry = vault.as_ref().map_err(Error::clone)?.entry(known.id)?;
-        Ok(Some(entry).filter(|entry| !entry.expired && !entry.damaged))
+        let newest = vault.as_ref().map_err(Error::clone)?.list(Some(self.id()), Some(object_type), 1)?.pop();
+        Ok(newest.filter(|entry| entry.id == known.id && !entry.expired && !entry.damaged))
     }
 
     fn deliver(

@@ -6,6 +6,7 @@ use serde::Serialize;
 use shared_proto::{
     ids::{GolemId, GolemName, HexBytes, OwnerId},
     keys::{Keyring, PairingRequest},
+    sealed::ObjectType,
 };
 
 use super::{Credential, Golem, Restored, sponsor::Sponsor};
@@ -62,43 +63,34 @@ impl Golem {
         let credential = options.owner.clone().unwrap_or(Credential::KeyFile(settings.default_owner_key()));
         let config = Config::load(settings)?;
         files::make_folder(config.home.root())?;
-        let lease = config.home.lease(&config.events)?;
+        let _lease = config.home.lease(&config.events)?;
         let state = State::open(&config.home)?;
-        let envelope = options.envelope.as_ref().or(config.envelope.as_ref());
-
         let found = state.find_identity()?;
-        let existed = found.is_some();
-        let (identity, sponsor) = match found {
-            Some(identity) => (resume(&config, identity, &options, envelope)?, None),
-            None if envelope.is_some() => {
-                let why = "an envelope opens only for the golem that asked for it, and there is none here";
-                return Err(Error::invalid(why)
-                    .hint("run `golem init --pair` first, with BARDO_STYX_SEK_ENCRYPTED unset"));
+        let was_unpaired = found.as_ref().is_some_and(|identity| identity.envelope.is_none());
+        let Found { identity, sponsor, has_a_past } = match found {
+            Some(identity) => {
+                Found { identity: resume(&config, identity, &options)?, sponsor: None, has_a_past: true }
             }
-            None if options.pair => (newborn(&config, &options)?, None),
-            None => {
-                let invitation = options.invitation.as_deref();
-                let mut sponsor = match &options.inherit {
-                    Some(predecessor) => Sponsor::of_heir(&config, &credential, predecessor)?,
-                    None => Sponsor::of_newborn(&config, &credential, invitation)?,
-                };
-                let mut identity = newborn(&config, &options)?;
-                sponsor.adopt(&mut identity, &home::read_key(&config.home.key())?, invitation)?;
-                (identity, Some(sponsor))
-            }
+            None => conceive(&config, &options, &credential)?,
         };
         config.write_if_missing()?;
+
+        let inherit = options.inherit.as_ref().map(|name| format!("golem init --inherit {name}"));
+        let restore = has_a_past.then(|| format!("golem restore --golem {}", identity.name));
         // The Grimoire comes first, so that a golem without one is known to have lost it.
-        let awaits = options.inherit.as_ref().map(|name| format!("golem init --inherit {name}"));
-        let restore = format!("golem restore --golem {}", identity.name);
-        let golem =
-            Self::assemble(config, state, &identity, awaits.or(existed.then_some(restore)).as_deref())?;
+        let golem = Self::assemble(config, state, &identity, inherit.as_deref().or(restore.as_deref()))?;
+        if was_unpaired && inherit.is_some() && golem.grimoire.check_empty().is_ok() {
+            golem.grimoire.set_awaits(inherit.as_deref())?;
+        }
         golem.state.set_identity(&identity)?;
         if options.empty {
-            golem.rescue_queued_backup(&lease)?;
-            golem.grimoire.stop_waiting()?;
+            golem.go_on_empty()?;
+        } else if inherit.is_none()
+            && let Err(absent) = golem.grimoire.check_present()
+        {
+            golem.config.events.notice(format!("{absent}."));
         }
-        let inherited = options.inherit.as_ref().map(|name| golem.inherit(&lease, name)).transpose()?;
+        let inherited = options.inherit.as_ref().map(|name| golem.inherit(name)).transpose()?;
         let keys =
             identity.envelope.as_ref().map(|envelope| Keyring::open(envelope, &golem.key)).transpose()?;
         let (new_owner_key, recovery_code) = sponsor.and_then(Sponsor::into_announcement).unzip();
@@ -116,12 +108,21 @@ impl Golem {
         Ok((golem, born))
     }
 
-    fn inherit(&self, lease: &Lease, predecessor: &GolemName) -> Result<Restored> {
+    fn go_on_empty(&self) -> Result<()> {
+        if self.state.stream(ObjectType::Testament)?.sequence > 0 {
+            let why = format!("{} has died, and an empty backup would supersede its legacy", self.name);
+            return Err(Error::new(ErrorKind::WrongState, why).hint("make a golem in a new GOLEM_HOME"));
+        }
+        self.check_no_backup_waits()?;
+        self.grimoire.set_awaits(None)
+    }
+
+    fn inherit(&self, predecessor: &GolemName) -> Result<Restored> {
         if predecessor.matches(&self.name) {
             let advice = format!("`golem restore --golem {predecessor}` brings back its own backup");
             return Err(Error::invalid("a golem cannot inherit from itself").hint(advice));
         }
-        self.take_over(lease, predecessor, None, Arrival::Inherit).map_err(|error| match error.kind() {
+        self.take_over(predecessor, None, Arrival::Inherit).map_err(|error| match error.kind() {
             ErrorKind::WrongState => error,
             _ => error.hint(format!("{} is still empty, and the same command tries again", self.name)),
         })
@@ -177,7 +178,39 @@ impl Golem {
     }
 }
 
-/// Makes the golem's key, or takes the one that an earlier try left.
+/// Who is in the home, once `init` has looked.
+struct Found {
+    identity: Identity,
+    sponsor: Option<Sponsor>,
+    /// It had a Grimoire before, so if there is none now, that is lost.
+    has_a_past: bool,
+}
+
+/// For a home with no golem.
+fn conceive(config: &Config, options: &Init, credential: &Credential) -> Result<Found> {
+    if options.envelope.is_some() || config.envelope.is_some() {
+        let why = "an envelope opens only for the golem that asked for it, and there is none here";
+        return Err(
+            Error::invalid(why).hint("run `golem init --pair` first, with BARDO_STYX_SEK_ENCRYPTED unset")
+        );
+    }
+    if options.pair {
+        return Ok(Found { identity: newborn(config, options)?, sponsor: None, has_a_past: false });
+    }
+    let invitation = options.invitation.as_deref();
+    let mut sponsor = match &options.inherit {
+        Some(predecessor) => Sponsor::of_heir(config, credential, predecessor)?,
+        None => Sponsor::of_newborn(config, credential, invitation)?,
+    };
+    let had_key = config.home.key().exists();
+    let mut identity = newborn(config, options)?;
+    sponsor.adopt(&mut identity, &home::read_key(&config.home.key())?, invitation)?;
+    // A key is left by a refused `init`, which writes no golem.toml, or by the loss of the databases.
+    let has_a_past = had_key && sponsor.has_uploads(&identity.name)?.unwrap_or(config.home.config().exists());
+    Ok(Found { identity, sponsor: Some(sponsor), has_a_past })
+}
+
+/// Makes the golem's key, or takes the one that is there.
 fn newborn(config: &Config, options: &Init) -> Result<Identity> {
     if options.pair && options.inherit.is_some() {
         return Err(Error::invalid(
@@ -190,12 +223,8 @@ fn newborn(config: &Config, options: &Init) -> Result<Identity> {
 }
 
 /// What `init` may do to a golem that exists.
-fn resume(
-    config: &Config,
-    mut identity: Identity,
-    options: &Init,
-    envelope: Option<&HexBytes>,
-) -> Result<Identity> {
+fn resume(config: &Config, mut identity: Identity, options: &Init) -> Result<Identity> {
+    let envelope = options.envelope.as_ref().or(config.envelope.as_ref());
     let same_name = options.name.as_ref().is_none_or(|name| name.matches(&identity.name));
     match (identity.envelope.is_some(), envelope) {
         (false, Some(envelope)) if same_name => {

@@ -14,7 +14,7 @@ use super::{Golem, backup::PARTS};
 use crate::{
     error::{Error, ErrorKind, Result},
     grimoire::{self, Arrival},
-    home::{Lease, files},
+    home::files,
     styx::Vault,
 };
 
@@ -73,18 +73,17 @@ impl Golem {
     /// Brings back the Grimoire of one of the owner's golems, unchanged, into this one's, which must be
     /// empty. It takes `bundle`, or else the newest that is sound. If it fails, nothing has changed.
     pub fn restore(&self, golem: &GolemName, bundle: Option<ObjectId>) -> Result<Restored> {
-        self.take_over(&self.config.home.lease(&self.config.events)?, golem, bundle, Arrival::Restore)
+        self.take_over(golem, bundle, Arrival::Restore)
     }
 
     pub(super) fn take_over(
         &self,
-        lease: &Lease,
         name: &GolemName,
         only: Option<ObjectId>,
         arrival: Arrival,
     ) -> Result<Restored> {
         self.grimoire.check_empty()?;
-        self.rescue_queued_backup(lease)?;
+        self.check_no_backup_waits()?;
         let vault = self.member().connect()?;
         let author = vault.golem(name)?;
         let parts = if arrival == Arrival::Inherit { &PARTS[..] } else { &PARTS[..1] };

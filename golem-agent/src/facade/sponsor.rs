@@ -11,7 +11,7 @@ use super::Credential;
 use crate::{
     error::{AtPath, Error, ErrorKind, Result},
     home::{self, Config},
-    styx::{Authority, Identity, OwnerKey},
+    styx::{Authority, Identity, OwnerKey, Vault},
 };
 
 pub(super) struct Sponsor {
@@ -32,6 +32,10 @@ fn key_file(credential: &Credential) -> Result<Option<PathBuf>> {
         Credential::KeyFile(path) => std::path::absolute(path).map(Some).at(path),
         Credential::RecoveryCode(_) => Ok(None),
     }
+}
+
+fn has_uploads(vault: &Vault, golem: &GolemName) -> Result<bool> {
+    Ok(!vault.list(Some(vault.golem(golem)?.golem), None, 1)?.is_empty())
 }
 
 impl Sponsor {
@@ -73,11 +77,17 @@ impl Sponsor {
             _ => error,
         })?;
         let authority = Authority::connect(config, &key)?;
-        if authority.vault.list(Some(authority.vault.golem(predecessor)?.golem), None, 1)?.is_empty() {
+        if !has_uploads(&authority.vault, predecessor)? {
             let why = format!("{predecessor} has no bundle, testament or playbook in the Vault");
             return Err(Error::new(ErrorKind::NotFound, why));
         }
         Ok(Self { key, file: key_file(credential)?, is_new: false, link: Link::Online(authority.into()) })
+    }
+
+    /// Whether the Vault has anything of this golem's. `None` if Styx cannot be asked.
+    pub fn has_uploads(&self, golem: &GolemName) -> Result<Option<bool>> {
+        let Link::Online(authority) = &self.link else { return Ok(None) };
+        has_uploads(&authority.vault, golem).map(Some)
     }
 
     /// Whether the keys that it gives include all of `held`.

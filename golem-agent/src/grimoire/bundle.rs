@@ -122,7 +122,7 @@ impl Grimoire {
             self.check_empty()?;
             // What this golem forgot while it was empty must not be taken from the other's past.
             writer.tx.execute_batch("DELETE FROM entries")?;
-            self.stop_waiting()?;
+            self.set_awaits(None)?;
             let mut stream = Stream::open(records, author)?;
             writer.become_new_replica();
             writer.lineage.generation = stream.author.generation;

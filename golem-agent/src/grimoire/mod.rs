@@ -87,8 +87,10 @@ impl Grimoire {
         }
     }
 
-    pub fn stop_waiting(&self) -> Result<()> {
-        Ok(self.db.execute_batch("UPDATE replica SET awaits = NULL")?)
+    /// Says which command has yet to fill the Grimoire, or that none has.
+    pub fn set_awaits(&self, command: Option<&str>) -> Result<()> {
+        self.db.execute("UPDATE replica SET awaits = ?1", [command])?;
+        Ok(())
     }
 
     /// A view of one moment, whatever other processes write meanwhile.

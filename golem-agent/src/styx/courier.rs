@@ -121,6 +121,10 @@ impl Courier<'_> {
                     *vault = self.member.connect()?;
                     attempt += 1;
                 }
+                // An earlier try arrived, so long ago that it is of no use now.
+                Ok(Bought { value, .. }) if attempt < ATTEMPTS && (value.expired || value.damaged) => {
+                    (is_gone, attempt) = (true, attempt + 1);
+                }
                 outcome => break outcome?,
             }
         };

@@ -17,6 +17,6 @@ pub use budget::{Purpose, Spent};
 pub use courier::{Courier, Delivery, Uploaded};
 pub use member::Member;
 pub use pay::Bought;
-pub use queue::{Author, Terms, Waiting};
+pub use queue::{Author, Parcel, Terms, Waiting};
 pub use state::{Identity, State};
 pub use vault::Vault;

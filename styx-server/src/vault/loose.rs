@@ -55,6 +55,7 @@ impl Vault {
     pub async fn run_remove_job(&self, key: &str) -> Result<Next> {
         // Once condemned it cannot be adopted, so an entry never holds a blob that is being removed.
         if self.db.write(sql(CONDEMN).bind(key)).await? == 1 {
+            self.check_store().await?;
             self.blobs.delete(key).await?;
             self.db.write(sql("DELETE FROM loose_blobs WHERE blob_key = $1").bind(key)).await?;
         }

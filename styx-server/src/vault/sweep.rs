@@ -1,10 +1,11 @@
 //! The sweeper: renews each golem's newest backup, and deletes what expired too long ago.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 use anyhow::Result;
 use shared_proto::{
     api::Code,
+    ids::OwnerId,
     pricing::GRACE,
     sealed::ObjectType,
     time::{Timestamp, days},
@@ -31,6 +32,9 @@ pub struct Swept {
     pub failed: u64,
 }
 
+/// The bundles that this sweep has read whole, by owner and position.
+type Sound = HashSet<(OwnerId, u64)>;
+
 fn is_overdue(stored: &Stored, now: Timestamp) -> bool {
     stored.entry.expires_at.is_some_and(|expiry| expiry + GRACE <= now)
 }
@@ -46,7 +50,7 @@ fn unless_damaged<T>(outcome: ApiResult<T>) -> ApiResult<Option<T>> {
 impl Vault {
     /// Safe to run on several servers at once.
     pub async fn sweep(&self) -> Result<Swept> {
-        let mut swept = Swept::default();
+        let (mut swept, mut sound) = (Swept::default(), Sound::new());
         let now = self.clock.now();
         let mut after = (Timestamp::MIN, String::new());
         loop {
@@ -70,7 +74,7 @@ impl Vault {
             for row in rows {
                 let stored = Stored::read(&row, now)?;
                 after = (row.get("expires_at")?, format!("{}{}", stored.owner, stored.entry.id));
-                if let Err(error) = self.tend(&stored, &mut swept).await {
+                if let Err(error) = self.tend(&stored, &mut swept, &mut sound).await {
                     let error = anyhow::Error::from(error);
                     tracing::error!(id = %stored.entry.id, "could not sweep an entry: {error:#}");
                     swept.failed += 1;
@@ -80,8 +84,8 @@ impl Vault {
     }
 
     /// Renewal comes first, and its failure stops the deletion: an outage of ours must not cost a backup.
-    async fn tend(&self, stored: &Stored, swept: &mut Swept) -> ApiResult<()> {
-        if self.is_renewable(stored).await? {
+    async fn tend(&self, stored: &Stored, swept: &mut Swept, sound: &mut Sound) -> ApiResult<()> {
+        if self.is_renewable(stored, sound).await? {
             match unless_damaged(self.renew(stored).await)? {
                 Some(true) => {
                     swept.renewed += 1;
@@ -106,25 +110,29 @@ impl Vault {
     }
 
     /// Whether it is pinned, or is a bundle that no sound one has replaced, or a delta on such a bundle.
-    async fn is_renewable(&self, Stored { owner, position, entry, .. }: &Stored) -> ApiResult<bool> {
-        if entry.pinned
-            || !entry.renew
-            || !matches!(entry.object_type, ObjectType::Bundle | ObjectType::Delta)
-        {
+    async fn is_renewable(&self, stored: &Stored, sound: &mut Sound) -> ApiResult<bool> {
+        let Stored { position, entry, .. } = stored;
+        if entry.pinned || !matches!(entry.object_type, ObjectType::Bundle | ObjectType::Delta) {
             return Ok(entry.pinned);
         }
-        let newest = select_entries!(
-            "WHERE owner = $1 AND golem = $2 AND type = $3 AND damaged = 0 ORDER BY position DESC LIMIT 2"
-        );
-        let rows = newest.bind(*owner).bind(entry.golem).bind(ObjectType::Bundle).all(&self.db).await?;
-        let bundles =
-            rows.iter().map(|row| Stored::read(row, self.clock.now())).collect::<Result<Vec<_>>>()?;
-        let newer: Vec<_> = bundles.iter().filter(|bundle| bundle.position > *position).collect();
-        Ok(match newer[..] {
-            [] => entry.object_type == ObjectType::Bundle || !bundles.is_empty(),
-            // Nobody may ever have read it, and it is about to be the only one.
-            [only] => unless_damaged(self.read_through(only.clone()).await)?.is_none(),
-            _ => false,
-        })
+        loop {
+            let newest = select_entries!(
+                "WHERE owner = $1 AND golem = $2 AND type = $3 AND damaged = 0 ORDER BY position DESC LIMIT 1"
+            );
+            let newest = newest.bind(stored.owner).bind(entry.golem).bind(ObjectType::Bundle);
+            let Some(row) = newest.optional(&self.db).await? else {
+                return Ok(entry.renew && entry.object_type == ObjectType::Bundle);
+            };
+            let newest = Stored::read(&row, self.clock.now())?;
+            if newest.position <= *position {
+                return Ok(entry.renew);
+            }
+            // Nobody may ever have read it. If it is damaged, this marks it, and the one before is next.
+            let name = (newest.owner, newest.position);
+            if sound.contains(&name) || unless_damaged(self.read_through(newest).await)?.is_some() {
+                sound.insert(name);
+                return Ok(false);
+            }
+        }
     }
 }

@@ -75,6 +75,7 @@ impl WriteOrder {
     async fn store(&mut self, key: &str) -> ApiResult<Bytes32> {
         self.upload.store(&*self.vault.blobs, key).await?;
         tracing::trace!(target: STEP, "stored a blob");
+        self.vault.check_store().await?;
         self.authentic_hash().await
     }
 }
