@@ -193,3 +193,29 @@ fn an_heir_whose_inheritance_failed_does_not_live_on_empty() {
     world.overwrite(bundle.id, &sound);
     assert_eq!(world.heir("bo", "ada").unwrap().1.entries, 1);
 }
+
+#[test]
+fn long_work_reports_its_progress_to_the_end() {
+    let world = World::start(Stack::Embedded);
+    let tasks = std::sync::Arc::new(std::sync::Mutex::new(Vec::<(String, u64, u64)>::new()));
+    let watched = |name: &str| {
+        let (mut settings, tasks) = (world.settings(name), tasks.clone());
+        settings.observer = Some(std::sync::Arc::new(move |event| match event {
+            golem::Event::Started { task, total, .. } => tasks.lock().unwrap().push((task.into(), total, 0)),
+            golem::Event::Advanced(by) => tasks.lock().unwrap().last_mut().unwrap().2 += by,
+            _ => {}
+        }));
+        Golem::init(settings, world.options(name)).unwrap().0
+    };
+    let (ada, bo) = (watched("ada"), watched("bo"));
+    std::fs::write(world.path("file"), "{\"content\": \"one\"}\n{\"content\": \"two\"}\n").unwrap();
+    ada.import(&world.path("file")).unwrap();
+    ada.backup(BackupOptions::default()).unwrap();
+    bo.restore(ada.name(), None).unwrap();
+
+    let mut tasks = tasks.lock().unwrap().clone();
+    assert!(tasks.iter().all(|(_, total, done)| *total > 0 && done == total), "{tasks:?}");
+    tasks.dedup();
+    let names: Vec<_> = tasks.iter().map(|(name, ..)| name.as_str()).collect();
+    assert_eq!(names, ["Importing", "Sealing the Grimoire", "Uploading", "Downloading", "Restoring"]);
+}
