@@ -1,0 +1,108 @@
+import { z } from "zod";
+import { cdpGuard, tokenGuard } from "./auth.js";
+import type { Chain } from "./chain.js";
+import { fault, type Facilitator } from "./facilitator.js";
+import { reply, type Exchange } from "./http.js";
+import { pay, payRequest } from "./pay.js";
+import type { Registry } from "./registry.js";
+import type { RpcProxy } from "./rpc-proxy.js";
+import { address, bytes32, count, decimal, signedTransfer } from "./schemas.js";
+import { SmartWallet } from "./smart-wallet.js";
+import type { Usdc } from "./usdc.js";
+
+interface Parts {
+  chain: Chain;
+  usdc: Usdc;
+  registry: Registry;
+  rpc: RpcProxy;
+  facilitator: Facilitator;
+}
+
+type Op = (args: unknown) => unknown;
+
+/** Unknown fields are refused, so that a misspelt option cannot make a test pass by doing nothing. */
+function op<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  run: (args: z.output<z.ZodObject<Shape>>) => unknown,
+): Op {
+  return (args) => run(z.object(shape).strict().parse(args));
+}
+
+/** The handler of the control server, through which tests arrange and inspect the world. */
+export function control(parts: Parts): (exchange: Exchange) => Promise<void> {
+  const ops = new Map(Object.entries({ ...moneyOps(parts), ...serviceOps(parts), ...identityOps(parts) }));
+  return async ({ response, body }) => {
+    const { op: name, ...fields } = z.object({ op: z.string() }).passthrough().parse(body);
+    const run = ops.get(name);
+    if (!run) throw new Error(`unknown op "${name}": use one of ${[...ops.keys()].join(", ")}`);
+    // Rust sends None as null.
+    const args = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
+    reply(response, 200, (await run(args)) ?? {});
+  };
+}
+
+function moneyOps({ chain, usdc }: Parts): Record<string, Op> {
+  return {
+    fund: op({ address, usdc: decimal }, (args) => usdc.mint(args.address, args.usdc)),
+    gas: op({ address }, (args) => chain.giveEther(args.address, "1")),
+    burn: op({ address, usdc: decimal.optional() }, (args) => usdc.burn(args.address, args.usdc)),
+    blacklist: op({ address, on: z.boolean() }, (args) => usdc.blacklist(args.address, args.on)),
+    balance: op({ address }, async (args) => ({ usdc: String(await usdc.balance(args.address)) })),
+    transfers: op({ from: address.optional(), to: address.optional() }, async (filter) => ({
+      items: await usdc.transfers(filter),
+    })),
+    submit: op({ payloads: z.array(signedTransfer) }, async ({ payloads }) => ({
+      transaction: await usdc.submit(payloads),
+    })),
+    cancel: op({ key: bytes32, nonce: bytes32 }, async ({ key, nonce }) => ({
+      transaction: await usdc.cancel(key, nonce),
+    })),
+    pay: op(payRequest.shape, (request) => pay(chain, request)),
+  };
+}
+
+function serviceOps({ chain, rpc, facilitator }: Parts): Record<string, Op> {
+  return {
+    mine: op({ blocks: count.default(1), seconds: count.default(0) }, ({ blocks, seconds }) =>
+      chain.mine(blocks, seconds),
+    ),
+    rpc: op({ down: z.boolean().optional(), max_log_blocks: count.optional() }, (args) => {
+      rpc.down = args.down ?? rpc.down;
+      rpc.maxLogBlocks = args.max_log_blocks ?? rpc.maxLogBlocks;
+    }),
+    facilitator: op({ down: z.boolean() }, ({ down }) => {
+      facilitator.down = down;
+    }),
+    auth: op({ token: z.string().optional(), cdp: z.enum(["ed25519", "es256"]).optional() }, (args) => {
+      if (args.cdp) {
+        const { guard, ...key } = cdpGuard(args.cdp);
+        facilitator.guard = guard;
+        return key;
+      }
+      facilitator.guard = args.token === undefined ? undefined : tokenGuard(args.token);
+      return {};
+    }),
+    fault: op({ kind: fault }, ({ kind }) => {
+      facilitator.faults.push(kind);
+    }),
+    release: op({}, async () => ({ transaction: await facilitator.release() })),
+    seen: op({}, async () => ({ ...(await facilitator.seen()), rpc: rpc.calls })),
+  };
+}
+
+function identityOps({ chain, registry }: Parts): Record<string, Op> {
+  return {
+    register: op({ owner: address }, async ({ owner }) => ({ id: String(await registry.register(owner)) })),
+    sell: op({ id: decimal, to: address }, ({ id, to }) => registry.sell(id, to)),
+    agent: op({ id: decimal }, ({ id }) => registry.agent(id)),
+    wallet: op({ key: bytes32, deployed: z.boolean().default(false) }, async ({ key, deployed }) => {
+      const wallet = await SmartWallet.of(chain, key);
+      if (deployed) await wallet.deploy();
+      return { address: wallet.address.toLowerCase() };
+    }),
+    sign: op({ key: bytes32, digest: bytes32 }, async ({ key, digest }) => {
+      const wallet = await SmartWallet.of(chain, key);
+      return { signature: await wallet.sign(digest) };
+    }),
+  };
+}
