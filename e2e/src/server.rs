@@ -1,4 +1,5 @@
-//! The `styx-server` program, except that with `E2E_DIE_AT_STEP=n` it dies at the nth step of Vault writes.
+//! The `styx-server` program, except that with `E2E_DIE_AT_STEP=n` it dies at the nth step of Vault writes
+//! and of withdrawals.
 //!
 //! A step is the moment before or after any commit, the sandbox's too, or the start or end of storing a blob.
 
@@ -16,7 +17,7 @@ struct Reaper {
     steps_left: AtomicU32,
 }
 
-/// The fields of a request's span.
+/// The fields of a request's or a job's span.
 #[derive(Default)]
 struct Request(Vec<String>);
 
@@ -30,7 +31,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Reaper {
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
         let mut request = Request::default();
         attributes.record(&mut request);
-        if request.0 == ["POST", "/v1/styx/entries"] {
+        let watched: [&[&str]; 3] =
+            [&["POST", "/v1/styx/entries"], &["POST", "/v1/styx/withdrawals"], &["pay_out"]];
+        if watched.iter().any(|fields| request.0.iter().take(fields.len()).eq(fields.iter())) {
             context.span(id).expect("the span is new").extensions_mut().insert(request);
         }
     }

@@ -75,6 +75,11 @@ impl Error {
         self.code() == Some(code.as_str())
     }
 
+    /// For a refusal of ours that answers one of the server's.
+    pub(crate) fn answering(self, code: Code) -> Self {
+        Self { code: Some(code.to_string()), ..self }
+    }
+
     /// Says what the error is about, before the message.
     pub(crate) fn about(self, subject: impl Display) -> Self {
         Self { message: format!("{subject}: {}", self.message), ..self }

@@ -38,12 +38,12 @@ mod error;
 pub use error::{Error, ErrorKind, Result};
 pub use events::{Event, Observer, Unit};
 pub use facade::{
-    Backup, BackupOptions, Born, Checked, Credential, Funds, Golem, Init, Owner, Restored, Status,
-    Verification,
+    Backup, BackupOptions, Born, Checked, Credential, Credit, Enrolment, Funds, Golem, Init, Owner, Pairing,
+    Profile, Registered, Registration, Rekeyed, Restored, Status, Verification,
 };
 pub use grimoire::{Entry, Farewell, History, Hit, Imported};
 pub use home::{Budget, Settings};
 /// The ids, amounts and wire types that this crate's calls take and give.
 pub use shared_proto as proto;
 pub use shared_proto::grimoire::Knowledge;
-pub use styx::{Bought, Delivery, Spent, Uploaded, Waiting};
+pub use styx::{Bought, Delivery, Ether, Mended, Spent, Uploaded, Waiting};

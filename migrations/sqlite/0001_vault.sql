@@ -30,11 +30,20 @@ CREATE TABLE owners (
     owner       TEXT PRIMARY KEY,
     root_signer TEXT NOT NULL UNIQUE,
     charter     TEXT NOT NULL,
+    successions TEXT NOT NULL DEFAULT '[]',
+    heritage    BLOB,
     roster      TEXT NOT NULL,
     -- The roster's current epoch and fingerprint, so that a write need not parse it.
     epoch       INTEGER NOT NULL,
     fingerprint TEXT NOT NULL,
     created_at  INTEGER NOT NULL
+) STRICT;
+
+-- The wallet of each owner that a rekey has moved from the one whose address it has. Like its credit, the row
+-- outlives the account.
+CREATE TABLE moved_owners (
+    owner  TEXT PRIMARY KEY,
+    wallet TEXT NOT NULL UNIQUE
 ) STRICT;
 
 CREATE TABLE golems (
@@ -43,6 +52,9 @@ CREATE TABLE golems (
     name         TEXT NOT NULL,
     place        INTEGER NOT NULL,
     signed_grant TEXT NOT NULL,
+    -- The ERC-8004 id that the grant names, and the wallet that signed it.
+    agent        TEXT,
+    agent_holder TEXT,
     envelope     BLOB,
     enrolled_at  INTEGER NOT NULL,
     last_seen_at INTEGER,
@@ -54,8 +66,7 @@ CREATE TABLE golems (
 CREATE TABLE sessions (
     token_hash TEXT PRIMARY KEY,
     owner      TEXT NOT NULL,
-    role       TEXT NOT NULL,
-    golem      TEXT,
+    signer     TEXT NOT NULL,
     expires_at INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX sessions_expiry ON sessions (expires_at);
@@ -72,6 +83,18 @@ CREATE TABLE invitations (
     expires_at INTEGER NOT NULL
 ) STRICT;
 
+CREATE TABLE audit_log (
+    id      INTEGER PRIMARY KEY,
+    owner   TEXT NOT NULL,
+    at      INTEGER NOT NULL,
+    actor   TEXT NOT NULL,
+    golem   TEXT,
+    action  TEXT NOT NULL,
+    subject TEXT NOT NULL
+) STRICT;
+CREATE INDEX audit_log_owner ON audit_log (owner, id);
+CREATE INDEX audit_log_age ON audit_log (at);
+
 -- Money
 
 -- A row is both entries of one transfer, so the books cannot fail to balance.
@@ -84,10 +107,13 @@ CREATE TABLE ledger (
     amount       INTEGER NOT NULL CHECK (amount > 0),
     owner        TEXT NOT NULL,
     golem        TEXT,
-    reference    TEXT NOT NULL
+    reference    TEXT NOT NULL,
+    -- The owner's credit afterwards, if the row changes it.
+    balance      INTEGER
 ) STRICT;
 CREATE INDEX ledger_owner ON ledger (owner, id);
 CREATE UNIQUE INDEX ledger_one_deposit ON ledger (reference) WHERE kind = 'deposit';
+CREATE UNIQUE INDEX ledger_one_end ON ledger (reference) WHERE kind IN ('payout', 'withdrawal_cancelled');
 
 CREATE TRIGGER ledger_no_update BEFORE UPDATE ON ledger
 BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
@@ -119,21 +145,66 @@ CREATE TABLE payments (
     key_hash   TEXT,
     quote_hash TEXT,
     claimed_at INTEGER NOT NULL,
-    -- Set on leaving 'claimed'.
+    -- Set on leaving 'claimed'. The transfer is the authorization without its signature.
+    owner      TEXT,
+    transfer   TEXT,
     amount     INTEGER,
     digest     TEXT,
     attempts   INTEGER NOT NULL DEFAULT 0,
-    -- While the outcome is open: all that a job needs to finish the request.
+    -- While the outcome is open: all that a job needs to finish the request, under the master key.
     pending    TEXT,
     -- Once it is known.
-    receipt    TEXT,
-    result     TEXT
+    tx_hash    TEXT,
+    result     TEXT,
+    -- Once money is booked: what our own RPC says of it.
+    standing   TEXT CHECK (standing IN ('unconfirmed', 'confirmed', 'reversed'))
 ) STRICT;
 CREATE INDEX payments_unsettled ON payments (claimed_at) WHERE state NOT IN ('settled', 'credited');
+CREATE INDEX payments_owner ON payments (owner);
+CREATE INDEX payments_doubted ON payments (standing) WHERE standing <> 'confirmed';
+CREATE INDEX payments_open ON payments (id) WHERE pending IS NOT NULL;
+CREATE INDEX payments_transaction ON payments (tx_hash);
+
+CREATE TABLE withdrawals (
+    place        INTEGER PRIMARY KEY,
+    id           TEXT NOT NULL UNIQUE,
+    owner        TEXT NOT NULL,
+    -- How many of the owner's were paid before it. The transfer's nonce is made from this.
+    number       INTEGER NOT NULL,
+    destination  TEXT NOT NULL,
+    amount       INTEGER NOT NULL CHECK (amount > 0),
+    -- What the owner signed. One that was found on the chain after a restore has none.
+    request      TEXT,
+    requested_at INTEGER NOT NULL,
+    state        TEXT NOT NULL CHECK (state IN ('waiting', 'sending', 'cancelling', 'paid', 'cancelled')),
+    -- In Unix seconds: until when the transfer that the treasury signed can land.
+    valid_before INTEGER NOT NULL DEFAULT 0,
+    -- A signature that was made elsewhere, under the master key.
+    signature    TEXT,
+    tx_hash      TEXT,
+    problem      TEXT
+) STRICT;
+CREATE UNIQUE INDEX withdrawals_number ON withdrawals (owner, number) WHERE state <> 'cancelled';
+CREATE INDEX withdrawals_owner ON withdrawals (owner, place);
+CREATE INDEX withdrawals_state ON withdrawals (state);
+CREATE INDEX withdrawals_transaction ON withdrawals (tx_hash);
+
+-- Authorized transfers to and from the treasury that the chain has and these books do not.
+CREATE TABLE stray_transfers (
+    sender    TEXT NOT NULL,
+    nonce     TEXT NOT NULL,
+    recipient TEXT NOT NULL,
+    amount    INTEGER NOT NULL,
+    tx_hash   TEXT NOT NULL,
+    block     INTEGER NOT NULL,
+    outgoing  INTEGER NOT NULL,
+    PRIMARY KEY (sender, nonce)
+) STRICT;
 
 CREATE TABLE idempotency_keys (
     -- A hash of the key and of whose it is.
     key_hash   TEXT PRIMARY KEY,
+    owner      TEXT NOT NULL,
     digest     TEXT NOT NULL,
     -- Either the payment that holds the result, or the result itself.
     payment    TEXT,
@@ -184,6 +255,16 @@ CREATE UNIQUE INDEX vault_entries_order ON vault_entries (owner, position);
 CREATE INDEX vault_entries_stream ON vault_entries (owner, golem, type, position);
 CREATE INDEX vault_entries_expiry ON vault_entries (expires_at) WHERE expires_at IS NOT NULL;
 CREATE UNIQUE INDEX vault_entries_blob ON vault_entries (blob_key) WHERE blob_key IS NOT NULL;
+
+-- In bytes. A null quota is the server's setting.
+CREATE TABLE usage (
+    owner          TEXT PRIMARY KEY,
+    stored         INTEGER NOT NULL DEFAULT 0,
+    day            TEXT NOT NULL DEFAULT '',
+    downloaded     INTEGER NOT NULL DEFAULT 0,
+    storage_quota  INTEGER,
+    download_quota INTEGER
+) STRICT;
 
 -- Blobs that no entry holds: staged for a write that has not finished, or condemned. Each has a job to remove it.
 CREATE TABLE loose_blobs (

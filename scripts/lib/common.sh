@@ -4,7 +4,8 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 
 # A developer's own settings must not point a demo or a test at real data.
-for name in $(compgen -e | grep -E '^(BARDO_|GOLEM_|AWS_|DATABASE_URL$|STORAGE_BUCKET$|STYX_)' | grep -vE '^STYX_(TEST_|CACHE$)'); do
+for name in $(compgen -e | grep -E '^(BARDO_|GOLEM_|AWS_|CDP_|FACILITATOR_|REDIS_URL$|DATABASE_URL$|STORAGE_BUCKET$|STYX_)' |
+  grep -vE '^STYX_(TEST_|CACHE$)'); do
   unset "$name"
 done
 

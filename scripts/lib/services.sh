@@ -78,3 +78,18 @@ start_s3() {
   wait_for "$log" node -e 'fetch(process.argv[1]).then((reply) => process.exit(reply.ok ? 0 : 1))' "$url/healthz" || return
   export STYX_TEST_S3_URL=$url
 }
+
+# Installs and builds the local chain, unless nothing in it has changed since.
+build_chain() {
+  local stamp
+  stamp=$(cksum <e2e/chain/package-lock.json)
+  if [[ $stamp != "$(cat e2e/chain/node_modules/.installed 2>/dev/null)" ]]; then
+    (cd e2e/chain && npm ci --no-audit --no-fund >&2) || return
+    echo "$stamp" >e2e/chain/node_modules/.installed
+  fi
+  if [[ ! -e e2e/chain/dist/.built || -n $(find e2e/chain -name node_modules -prune -o -name dist -prune \
+    -o -type f -newer e2e/chain/dist/.built -print) ]]; then
+    (cd e2e/chain && npm run --silent build >&2) || return
+    touch e2e/chain/dist/.built
+  fi
+}

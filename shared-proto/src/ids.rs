@@ -66,6 +66,25 @@ hex_bytes!(
     PublicKey, 33, "a compressed public key"
 );
 
+impl Address {
+    /// In the mixed letter case of EIP-55.
+    pub fn checksummed(self) -> String {
+        alloy_primitives::Address::from(self.0).to_checksum(None)
+    }
+
+    /// Reads an address that money will go to. If its letters are of both cases, they must be its checksum.
+    pub fn parse_checked(text: &str) -> Result<Self, ParseError> {
+        let (address, digits) = (text.parse::<Self>()?, strip_0x(text.trim()));
+        let mixed = digits.contains(char::is_uppercase) && digits.contains(char::is_lowercase);
+        if mixed && digits != strip_0x(&address.checksummed()) {
+            return Err(ParseError::new(format!(
+                "0x{digits} fails its checksum, so a character is mistyped"
+            )));
+        }
+        Ok(address)
+    }
+}
+
 impl OwnerId {
     pub const fn address(self) -> Address {
         Address(self.0)

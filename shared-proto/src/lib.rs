@@ -5,6 +5,7 @@
 #[macro_use]
 mod text;
 
+pub mod agent;
 pub mod api;
 pub mod grimoire;
 pub mod ids;

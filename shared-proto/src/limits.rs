@@ -20,5 +20,8 @@ pub const MAX_PAGE: u32 = 200;
 pub const MAX_JSON_DEPTH: usize = 64;
 /// Golems in one roster, revoked ones included. Every client downloads and checks all of it.
 pub const MAX_GOLEMS: usize = 2_000;
-/// Epochs of one owner. Each revocation uses one, and an envelope holds the key of each.
+/// Epochs of one owner. Each revocation and each rekey uses one, and an envelope holds the key of each.
 pub const MAX_EPOCHS: u32 = 2_048;
+
+/// The least withdrawal. Each costs a transaction on the chain.
+pub const MIN_WITHDRAWAL: crate::money::Usdc = crate::money::Usdc::from_micros(1_000_000);

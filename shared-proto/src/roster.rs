@@ -132,6 +132,13 @@ impl Roster {
         Ok(next)
     }
 
+    /// The next roster, with an epoch more for the first key of a new root.
+    pub fn rekeying(&self, fingerprint: Bytes32) -> Result<Self, RosterError> {
+        let mut next = self.next()?;
+        next.fingerprints.push(fingerprint);
+        if next.epoch() > MAX_EPOCHS { Err(RosterError::Full) } else { Ok(next) }
+    }
+
     fn next(&self) -> Result<Self, RosterError> {
         Ok(Self { version: self.version.checked_add(1).ok_or(RosterError::Full)?, ..self.clone() })
     }
@@ -199,8 +206,12 @@ mod tests {
     fn with_ada() -> (Root, Roster, GolemId) {
         let wallet = SecretKey::generate();
         let (root, owner) = (Root::of_key(&wallet, 1), wallet.address().into());
-        let grant =
-            Grant { owner, name: "ada".parse().unwrap(), public_key: SecretKey::generate().public_key() };
+        let grant = Grant {
+            owner,
+            name: "ada".parse().unwrap(),
+            public_key: SecretKey::generate().public_key(),
+            agent: None,
+        };
         let roster = Roster::empty(&root.keyring(owner, 1), 0).enrolling(&grant).unwrap();
         (root, roster, grant.golem().unwrap())
     }
@@ -232,7 +243,7 @@ mod tests {
     fn names_are_unique_whatever_their_case() {
         let (_, roster, _) = with_ada();
         let (name, public_key) = ("ADA".parse().unwrap(), SecretKey::generate().public_key());
-        let refusal = roster.enrolling(&Grant { owner: roster.owner, name, public_key });
+        let refusal = roster.enrolling(&Grant { owner: roster.owner, name, public_key, agent: None });
         assert!(matches!(refusal, Err(RosterError::NameTaken(_))));
     }
 }

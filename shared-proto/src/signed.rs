@@ -1,14 +1,17 @@
 //! The EIP-712 messages that owners and golems sign.
 //!
 //! Their domain names no chain or host, so that an account can move to another server. Only a sign-in
-//! names its audience.
+//! and a withdrawal name their audience.
 
+use alloy_primitives::U256;
 use alloy_sol_types::{Eip712Domain, SolStruct, eip712_domain};
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    agent::Agent,
     ids::{Address, Bytes32, GolemId, GolemName, HexBytes, OwnerId, PublicKey},
     keys::{KeyError, SecretKey, recover},
+    money::Usdc,
     time::Timestamp,
 };
 
@@ -19,6 +22,9 @@ pub(crate) mod typed {
         struct SignIn { address owner; string audience; bytes32 nonce; uint64 expiry; }
         struct Charter { address owner; address rootSigner; uint32 rootGeneration; }
         struct Grant { address owner; string name; bytes publicKey; }
+        struct AgentGrant { address owner; string name; bytes publicKey; uint64 chainId; address registry; uint256 agentId; }
+        struct Succession { address owner; address wallet; address rootSigner; uint32 rootGeneration; }
+        struct Withdrawal { address owner; address to; uint256 amount; string audience; bytes32 nonce; uint64 expiry; }
         struct Member { address golem; string name; bytes publicKey; uint32 revokedIn; }
         struct Roster { address owner; uint64 version; bytes32[] fingerprints; Member[] members; }
         struct SealedObject { bytes32 sha256; }
@@ -97,13 +103,17 @@ impl Signable for Charter {
     }
 }
 
-/// An owner's word that a key is one of its golems. The wallet or the root signer signs it.
+/// An owner's word that a key is one of its golems. The wallet signs it, or the root signer
+/// if it names no agent.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Grant {
     pub owner: OwnerId,
     pub name: GolemName,
     pub public_key: PublicKey,
+    /// The golem has access only while the wallet owns this id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<Agent>,
 }
 
 impl Grant {
@@ -114,10 +124,103 @@ impl Grant {
 
 impl Signable for Grant {
     fn digest(&self) -> Bytes32 {
-        digest_of(&typed::Grant {
-            owner: self.owner.0.into(),
-            name: self.name.to_string(),
-            publicKey: self.public_key.0.to_vec().into(),
+        let (owner, name, key) =
+            (self.owner.0.into(), self.name.to_string(), self.public_key.0.to_vec().into());
+        match self.agent {
+            None => digest_of(&typed::Grant { owner, name, publicKey: key }),
+            Some(Agent { registry, id }) => digest_of(&typed::AgentGrant {
+                owner,
+                name,
+                publicKey: key,
+                chainId: registry.chain_id,
+                registry: registry.address.0.into(),
+                agentId: U256::from(id),
+            }),
+        }
+    }
+}
+
+/// Hands an account to a new root, and perhaps a new wallet. The old root signer signs it for the golems,
+/// and the old wallet for the server.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Succession {
+    pub owner: OwnerId,
+    pub wallet: Address,
+    pub root_signer: Address,
+    pub root_generation: u32,
+}
+
+impl Succession {
+    /// What the new wallet signs.
+    pub fn charter(&self) -> Charter {
+        Charter { owner: self.owner, root_signer: self.root_signer, root_generation: self.root_generation }
+    }
+
+    /// The root signer that `trusted` has handed `owner`'s account to, by any number of steps.
+    pub fn follow(owner: OwnerId, trusted: Address, oldest_first: &[Signed<Self>]) -> Address {
+        oldest_first.iter().fold(trusted, |trusted, step| {
+            let is_next = step.message.owner == owner && step.signer() == Ok(trusted);
+            if is_next { step.message.root_signer } else { trusted }
         })
+    }
+}
+
+impl Signable for Succession {
+    fn digest(&self) -> Bytes32 {
+        digest_of(&typed::Succession {
+            owner: self.owner.0.into(),
+            wallet: self.wallet.0.into(),
+            rootSigner: self.root_signer.0.into(),
+            rootGeneration: self.root_generation,
+        })
+    }
+}
+
+/// Asks one server, once, to pay out credit. Only the owner's wallet signs it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Withdrawal {
+    pub owner: OwnerId,
+    pub to: Address,
+    pub amount: Usdc,
+    /// The server's URL, as in a sign-in.
+    pub audience: String,
+    /// Random. The same message again is the same withdrawal.
+    pub nonce: Bytes32,
+    /// Signed as Unix seconds.
+    pub expiry: Timestamp,
+}
+
+impl Signable for Withdrawal {
+    fn digest(&self) -> Bytes32 {
+        digest_of(&typed::Withdrawal {
+            owner: self.owner.0.into(),
+            to: self.to.0.into(),
+            amount: U256::from(self.amount.micros()),
+            audience: self.audience.clone(),
+            nonce: self.nonce.0.into(),
+            expiry: self.expiry.seconds(),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trust_passes_only_along_successions_that_the_trusted_signer_signed() {
+        let [first, second, third, thief] = [(); 4].map(|()| SecretKey::generate());
+        let owner = OwnerId([1; 20]);
+        let step = |from: &SecretKey, to: &SecretKey| {
+            Succession { owner, wallet: owner.address(), root_signer: to.address(), root_generation: 2 }
+                .sign(from)
+        };
+        let steps =
+            [step(&first, &second), step(&first, &thief), step(&second, &third), step(&thief, &thief)];
+        assert_eq!(Succession::follow(owner, first.address(), &steps), third.address());
+        assert_eq!(Succession::follow(owner, second.address(), &steps), third.address());
+        assert_eq!(Succession::follow(OwnerId([2; 20]), first.address(), &steps), first.address());
     }
 }

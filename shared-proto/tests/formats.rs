@@ -11,7 +11,7 @@ use shared_proto::{
     keys::{Keyring, PairingRequest, Root, SecretKey, key_message, recover},
     roster::Roster,
     sealed::{CHUNK_BYTES, Header, ObjectType, Opener, SealError, Sealer, SignatureCheck},
-    signed::{Charter, Grant, SignIn, Signable, Signed},
+    signed::{Charter, Grant, SignIn, Signable, Signed, Succession, Withdrawal},
     time::Timestamp,
 };
 
@@ -64,6 +64,16 @@ fn every_custody_mode_reaches_the_same_keys() {
 }
 
 #[test]
+fn a_new_root_keeps_the_earlier_epochs_keys() {
+    let (expected, root) = (vectors("rekey"), Root::of_key(&key(&vectors("keys")["wallet"]), 2));
+    let keys = root.keyring_after(&keyring(), 3);
+    assert_eq!(
+        json!({ "fingerprints": Roster::empty(&keys, 1).fingerprints, "root_signer": keys.root_signer() }),
+        expected
+    );
+}
+
+#[test]
 fn envelopes_open_for_their_golem_alone() {
     let (golem, expected) = (vectors("golem"), keyring());
     let request = PairingRequest { name: typed(&golem["name"]), public_key: key(&golem["key"]).public_key() };
@@ -92,7 +102,9 @@ fn signed_messages_keep_their_digests() {
         match vector["type"].as_str().unwrap() {
             "SignIn" => check::<SignIn>(vector),
             "Charter" => check::<Charter>(vector),
-            "Grant" => check::<Grant>(vector),
+            "Grant" | "AgentGrant" => check::<Grant>(vector),
+            "Succession" => check::<Succession>(vector),
+            "Withdrawal" => check::<Withdrawal>(vector),
             _ => check::<Roster>(vector),
         }
     }

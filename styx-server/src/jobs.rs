@@ -1,6 +1,7 @@
 //! Follow-up work, as rows that commit with their cause. Any server may run any job, at least once.
 
 use std::{sync::Arc, time::Duration};
+use tracing::Instrument;
 
 use anyhow::Result;
 use async_trait::async_trait;
@@ -10,14 +11,19 @@ use shared_proto::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::backends::db::{Db, Sql, Tx, sql};
+use crate::{
+    backends::db::{Db, Sql, Tx, sql},
+    metrics,
+};
+use tokio::sync::watch;
 
 /// How long after its server falls silent a job may be taken by another.
-const LEASE: Duration = Duration::from_secs(120);
+const LEASE: Duration = Duration::from_secs(60);
 /// With the back-off below, about two days of trying. Then `audit` reports the job.
 const MAX_ATTEMPTS: u32 = 60;
 const MAX_BACK_OFF: Duration = Duration::from_secs(3_600);
-const POLL_INTERVAL: Duration = Duration::from_millis(500);
+/// A wake-up can be lost, and a job that is due later has none.
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 /// There is at most one job for each kind and key.
 #[derive(Debug, Clone)]
@@ -43,6 +49,20 @@ pub async fn push(tx: &mut Tx, kind: &str, key: &str, run_at: Timestamp) -> Resu
     let upsert = sql("INSERT INTO jobs (kind, key, run_at) VALUES ($1, $2, $3)
                       ON CONFLICT (kind, key) DO UPDATE SET run_at = $3, attempts = 0, given_up = 0, lease = NULL");
     upsert.bind(kind).bind(key).bind(run_at).run(tx).await.map(drop)
+}
+
+/// Makes the job due now, and wakes the workers of every server when `tx` commits.
+pub async fn start(tx: &mut Tx, kind: &str, key: &str, now: Timestamp) -> Result<()> {
+    tx.wake_workers();
+    push(tx, kind, key, now).await
+}
+
+/// How many jobs are overdue by more than a lease, and how many were given up.
+pub async fn backlog(db: &Db, now: Timestamp) -> Result<(u64, u64)> {
+    let select = sql("SELECT (SELECT COUNT(*) FROM jobs WHERE given_up = 0 AND run_at < $1) AS late,
+         (SELECT COUNT(*) FROM jobs WHERE given_up = 1) AS given_up");
+    let row = select.bind(now - LEASE).one(db).await?;
+    Ok((row.get("late")?, row.get("given_up")?))
 }
 
 pub async fn cancel(tx: &mut Tx, kind: &str, key: &str) -> Result<()> {
@@ -87,27 +107,29 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub async fn work(&self, stop: CancellationToken) {
-        let forever = async {
-            loop {
-                if let Err(error) = self.run_due().await {
-                    tracing::error!("could not run jobs: {error:#}");
-                }
-                tokio::time::sleep(POLL_INTERVAL).await;
+    /// Runs jobs until `stop`, and then finishes the one in hand.
+    pub async fn work(&self, mut wake_ups: watch::Receiver<()>, stop: &CancellationToken) {
+        while !stop.is_cancelled() {
+            wake_ups.mark_unchanged();
+            if let Err(error) = self.run_due(stop).await {
+                tracing::error!("could not run jobs: {error:#}");
             }
-        };
-        stop.run_until_cancelled(forever).await;
+            stop.run_until_cancelled(tokio::time::timeout(POLL_INTERVAL, wake_ups.changed())).await;
+        }
     }
 
     /// Runs jobs until none is due.
-    pub async fn run_due(&self) -> Result<()> {
+    pub async fn run_due(&self, stop: &CancellationToken) -> Result<()> {
         let due = "SELECT kind, key FROM jobs WHERE given_up = 0 AND run_at <= $1 ORDER BY run_at LIMIT 1";
-        while let Some(row) = sql(due).bind(self.clock.now()).optional(&self.db).await? {
+        while !stop.is_cancelled()
+            && let Some(row) = sql(due).bind(self.clock.now()).optional(&self.db).await?
+        {
             if let Some(leased) = self.lease(Job { kind: row.get("kind")?, key: row.get("key")? }).await? {
                 let outcome = tokio::select! {
-                    outcome = self.handler.handle(&leased.job) => outcome,
+                    outcome = self.handler.handle(&leased.job).instrument(tracing::error_span!("job", kind = %leased.job.kind)) => outcome,
                     never = self.keep_alive(&leased) => match never {},
                 };
+                metrics::job(&leased.job.kind, outcome.is_ok());
                 self.finish(leased, outcome).await?;
             }
         }

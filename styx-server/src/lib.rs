@@ -10,9 +10,13 @@ pub mod app;
 
 mod vault;
 
+mod treasury;
+
 pub mod payments;
 
 mod identity;
+
+mod audit_log;
 
 mod ledger;
 
@@ -21,5 +25,7 @@ mod jobs;
 mod http;
 
 pub mod backends;
+
+mod metrics;
 
 pub mod config;

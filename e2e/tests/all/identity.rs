@@ -152,7 +152,7 @@ fn a_machine_with_another_key_is_refused_by_fingerprint_before_it_uploads() {
     let wire = Proxy::to(&world.url);
     let second = world.cli("second").with("BARDO_STYX_URL", &wire.url);
     let request = second.json(&["init", "--pair"])["pairing_request"].as_str().unwrap().parse().unwrap();
-    world.owner().pair(&request, None).unwrap();
+    world.owner().pair(&request, Default::default()).unwrap();
     let other_keys = world.anonymous().root().keyring(world.owner().id(), 1);
     second.text(&["init", "--envelope", &other_keys.wrap(&request.public_key).unwrap().to_string()]);
 
@@ -224,6 +224,7 @@ fn a_roster_changes_only_as_its_owner_signed() {
     let (current, signer) =
         (alice.get("/account").send().ok::<Account>().roster.message, alice.root().signer());
     let grant = Grant {
+        agent: None,
         owner: current.owner,
         name: "cy".parse().unwrap(),
         public_key: SecretKey::generate().public_key(),

@@ -59,7 +59,21 @@ fn check(package: &str, layers: &[&str]) {
 fn the_servers_modules_import_downward() {
     check(
         "styx-server",
-        &["cli", "app", "vault", "payments", "identity", "ledger", "jobs", "http", "backends", "config"],
+        &[
+            "cli",
+            "app",
+            "vault",
+            "treasury",
+            "payments",
+            "identity",
+            "audit_log",
+            "ledger",
+            "jobs",
+            "http",
+            "backends",
+            "metrics",
+            "config",
+        ],
     );
 }
 

@@ -3,16 +3,22 @@
 #[macro_use]
 mod support;
 
+mod accounts;
 mod blobs;
+mod chain;
 mod cli;
 mod crashes;
 mod damage;
 mod identity;
 mod layers;
 mod legacy;
+mod operation;
 mod payments;
 mod queue;
+mod rekey;
 mod rights;
 mod secrecy;
 mod server;
+mod spending;
 mod vault;
+mod withdrawals;

@@ -65,6 +65,7 @@ fn an_upload_whose_acknowledgement_is_lost_is_not_paid_twice() {
     let world = World::start(Stack::Embedded);
     let (wire, ada) = behind_a_wire(&world);
     let ada = ada.init("ada");
+    world.budget("ada", "top_up = 0");
     ada.text(&["remember", "once"]);
     wire.cut_replies_at(Some("styx-charged"));
     ada.fails(&["backup"], 75, &[]);
@@ -98,7 +99,7 @@ fn nothing_is_spent_past_a_cap_or_a_budget() {
     ada.fails(&["credit", "add", "2", "--max-spend", "1"], 1, &["--max-spend"]);
     ada.fails(&["vault", "put", "alice.key", "--max-spend", "0"], 1, &["--max-spend"]);
 
-    std::fs::write(world.path("ada/golem.toml"), "[budget]\nbackups = 0.002\n").unwrap();
+    std::fs::write(world.path("ada/golem.toml"), "[budget]\nbackups = 0.002\ntop_up = 0\n").unwrap();
     ada.fails(&["backup"], 1, &["`backups` budget"]);
     assert!(ada.text(&["status"]).contains("`backups` budget"));
     assert_eq!((paid(), ada.json(&["status"])["waiting"].as_array().unwrap().len()), (0, 1));
@@ -130,7 +131,7 @@ fn an_offer_above_the_listed_price_is_not_paid() {
     let (wire, ada) = behind_a_wire(&world);
     let ada = ada.init("ada");
     wire.rewrite_replies(r#""base_90d":"3000""#, r#""base_90d":"1000""#);
-    ada.fails(&["backup"], 1, &["no offer of its listed price"]);
+    ada.fails(&["backup"], 1, &["not its listed price"]);
     assert_eq!(world.count("payments"), 0);
 }
 

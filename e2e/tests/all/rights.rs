@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use shared_proto::{
-    api::{Account, Enrol, OpenAccount, Revoke},
+    api::{Account, Enrol, OpenAccount, Payout, Rekey, Revoke},
     ids::HexBytes,
-    keys::SecretKey,
-    signed::{Grant, Signable},
+    keys::{Root, SecretKey},
+    signed::{Grant, Signable, Succession},
 };
 
 use crate::support::{Api, Stack, World, contains, usdc};
@@ -20,6 +20,7 @@ const ROUTES: &[(&str, [u16; 4])] = &[
     ("GET /", [200; 4]),
     ("GET /healthz", [200; 4]),
     ("GET /readyz", [200; 4]),
+    ("GET /metrics", [200; 4]),
     ("GET /openapi.json", [200; 4]),
     ("GET /v1/styx/info", [200; 4]),
     ("GET /v1/styx/sandbox/wallets/{address}", [200; 4]),
@@ -30,6 +31,20 @@ const ROUTES: &[(&str, [u16; 4])] = &[
     ("POST /v1/styx/golems", [401, 400, 403, 403]),
     ("POST /v1/styx/golems/{golem}/revoke", [401, 404, 403, 403]),
     ("PUT /v1/styx/golems/{golem}/allowance", [401, 404, 403, 403]),
+    ("PUT /v1/styx/golems/{golem}/grant", [401, 404, 403, 403]),
+    ("POST /v1/styx/account/rekey", [401, 400, 403, 403]),
+    ("DELETE /v1/styx/account", [401, 400, 403, 403]),
+    ("GET /v1/styx/audit-log", [401, 200, 403, 403]),
+    ("GET /v1/styx/usage", [401, 200, 200, 200]),
+    ("GET /v1/styx/wallet", [401, 200, 200, 200]),
+    ("GET /v1/styx/statement", [401, 200, 403, 403]),
+    ("POST /v1/styx/withdrawals", [401, 400, 403, 403]),
+    ("GET /v1/styx/withdrawals", [401, 200, 403, 403]),
+    ("GET /v1/styx/withdrawals/{withdrawal}", [401, 404, 403, 403]),
+    ("POST /v1/styx/withdrawals/{withdrawal}/cancel", [401, 404, 403, 403]),
+    ("GET /v1/styx/admin/withdrawals", [401, 403, 403, 403]),
+    ("GET /v1/styx/admin/withdrawals/{withdrawal}", [401, 403, 403, 403]),
+    ("PUT /v1/styx/admin/withdrawals/{withdrawal}/signature", [401, 403, 403, 403]),
     ("GET /v1/styx/credit", [401, 200, 200, 200]),
     ("POST /v1/styx/credit", [402; 4]),
     ("POST /v1/styx/entries", [402, 403, 400, 402]),
@@ -63,17 +78,20 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
 
     let ada = world.golem_api("ada");
     let entry = ada.store("", b"alice's");
-    assert_eq!(ada.top_up(usdc("0.777777")).paid().send().status, 200);
+    assert_eq!(ada.top_up(usdc("1.777777")).paid().send().status, 200);
     world.strangers_golem("eve");
 
     // Requests that would work for alice herself, as if someone had copied them.
     let alice = world.api("alice.key", "alice");
     let Account { charter, roster, .. } = alice.get("/account").send().ok();
+    let withdrawal = alice.withdrawal("1", alice.key.address());
+    let payout: Payout = alice.post("/withdrawals").json(&withdrawal).send().ok();
     let (root, current) = (alice.root(), roster.message.clone());
     let grant = Grant {
         owner: current.owner,
         name: "new".parse().unwrap(),
         public_key: SecretKey::generate().public_key(),
+        agent: None,
     };
     let enrol = Enrol {
         roster: current.enrolling(&grant).unwrap().sign(&root.signer()),
@@ -84,15 +102,39 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
     let without_ada =
         current.revoking(entry.golem, &[root.sek(2).fingerprint()]).unwrap().sign(&root.signer());
     let sealed = ada.seal(b"planted");
+    let next = Root::of_key(&alice.key, 2);
+    let succession = Succession {
+        owner: current.owner,
+        wallet: alice.key.address(),
+        root_signer: next.signer().address(),
+        root_generation: 2,
+    };
+    let rekey = Rekey {
+        consent: succession.clone().sign(&alice.key).signature,
+        charter: succession.charter().sign(&alice.key),
+        succession: succession.sign(&root.signer()),
+        roster: current.rekeying(next.sek(2).fingerprint()).unwrap().sign(&next.signer()),
+        heritage: HexBytes(vec![1]),
+        envelopes: [(entry.golem, HexBytes(vec![1]))].into(),
+    };
     let call = |api: &Api, route: &str| {
         let (method, path) = route.split_once(' ').unwrap();
-        let path = path.replace("{id}", &entry.id.to_string());
+        let path =
+            path.replace("{id}", &entry.id.to_string()).replace("{withdrawal}", &payout.id.to_string());
+        let path = if route == "DELETE /v1/styx/account" {
+            format!("{path}?confirm={}", current.owner)
+        } else {
+            path
+        };
         let call = api.call(
             method,
             &path.replace("{golem}", "{address}").replace("{address}", &entry.golem.to_string()),
         );
         let call = match route.rsplit('/').next().unwrap() {
-            _ if method == "GET" => call,
+            _ if ["GET", "DELETE"].contains(&method) => call,
+            "grant" => call.json(&enrol.grant),
+            "rekey" => call.json(&rekey),
+            "withdrawals" => call.json(&withdrawal),
             "sessions" => call.json(&ada.sign_in_message().sign(&api.key)),
             "account" => {
                 call.json(&OpenAccount { charter: charter.clone(), roster: roster.clone(), invitation: None })
@@ -107,8 +149,10 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
         };
         call.header("styx-max-charge", "0").send()
     };
-    let state =
-        || ["/account", "/golems", "/entries", "/credit"].map(|path| alice.get(path).send().ok::<Value>());
+    let state = || {
+        ["/account", "/golems", "/entries", "/credit", "/withdrawals"]
+            .map(|path| alice.get(path).send().ok::<Value>())
+    };
     let before = state();
 
     let callers = [
@@ -125,7 +169,7 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
         let replies = callers.each_ref().map(|api| call(api, route));
         assert_eq!(replies.each_ref().map(|reply| reply.status), *statuses, "{route}");
         assert_eq!(call(&forged, route).status, if statuses[0] == 200 { 200 } else { 401 }, "{route}");
-        for reply in replies[..3].iter().filter(|reply| reply.status == 200) {
+        for reply in replies[..3].iter().filter(|reply| reply.status == 200 && *route != "GET /metrics") {
             assert!(!alices.iter().any(|fact| contains(&reply.body, fact.as_bytes())), "{route}");
         }
     }

@@ -87,8 +87,7 @@ fn a_running_server_does_its_own_jobs_and_stops_when_asked() {
         stores.blob_keys().is_empty()
     }));
 
-    let stop = format!("kill -TERM {}", server.process.id());
-    assert!(std::process::Command::new("sh").args(["-c", &stop]).status().unwrap().success());
+    server.signal("TERM");
     assert!(server.process.wait().unwrap().success());
 }
 
@@ -137,8 +136,28 @@ fn a_blob_store_that_was_prepared_by_mistake_is_disowned() {
     let run = |command: &str, folder: &str| {
         let mut server = std::process::Command::new(env!("CARGO_BIN_EXE_e2e-server"));
         server.env_clear().env("DATABASE_URL", format!("sqlite:{}", stores.path("data/styx.db").display()));
+        server.env("STYX_MASTER_KEY", "11".repeat(32));
         server.args([command, "--data-dir"]).arg(stores.path(folder)).output().unwrap().status.success()
     };
     assert!(run("migrate", "wrong") && run("migrate", "right"));
     assert!(run("audit", "right") && !run("audit", "wrong"));
+}
+
+#[test]
+fn a_new_database_refuses_a_store_that_has_anothers_blobs() {
+    let world = World::start(Stack::Embedded);
+    world.golem_api("ada").store("", &noise(40_000));
+    let other = format!("sqlite:{}", world.path("other.db").display());
+    Server::refuses(&world, &["migrate"], &[("DATABASE_URL", &other)], "another database's blobs");
+}
+
+#[test]
+fn no_command_touches_a_database_that_a_newer_version_has_migrated() {
+    let world = World::start(Stack::Embedded);
+    world
+        .change(sql("INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time)
+         VALUES (9999, 'future', TRUE, x'00', 0)"));
+    for command in ["migrate", "audit"] {
+        Server::refuses(&world, &[command], &[], "newer version");
+    }
 }

@@ -178,7 +178,7 @@ fn a_dead_golems_bundle_outlasts_its_year_on_credit(stack: Stack) {
     world.skip(days(500));
     let servers = [world.app.clone(), world.second_server().0];
     assert!(
-        at_once(2, |number| block_on(servers[number].sweep()).unwrap())
+        at_once(2, |number| block_on(servers[number].sweep()).unwrap().unwrap())
             .iter()
             .all(|swept| swept.deleted == 0)
     );

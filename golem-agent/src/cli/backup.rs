@@ -135,7 +135,13 @@ fn describe_delivery(delivery: &Delivery) -> String {
         .waiting
         .iter()
         .map(|item| format!("Queued {} {}: {}.\n", item.object_type, item.id, size(item.size)));
-    uploaded.chain(waiting).collect()
+    let topped_up = delivery.topped_up.iter().map(|bought| {
+        format!(
+            "Bought {} of credit, so that Styx can renew the backup.\n",
+            usdc(bought.cost, bought.play_money)
+        )
+    });
+    uploaded.chain(topped_up).chain(waiting).collect()
 }
 
 fn describe_backup(backup: &Backup) -> String {

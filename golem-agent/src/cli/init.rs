@@ -7,7 +7,7 @@ use super::{
     output::{Output, tell},
     owner::CredentialArgs,
 };
-use crate::{Born, Golem, Init, Result, Settings};
+use crate::{Born, Enrolment, Golem, Init, Result, Settings};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,6 +37,9 @@ pub struct Args {
     /// The operator's invitation to a private server
     #[arg(long, value_name = "CODE")]
     invite: Option<String>,
+    /// An ERC-8004 id that the owner's wallet owns; the golem has access only while it does
+    #[arg(long, value_name = "ID", conflicts_with_all = ["pair", "envelope"])]
+    agent_id: Option<u64>,
 }
 
 #[derive(clap::Args)]
@@ -51,11 +54,17 @@ pub struct EnrolArgs {
     /// The operator's invitation to a private server
     #[arg(long, value_name = "CODE")]
     invite: Option<String>,
+    /// An ERC-8004 id that the owner's wallet owns; the golem has access only while it does
+    #[arg(long, value_name = "ID")]
+    agent_id: Option<u64>,
 }
 
 pub fn enrol(args: EnrolArgs, settings: Settings, out: &Output) -> Result<()> {
     let mut golem = Golem::open(settings.clone())?;
-    golem.enrol(&args.owner.or_found(&settings)?, args.name, args.invite.as_deref())?;
+    golem.enrol(
+        &args.owner.or_found(&settings)?,
+        Enrolment { name: args.name, invitation: args.invite, agent_id: args.agent_id },
+    )?;
     if settings.url.is_some() {
         tell("If it has moved to another server, set `url` in its golem.toml too.");
     }
@@ -66,8 +75,9 @@ pub fn enrol(args: EnrolArgs, settings: Settings, out: &Output) -> Result<()> {
 }
 
 pub fn run(args: Args, settings: Settings, out: &Output) -> Result<()> {
-    let Args { name, owner, inherit, empty, pair, envelope, invite } = args;
-    let options = Init { name, owner: owner.given()?, pair, envelope, inherit, empty, invitation: invite };
+    let Args { name, owner, inherit, empty, pair, envelope, invite, agent_id } = args;
+    let options =
+        Init { name, owner: owner.given()?, pair, envelope, inherit, empty, invitation: invite, agent_id };
     out.result(&Golem::init(settings, options)?.1, describe)
 }
 

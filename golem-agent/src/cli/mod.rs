@@ -1,6 +1,9 @@
 //! The `golem` command. Results go to standard output; progress, notices and errors to standard error.
 
+mod account;
+mod agent;
 mod backup;
+mod credit;
 mod init;
 mod memory;
 mod money;
@@ -62,7 +65,7 @@ enum Command {
     Vault(vault::Command),
     #[command(flatten)]
     Money(money::Command),
-    /// Act as the owner: pair and revoke golems, delete backups, show the recovery code
+    /// Act as the owner: pair, register and revoke golems, withdraw credit, rekey, delete backups
     Owner(owner::Args),
 }
 

@@ -19,14 +19,14 @@ pub enum Command {
     /// Show or add to the owner's prepaid credit, which pays before any wallet and renews backups
     Credit {
         #[command(subcommand)]
-        action: Option<Credit>,
+        action: Option<CreditAction>,
     },
     /// Show what the golem may spend, as set in golem.toml, and what it has spent
     Budget,
 }
 
 #[derive(clap::Subcommand)]
-pub enum Credit {
+pub enum CreditAction {
     /// Buy credit by x402
     Add {
         #[arg(value_name = "USDC")]
@@ -41,7 +41,7 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
         Command::Wallet | Command::Credit { action: None } => {
             out.result(&golem.funds()?, |funds| fields(describe_funds(funds)))
         }
-        Command::Credit { action: Some(Credit::Add { amount, spend }) } => {
+        Command::Credit { action: Some(CreditAction::Add { amount, spend }) } => {
             out.result(&golem.top_up(amount, spend.max_spend)?, describe_top_up)
         }
         Command::Budget => {
@@ -66,8 +66,11 @@ pub fn describe_funds(funds: &Funds) -> Vec<(&'static str, Option<String>)> {
     }
     let play_money = funds.payments == PaymentMode::Sandbox;
     let allowance = format!("this golem may use {} more this month", funds.allowance_left);
+    let held = funds.wallet.map_or("an unknown balance".into(), |balance| usdc(balance, play_money));
+    let network =
+        funds.network.filter(|_| !play_money).map_or(String::new(), |network| format!(" on {network}"));
     vec![
-        ("Wallet", funds.wallet.map(|balance| format!("{} at {}", usdc(balance, play_money), funds.address))),
+        ("Wallet", Some(format!("{held} at {}{network}", funds.address))),
         ("Credit", Some(format!("{}; {allowance}", usdc(funds.credit, play_money)))),
     ]
 }

@@ -11,12 +11,12 @@ use shared_proto::{
 };
 
 use super::{
+    account, agent, credit,
     memory::or_stdin,
-    money::{Credit, describe_top_up},
-    output::{Output, table, tell, usdc, when},
+    output::{Output, table, tell, when},
     vault::{DownloadArgs, ExtendArgs, ListArgs, describe_extension, print_download, print_list},
 };
-use crate::{Credential, Error, Owner, Result, Settings, proto::keys::SecretKey};
+use crate::{Credential, Error, Owner, Pairing, Result, Settings, proto::keys::SecretKey};
 
 #[derive(clap::Args)]
 pub struct CredentialArgs {
@@ -29,21 +29,27 @@ pub struct CredentialArgs {
     recovery_code: Option<PathBuf>,
 }
 
+/// Taken for a path, a secret would be printed in an error, or become the name of a new key file.
+pub fn check_is_path(path: &std::path::Path) -> Result<()> {
+    let text = path.to_string_lossy().to_lowercase();
+    if !path.exists() && (text.parse::<SecretKey>().is_ok() || (text.starts_with("styx1") && text.len() > 50))
+    {
+        let why = "give a file that holds the key or the code, not the secret itself, which other users can see here";
+        return Err(Error::invalid(why).hint("`--recovery-code -` reads it from standard input"));
+    }
+    Ok(())
+}
+
 impl CredentialArgs {
     pub fn or_found(self, settings: &Settings) -> Result<Credential> {
         self.given()?.map_or_else(|| Credential::find(settings), Ok)
     }
 
     pub fn given(self) -> Result<Option<Credential>> {
-        // Taken for a path, a secret would be printed in an error, or become the name of a new key file.
-        for path in [&self.owner_key, &self.recovery_code].into_iter().flatten().filter(|path| !path.exists())
-        {
-            let text = path.to_string_lossy().to_lowercase();
-            if text.parse::<SecretKey>().is_ok() || (text.starts_with("styx1") && text.len() > 50) {
-                let why = "give a file that holds the key or the code, not the secret itself, which other users can see here";
-                return Err(Error::invalid(why).hint("`--recovery-code -` reads it from standard input"));
-            }
-        }
+        [&self.owner_key, &self.recovery_code]
+            .into_iter()
+            .flatten()
+            .try_for_each(|path| check_is_path(path))?;
         match self.recovery_code {
             Some(path) => Credential::recovery_file(or_stdin(&path)).map(Some),
             None => Ok(self.owner_key.map(Credential::KeyFile)),
@@ -72,6 +78,9 @@ enum Command {
         /// The operator's invitation to a private server
         #[arg(long, value_name = "CODE")]
         invite: Option<String>,
+        /// An ERC-8004 id that the owner's wallet owns; the golem has access only while it does
+        #[arg(long, value_name = "ID")]
+        agent_id: Option<u64>,
     },
     /// End a golem's access for good, and change the key that the others use
     Revoke { name: GolemName },
@@ -81,11 +90,10 @@ enum Command {
         #[arg(value_name = "USDC")]
         monthly: Usdc,
     },
-    /// Show the owner's credit, or add to it from the owner's wallet
-    Credit {
-        #[command(subcommand)]
-        action: Option<Credit>,
-    },
+    #[command(flatten)]
+    Agent(agent::Command),
+    #[command(flatten)]
+    Credit(credit::Command),
     /// List the entries in the Vault, newest first
     Entries(ListArgs),
     /// Decrypt a Vault entry into a new file
@@ -100,26 +108,25 @@ enum Command {
     },
     /// Delete a Vault entry for good
     Delete { id: ObjectId },
-    /// Print the code that stands in for the owner's key; `golem init --recovery-code FILE` uses it
-    RecoveryCode,
+    #[command(flatten)]
+    Account(account::Command),
 }
 
 pub fn run(Args { credential, command }: Args, settings: Settings, out: &Output) -> Result<()> {
     let credential = credential.or_found(&settings)?;
     let owner = || Owner::connect(settings.clone(), &credential);
     match command {
-        Command::RecoveryCode => {
-            let code = credential.recovery_code()?;
-            out.result(&json!({ "recovery_code": *code }), |_| code.to_string())
-        }
+        Command::Account(command) => account::run(command, settings, &credential, out),
+        Command::Agent(command) => agent::run(command, settings, &credential, out),
+        Command::Credit(command) => credit::run(command, &crate::Credit::connect(settings, &credential)?, out),
         Command::List => {
             let owner = owner()?;
             let golems = owner.golems()?;
             out.result(&json!({ "owner": owner.id(), "items": golems }), |_| describe_golems(&golems))
         }
-        Command::Pair { request, allowance, invite } => {
+        Command::Pair { request, allowance, invite, agent_id } => {
             let mut owner = Owner::join(settings, &credential, invite.as_deref())?;
-            let envelope = owner.pair(&request, allowance)?;
+            let envelope = owner.pair(&request, Pairing { allowance, agent_id })?;
             let (name, id, owner) = (&request.name, request.public_key.address()?, owner.id());
             out.result(&json!({ "name": name, "id": id, "owner": owner, "envelope": envelope }), |_| {
                 tell(&format!("{name}, with the address {id}, is enrolled for the owner {owner}."));
@@ -138,14 +145,6 @@ pub fn run(Args { credential, command }: Args, settings: Settings, out: &Output)
             .result(&owner()?.set_allowance(&name, monthly)?, |golem| {
                 format!("{} may spend {} USDC of credit a month.", golem.name, golem.allowance)
             }),
-        Command::Credit { action: None } => {
-            let owner = owner()?;
-            let credit = owner.credit()?;
-            out.result(&json!({ "credit": credit }), |_| usdc(credit, owner.uses_play_money()))
-        }
-        Command::Credit { action: Some(Credit::Add { amount, spend }) } => {
-            out.result(&owner()?.top_up(amount, spend.max_spend)?, describe_top_up)
-        }
         Command::Entries(args) => {
             let owner = owner()?;
             print_list(&owner.vault_entries(args.golem.as_ref(), args.object_type)?, &owner.golems()?, out)
@@ -175,10 +174,12 @@ fn describe_golems(golems: &[GolemInfo]) -> String {
             golem.name.to_string(),
             state.into(),
             golem.id.to_string(),
+            golem.agent.map_or("-".into(), |agent| agent.id.to_string()),
             golem.last_seen_at.map_or("never".into(), when),
             format!("{} of {}", golem.spent_this_month, golem.allowance),
         ]
     };
-    let heading = ["NAME", "STATE", "ADDRESS", "LAST SEEN (UTC)", "CREDIT USED"].map(String::from);
+    let heading =
+        ["NAME", "STATE", "ADDRESS", "AGENT ID", "LAST SEEN (UTC)", "CREDIT USED"].map(String::from);
     table([heading].into_iter().chain(golems.iter().map(row)))
 }

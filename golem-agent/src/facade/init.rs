@@ -34,6 +34,20 @@ pub struct Init {
     pub empty: bool,
     /// For a private server.
     pub invitation: Option<String>,
+    /// An ERC-8004 id that the owner's wallet owns. The golem has access only while it does.
+    pub agent_id: Option<u64>,
+}
+
+/// How to enrol a golem that exists.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Enrolment {
+    /// Another name, if its own is taken.
+    pub name: Option<GolemName>,
+    /// For a private server.
+    pub invitation: Option<String>,
+    /// As [`Init::agent_id`].
+    pub agent_id: Option<u64>,
 }
 
 /// What [`Golem::init`] did.
@@ -130,18 +144,15 @@ impl Golem {
 
     /// Enrols this golem, with its Grimoire, at a server that does not know it: one that refused it when it
     /// first made contact, another server, or one whose data was wiped. It may take another name.
-    pub fn enrol(
-        &mut self,
-        owner: &Credential,
-        name: Option<GolemName>,
-        invitation: Option<&str>,
-    ) -> Result<()> {
+    pub fn enrol(&mut self, owner: &Credential, options: Enrolment) -> Result<()> {
+        let (name, invitation) = (options.name, options.invitation.as_deref());
         let lease = self.config.home.lease(&self.config.events)?;
         let mut identity = self.state.identity()?;
         let held =
             identity.envelope.as_ref().map(|envelope| Keyring::open(envelope, &self.key)).transpose()?;
-        let root_signer = owner.key()?.root().signer().address();
-        if let Some(held) = held.as_ref().filter(|held| held.root_signer() != root_signer) {
+        if let Some(held) = &held
+            && !Sponsor::owns(&self.config, owner, held)?
+        {
             let why =
                 format!("{} belongs to the owner {}, and this is another's key", self.name, held.owner());
             return Err(
@@ -152,7 +163,8 @@ impl Golem {
         if held.is_some_and(|held| !sponsor.covers(&held)) {
             self.drop_unreadable_uploads(&lease)?;
         }
-        identity.name = name.clone().unwrap_or(identity.name);
+        (identity.name, identity.agent_id) =
+            (name.clone().unwrap_or(identity.name), options.agent_id.or(identity.agent_id));
         sponsor.adopt(&mut identity, &self.key, invitation)?;
         self.state.set_identity(&identity)?;
         *self = Self::assemble(self.config.clone(), State::open(&self.config.home)?, &identity, None)?;
@@ -219,7 +231,7 @@ fn newborn(config: &Config, options: &Init) -> Result<Identity> {
     }
     let (key, _) = home::read_or_make_key(&config.home.key())?;
     let name = options.name.clone().unwrap_or_else(|| GolemName::default_for(key.address().into()));
-    Ok(Identity::new(name, config.clock.now()))
+    Ok(Identity { agent_id: options.agent_id, ..Identity::new(name, config.clock.now()) })
 }
 
 /// What `init` may do to a golem that exists.

@@ -1,6 +1,8 @@
 //! What this crate offers to programs, and all that the command line uses.
 
+mod agent;
 mod backup;
+mod credit;
 mod init;
 mod memory;
 mod owner;
@@ -9,9 +11,11 @@ mod sponsor;
 mod status;
 mod vault;
 
+pub use agent::{Profile, Registered, Registration};
 pub use backup::{Backup, BackupOptions};
-pub use init::{Born, Init};
-pub use owner::{Credential, Owner};
+pub use credit::Credit;
+pub use init::{Born, Enrolment, Init};
+pub use owner::{Credential, Owner, Pairing, Rekeyed};
 pub use restore::{Checked, Restored, Verification};
 use shared_proto::{
     ids::{GolemId, GolemName},

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use shared_proto::{
-    api::{GolemInfo, ToppedUp, VaultEntry},
-    ids::{Bytes32, GolemName, HexBytes, ObjectId, OwnerId},
+    api::{AuditEvent, Erased, GolemInfo, Usage, VaultEntry},
+    ids::{Address, Bytes32, GolemName, HexBytes, ObjectId, OwnerId},
     keys::{PairingRequest, Root},
     money::Usdc,
     pricing::Ttl,
@@ -13,9 +13,9 @@ use shared_proto::{
 use zeroize::Zeroizing;
 
 use crate::{
-    error::{Error, ErrorKind, Result},
+    error::{AtPath, Error, ErrorKind, Result},
     home::{self, Config, Home, Settings},
-    styx::{Authority, Bought, OwnerKey, State},
+    styx::{Authority, Bought, Mended, OwnerKey, State},
 };
 
 /// How an owner proves who it is.
@@ -24,7 +24,7 @@ use crate::{
 pub enum Credential {
     /// A file that holds the wallet's private key as hex.
     KeyFile(PathBuf),
-    /// It does all that the wallet does, except pay.
+    /// It does all that the wallet does, except move money or the account.
     RecoveryCode(Zeroizing<String>),
 }
 
@@ -50,9 +50,22 @@ impl Credential {
         Ok(Self::KeyFile(path))
     }
 
-    /// The code that stands in for this credential. This does not need Styx.
-    pub fn recovery_code(&self) -> Result<Zeroizing<String>> {
-        Ok(self.key()?.root().recovery_code())
+    /// The code that stands in for this credential. A rekey changes it, so Styx is asked if it can be reached.
+    pub fn recovery_code(&self, settings: Settings) -> Result<Zeroizing<String>> {
+        let (key, config) = (self.key()?, Config::load(settings)?);
+        if matches!(key, OwnerKey::Wallet(_)) {
+            match Authority::connect(&config, &key) {
+                Ok(authority) => return Ok(authority.root().recovery_code()),
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                Err(error) if error.kind() == ErrorKind::Unreachable => {
+                    config
+                        .events
+                        .notice(format!("This is the code unless another machine has rekeyed: {error}."));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(key.known_root(&config)?.recovery_code())
     }
 
     pub(super) fn key(&self) -> Result<OwnerKey> {
@@ -63,27 +76,54 @@ impl Credential {
     }
 }
 
+/// How to enrol a golem that asked to be paired.
+#[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct Pairing {
+    /// What it may spend of the owner's credit each month. The default is 15 USDC.
+    pub allowance: Option<Usdc>,
+    /// An ERC-8004 id that the owner's wallet owns. The golem has access only while it does.
+    pub agent_id: Option<u64>,
+}
+
+/// What [`Owner::rekey`] did.
+#[derive(Clone, serde::Serialize)]
+#[non_exhaustive]
+pub struct Rekeyed {
+    /// It never changes.
+    pub owner: OwnerId,
+    pub wallet: Address,
+    /// Where the new wallet's key was put, if there was no such file.
+    pub new_owner_key: Option<PathBuf>,
+    /// It opens every backup, so show it to the owner and nobody else.
+    pub recovery_code: String,
+    /// The golems that are given the new key.
+    pub golems: Vec<GolemName>,
+}
+
 /// An owner, signed in.
 pub struct Owner {
-    authority: Authority,
-    has_wallet: bool,
+    pub(super) authority: Authority,
+    config: Config,
 }
 
 impl Owner {
     /// Signs in to an account that exists.
     pub fn connect(settings: Settings, credential: &Credential) -> Result<Self> {
-        let key = credential.key()?;
-        Ok(Self::new(Authority::connect(&Config::load(settings)?, &key)?, &key))
+        let config = Config::load(settings)?;
+        Ok(Self { authority: Authority::connect(&config, &credential.key()?)?, config })
     }
 
     /// Signs in, and opens an account if there is none. A private server may want an invitation for that.
     pub fn join(settings: Settings, credential: &Credential, invitation: Option<&str>) -> Result<Self> {
-        let key = credential.key()?;
-        Ok(Self::new(Authority::join(&Config::load(settings)?, &key, invitation)?, &key))
+        let config = Config::load(settings)?;
+        Ok(Self { authority: Authority::join(&config, &credential.key()?, invitation)?, config })
     }
 
-    fn new(authority: Authority, key: &OwnerKey) -> Self {
-        Self { authority, has_wallet: matches!(key, OwnerKey::Wallet(_)) }
+    /// For a server that was restored from a copy: makes again the enrolments and revocations that it has lost, from
+    /// the roster that this machine saw there last.
+    pub fn mend(settings: Settings, credential: &Credential) -> Result<Mended> {
+        Authority::mend(&Config::load(settings)?, &credential.key()?)
     }
 
     pub fn id(&self) -> OwnerId {
@@ -94,10 +134,17 @@ impl Owner {
         self.authority.vault.golems()
     }
 
+    pub fn golem(&self, name: &GolemName) -> Result<GolemInfo> {
+        let id = self.authority.vault.golem(name)?.golem;
+        let unlisted =
+            || Error::new(ErrorKind::Untrusted, format!("Styx does not list {name}, which the roster has"));
+        self.golems()?.into_iter().find(|info| info.id == id).ok_or_else(unlisted)
+    }
+
     /// Enrols the golem that made `request`, and gives the envelope to hand to it. From then on it can read
     /// every backup of this owner's, so be sure whose request it is.
-    pub fn pair(&mut self, request: &PairingRequest, allowance: Option<Usdc>) -> Result<HexBytes> {
-        Ok(self.authority.enrol(request, allowance)?.1)
+    pub fn pair(&mut self, request: &PairingRequest, options: Pairing) -> Result<HexBytes> {
+        Ok(self.authority.enrol(request, options.allowance, options.agent_id)?.1)
     }
 
     /// Ends a golem's access, and changes the key so that it could not read later backups if it stole them.
@@ -114,23 +161,40 @@ impl Owner {
         self.authority.set_allowance(self.authority.vault.golem(golem)?.golem, monthly)
     }
 
-    /// Whether the server is a sandbox.
-    pub fn uses_play_money(&self) -> bool {
-        self.authority.vault.session.uses_play_money()
-    }
-
-    pub fn credit(&self) -> Result<Usdc> {
-        self.authority.vault.session.credit()
-    }
-
-    /// Buys credit from the owner's wallet.
-    pub fn top_up(&self, amount: Usdc, max_spend: Option<Usdc>) -> Result<Bought<ToppedUp>> {
-        if !self.has_wallet {
-            return Err(Error::invalid(
-                "the recovery code has no wallet to pay from; use the owner's key, or a golem's",
-            ));
+    /// Moves the account to a new root, and to the wallet in the key file `new_key`, which is made if it is
+    /// missing. Golems, credit and backups go along. The old recovery code, and any old wallet, lose their access.
+    pub fn rekey(self, new_key: Option<&Path>) -> Result<Rekeyed> {
+        let (owner, old_wallet) = (self.id(), self.authority.wallet("rekey")?.address());
+        let golems = self.authority.vault.roster.active().map(|member| member.name.clone()).collect();
+        let new_key = new_key.map(|path| std::path::absolute(path).at(path)).transpose()?;
+        let (wallet, is_new) = new_key.as_deref().map(home::read_or_make_key).transpose()?.unzip();
+        let root = self.authority.rekey(wallet.as_ref())?;
+        if let Some(path) = &new_key
+            && let Err(error) = redirect_home(&self.config.home, old_wallet, path)
+        {
+            self.config.events.notice(format!("From now on, give --owner-key: {error}."));
         }
-        self.authority.vault.session.top_up(amount, &Bytes32::random().to_string(), max_spend)
+        Ok(Rekeyed {
+            owner,
+            wallet: wallet.map_or(old_wallet, |wallet| wallet.address()),
+            new_owner_key: new_key.filter(|_| is_new == Some(true)),
+            recovery_code: root.recovery_code().to_string(),
+            golems,
+        })
+    }
+
+    /// Erases the account for good: every backup, every golem's access, and the audit log. Credit stays the wallet's.
+    pub fn erase(self) -> Result<Erased> {
+        self.authority.erase()
+    }
+
+    /// Up to `limit` of the things that were done in the account, newest first.
+    pub fn audit_log(&self, limit: usize) -> Result<Vec<AuditEvent>> {
+        self.authority.vault.session.audit_log(limit)
+    }
+
+    pub fn usage(&self) -> Result<Usage> {
+        self.authority.vault.usage()
     }
 
     /// Newest first, expired ones too.
@@ -161,4 +225,20 @@ impl Owner {
     pub fn delete(&self, id: ObjectId) -> Result<()> {
         self.authority.vault.delete(id)
     }
+}
+
+/// Has the golem of this home, if it knows the old wallet's file, find the new one's.
+fn redirect_home(home: &Home, old_wallet: Address, new_key: &Path) -> Result<()> {
+    if !home.state().exists() {
+        return Ok(());
+    }
+    State::open(home)?.update_identity(|identity| {
+        if identity
+            .owner_key
+            .as_deref()
+            .is_some_and(|path| home::read_key(path).is_ok_and(|key| key.address() == old_wallet))
+        {
+            identity.owner_key = Some(new_key.into());
+        }
+    })
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use shared_proto::{
     ids::GolemName,
-    keys::{Keyring, PairingRequest, SecretKey},
+    keys::{FIRST_GENERATION, Keyring, PairingRequest, SecretKey},
 };
 
 use super::Credential;
@@ -39,6 +39,20 @@ fn has_uploads(vault: &Vault, golem: &GolemName) -> Result<bool> {
 }
 
 impl Sponsor {
+    /// Whether the credential is that of the owner who gave out `held`. The server is asked only after a rekey.
+    pub fn owns(config: &Config, credential: &Credential, held: &Keyring) -> Result<bool> {
+        let key = credential.key()?;
+        let founded_it =
+            matches!(&key, OwnerKey::Wallet(wallet) if wallet.address() == held.owner().address());
+        if founded_it || key.known_root(config)?.signer().address() == held.root_signer() {
+            return Ok(true);
+        }
+        match Authority::connect(config, &key) {
+            Err(error) if error.kind() == ErrorKind::Unreachable => Err(error),
+            account => Ok(account.is_ok_and(|account| account.vault.roster.owner == held.owner())),
+        }
+    }
+
     /// An owner that exists, at a server that answers.
     pub fn online(config: &Config, credential: &Credential, invitation: Option<&str>) -> Result<Self> {
         let key = credential.key()?;
@@ -57,7 +71,7 @@ impl Sponsor {
             Ok(authority) => Link::Online(authority.into()),
             Err(error) if error.kind() == ErrorKind::Unreachable => {
                 config.events.notice(format!("Working offline: {error}."));
-                Link::Offline(key.root().keyring(owner, 1))
+                Link::Offline(key.root(FIRST_GENERATION).keyring(owner, 1))
             }
             Err(error) if is_new => {
                 let kept = format!("the new owner's key is in {}", path.display());
@@ -119,13 +133,14 @@ impl Sponsor {
                     "pick another --name; `golem restore --golem {}` brings back its memory",
                     request.name
                 );
-                let enrolled = authority.enrol(&request, None);
+                let enrolled = authority.enrol(&request, None, identity.agent_id);
                 let (id, envelope) =
                     enrolled.map_err(|error| if taken { error.hint(advice) } else { error })?;
                 // An earlier try may have enrolled this key under another name.
                 identity.name =
                     authority.vault.roster.member(id).map_or(request.name, |member| member.name.clone());
                 identity.roster = Some(authority.vault.roster.clone());
+                identity.network = Some(authority.vault.session.network());
                 identity.settle(envelope);
             }
         }
@@ -134,6 +149,8 @@ impl Sponsor {
 
     /// For a new owner: where its key is, and its recovery code.
     pub fn into_announcement(self) -> Option<(PathBuf, String)> {
-        self.file.filter(|_| self.is_new).map(|file| (file, self.key.root().recovery_code().to_string()))
+        self.file
+            .filter(|_| self.is_new)
+            .map(|file| (file, self.key.root(FIRST_GENERATION).recovery_code().to_string()))
     }
 }

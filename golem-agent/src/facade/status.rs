@@ -4,13 +4,14 @@ use std::{path::PathBuf, time::Duration};
 
 use serde::Serialize;
 use shared_proto::{
-    api::{Code, PaymentMode, VaultEntry},
+    api::{Code, PaymentMode, Usage, VaultEntry},
     grimoire::Ancestor,
     ids::{GolemId, GolemName, OwnerId},
     money::Usdc,
     pricing::{GRACE, Ttl},
     sealed::ObjectType,
     time::{Timestamp, days},
+    x402::Token,
 };
 
 use super::Golem;
@@ -58,7 +59,9 @@ pub struct Funds {
     pub payments: PaymentMode,
     /// Its own address.
     pub address: GolemId,
-    /// The play money at that address; `None` outside a sandbox.
+    /// Where it pays, such as `base`. `None` if the server is free, or asks for an unexpected network.
+    pub network: Option<Token>,
+    /// The USDC at that address, if the server could say.
     pub wallet: Option<Usdc>,
     /// Its owner's, which is spent before the wallet.
     pub credit: Usdc,
@@ -76,7 +79,8 @@ impl Golem {
         Ok(Funds {
             payments: vault.session.info.payments,
             address: self.id(),
-            wallet: vault.session.wallet()?,
+            network: vault.session.token().ok(),
+            wallet: vault.session.wallet(),
             credit: vault.session.credit()?,
             allowance_left: this
                 .map_or(Usdc::ZERO, |this| this.allowance.saturating_sub(this.spent_this_month)),
@@ -96,6 +100,11 @@ impl Golem {
             let (funds, newest) =
                 (self.funds_in(&vault)?, vault.list(Some(self.id()), Some(ObjectType::Bundle), 1)?.pop());
             warnings.extend(newest.as_ref().and_then(|newest| risk(newest, &vault, funds.credit)));
+            warnings.extend(vault.session.token().err().filter(|_| funds.payments != PaymentMode::Free).map(|error| error.to_string()));
+            let Usage { stored, storage_quota, .. } = vault.usage()?;
+            if stored > storage_quota / 10 * 9 {
+                warnings.push(format!("the owner keeps {stored} bytes of the {storage_quota} that it may; see `golem owner entries`"));
+            }
             Ok((funds, newest))
         });
         // A server that refuses us is not the one that acknowledged anything, or no longer has it.

@@ -43,7 +43,7 @@ impl Golem {
 
     /// Buys credit for the owner, from this golem's wallet.
     pub fn top_up(&self, amount: Usdc, max_spend: Option<Usdc>) -> Result<Bought<ToppedUp>> {
-        self.purchase(Purpose::TopUp, |vault, key| vault.session.top_up(amount, key, max_spend))
+        self.purchase(Purpose::TopUp, |vault, key| vault.session.top_up(amount, key, max_spend, &|| Ok(())))
     }
 
     fn purchase<T>(

@@ -8,6 +8,7 @@ use shared_proto::{
     money::Usdc,
     pricing::Ttl,
     time::{Clock, SystemClock},
+    x402::Token,
 };
 
 use super::{Home, files, text};
@@ -32,6 +33,8 @@ pub struct Settings {
     pub enabled: Option<bool>,
     /// How long Styx keeps what a living golem uploads.
     pub ttl: Option<Ttl>,
+    /// The only network to pay on. The default is the one that the server named at first contact.
+    pub network: Option<Token>,
     /// Completes a pairing when the golem next needs its keys.
     pub envelope: Option<HexBytes>,
     pub clock: Arc<dyn Clock>,
@@ -59,14 +62,15 @@ impl Settings {
             url: None,
             enabled: None,
             ttl: None,
+            network: None,
             envelope: None,
             clock: Arc::new(SystemClock),
             observer: None,
         }
     }
 
-    /// Reads `GOLEM_HOME`, `STYX_OWNER_DIR`, `BARDO_STYX_URL`, `BARDO_STYX_ENABLED`, `BARDO_MEMORY_TTL` and
-    /// `BARDO_STYX_SEK_ENCRYPTED`.
+    /// Reads `GOLEM_HOME`, `STYX_OWNER_DIR`, `BARDO_STYX_URL`, `BARDO_STYX_ENABLED`, `BARDO_MEMORY_TTL`,
+    /// `STYX_NETWORK` and `BARDO_STYX_SEK_ENCRYPTED`.
     pub fn from_env() -> Result<Self> {
         let enabled = match variable("BARDO_STYX_ENABLED").map(|value| value.to_ascii_lowercase()).as_deref()
         {
@@ -84,6 +88,7 @@ impl Settings {
             url: variable("BARDO_STYX_URL"),
             enabled,
             ttl: parsed("BARDO_MEMORY_TTL")?,
+            network: parsed("STYX_NETWORK")?,
             envelope: parsed("BARDO_STYX_SEK_ENCRYPTED")?,
             ..Self::new(home, owner_dir)
         })
@@ -109,6 +114,9 @@ pub struct Budget {
     /// A month, on backups.
     #[serde(deserialize_with = "usdc")]
     pub backups: Usdc,
+    /// The credit that it buys, unasked, when there is too little to renew its newest backup. Zero buys none.
+    #[serde(deserialize_with = "usdc")]
+    pub top_up: Usdc,
 }
 
 impl Default for Budget {
@@ -117,6 +125,7 @@ impl Default for Budget {
             daily: Usdc::from_micros(500_000),
             monthly: Usdc::from_micros(10_000_000),
             backups: Usdc::from_micros(5_000_000),
+            top_up: Usdc::from_micros(100_000),
         }
     }
 }
@@ -157,6 +166,7 @@ struct StyxSection {
     #[serde(deserialize_with = "ttl")]
     ttl: Option<Ttl>,
     renew: Option<bool>,
+    network: Option<Token>,
 }
 
 /// The settings in force.
@@ -169,6 +179,7 @@ pub struct Config {
     pub enabled: bool,
     pub ttl: Option<Ttl>,
     pub renew: bool,
+    pub network: Option<Token>,
     pub budget: Budget,
     pub envelope: Option<HexBytes>,
     pub clock: Arc<dyn Clock>,
@@ -188,6 +199,7 @@ impl Config {
             enabled: settings.enabled.or(styx.enabled).unwrap_or(true),
             ttl: settings.ttl.or(styx.ttl),
             renew: styx.renew.unwrap_or(true),
+            network: settings.network.or(styx.network),
             budget,
             envelope: settings.envelope,
             clock: settings.clock,
@@ -197,7 +209,7 @@ impl Config {
 
     /// Writes a `golem.toml` that names the server, unless there is one.
     pub fn write_if_missing(&self) -> Result<()> {
-        let Budget { daily, monthly, backups } = Budget::default();
+        let Budget { daily, monthly, backups, top_up } = Budget::default();
         let url = toml::Value::from(self.url.as_str());
         let text = format!(
             "[styx]\n\
@@ -205,11 +217,13 @@ impl Config {
              # enabled = true  # false keeps this golem off the network\n\
              # ttl = \"90d\"     # how long uploads are kept: 7d, 30d, 90d or 365d\n\
              # renew = true    # let Styx renew the newest backup from the owner's credit\n\
+             # network = \"base\" # pay on this network alone; by default, the server's at first contact\n\
              \n\
              [budget] # in USDC\n\
              # backups = {backups}  # a month, on backups\n\
              # daily = {daily}    # a day, on what it spends unasked\n\
-             # monthly = {monthly} # a month, on the same\n"
+             # monthly = {monthly} # a month, on the same\n\
+             # top_up = {top_up}   # credit to buy when too little is left to renew the newest backup\n"
         );
         files::write_new(&self.home.config(), text.as_bytes()).map(drop)
     }

@@ -3,16 +3,23 @@
 use std::time::Duration;
 
 use shared_proto::{
-    api::{Account, Code, Enrol, GolemInfo, OpenAccount, Revoke, SetAllowance},
-    ids::{GolemId, HexBytes},
-    keys::{FIRST_GENERATION, PairingRequest, Root, SecretKey},
+    agent::Agent,
+    api::{Account, Code, Enrol, EraseParams, Erased, GolemInfo, OpenAccount, Revoke, SetAllowance},
+    ids::{Address, GolemId, HexBytes},
+    keys::{Keyring, PairingRequest, Root, SecretKey},
     money::Usdc,
-    roster::Roster,
-    signed::{Charter, Grant, Signable},
+    roster::{Member, Roster},
+    signed::{Charter, Grant, Signable, Signed},
 };
 use ureq::http::Method;
 
-use super::{Vault, http::Request, roster_memory::RosterMemory, session::Session};
+use super::{
+    Vault,
+    http::Request,
+    roster_memory::{RosterMemory, known_generation},
+    session::Session,
+    standing::{OwnerKey, Standing},
+};
 use crate::{
     error::{Error, ErrorKind, Result},
     home::Config,
@@ -21,31 +28,17 @@ use crate::{
 /// Tries of a change to the roster while others change it too: enough for a fleet that starts at once.
 const ATTEMPTS: u32 = 50;
 
-pub enum OwnerKey {
-    Wallet(SecretKey),
-    /// From the recovery code.
-    Root(Root),
-}
-
-impl OwnerKey {
-    pub fn root(&self) -> Root {
-        match self {
-            Self::Wallet(wallet) => Root::of_key(wallet, FIRST_GENERATION),
-            Self::Root(root) => root.clone(),
-        }
-    }
-}
-
 pub struct Authority {
     pub vault: Vault,
-    root: Root,
-    memory: RosterMemory,
+    pub(super) key: OwnerKey,
+    pub(super) standing: Standing,
+    pub(super) memory: RosterMemory,
 }
 
 impl Authority {
     /// Signs in to an account that exists.
     pub fn connect(config: &Config, key: &OwnerKey) -> Result<Self> {
-        Self::open(config, key, |session, _, _| {
+        Self::open(config, key, |session, _| {
             let why = format!("Styx at {} has no account for the owner {}", config.url, session.owner);
             Err(Error::new(ErrorKind::NotFound, why).hint("check the owner's key and BARDO_STYX_URL"))
         })
@@ -53,13 +46,14 @@ impl Authority {
 
     /// Signs in, and opens an account if there is none.
     pub fn join(config: &Config, key: &OwnerKey, invitation: Option<&str>) -> Result<Self> {
-        Self::open(config, key, |session, root, memory| {
-            let (owner, signer) = (session.owner, root.signer());
-            let (epoch, version) = memory.fresh_start()?;
-            let charter = Charter { owner, root_signer: signer.address(), root_generation: FIRST_GENERATION };
+        Self::open(config, key, |session, memory| {
+            let (owner, wallet) = (session.owner, session.key.address());
+            let root_generation = known_generation(config, wallet)?;
+            let (root, (epoch, version)) = (key.root(root_generation), memory.fresh_start(wallet)?);
             let request = OpenAccount {
-                charter: charter.sign(&session.key),
-                roster: Roster::empty(&root.keyring(owner, epoch), version).sign(&signer),
+                charter: Charter { owner, root_signer: root.signer().address(), root_generation }
+                    .sign(&session.key),
+                roster: Roster::empty(&root.keyring(owner, epoch), version).sign(&root.signer()),
                 invitation: invitation.map(String::from),
             };
             session.call(&Request::post("/account").json(&request)).map_err(|error| {
@@ -68,31 +62,71 @@ impl Authority {
         })
     }
 
+    /// Signs in with or without an account, which is all that credit needs.
+    pub fn sign_in(config: &Config, key: &OwnerKey) -> Result<Session> {
+        let mut session = match key {
+            OwnerKey::Wallet(wallet) => Session::open(config, wallet.clone(), Some(wallet.address().into()))?,
+            OwnerKey::Root(root) => {
+                Session::open(config, root.signer(), None).map_err(|error| {
+                    match error.is(Code::UnknownSigner) {
+                        true => error.hint("a rekey ends the recovery code before it"),
+                        false => error,
+                    }
+                })?
+            }
+        };
+        let seen = RosterMemory::of(config, session.owner).read()?;
+        session.expected_network = session.expected_network.take().or(seen.map(|seen| seen.network));
+        Ok(session)
+    }
+
     fn open(
         config: &Config,
         key: &OwnerKey,
-        if_missing: impl FnOnce(&Session, &Root, &RosterMemory) -> Result<Account>,
+        if_missing: impl FnOnce(&Session, &RosterMemory) -> Result<Account>,
     ) -> Result<Self> {
-        let root = key.root();
-        let session = match key {
-            OwnerKey::Wallet(wallet) => Session::open(config, wallet.clone(), Some(wallet.address().into()))?,
-            OwnerKey::Root(root) => Session::open(config, root.signer(), None)?,
-        };
+        let session = Self::sign_in(config, key)?;
         let memory = RosterMemory::of(config, session.owner);
         // Read before the server is asked, so that another process's newer roster is no false alarm.
-        let seen = memory.read()?;
-        let account = match session.call(&Request::get("/account")) {
-            Err(error) if error.is(Code::NotFound) => if_missing(&session, &root, &memory)?,
-            account => account?,
+        let mut seen = memory.read()?;
+        let (account, network) = match session.call(&Request::get("/account")) {
+            Err(error) if error.is(Code::NotFound) => {
+                // A new account has only the keys of the present root.
+                seen.iter_mut().for_each(|seen| seen.roster.fingerprints.clear());
+                (if_missing(&session, &memory)?, None)
+            }
+            account => (account?, seen.as_ref().map(|seen| seen.network.clone())),
         };
-        let roster = memory.accept(&account, seen.as_ref(), &root)?;
-        let keys = root.keyring(session.owner, roster.epoch());
-        Ok(Self { vault: Vault { session, keys, roster }, root, memory })
+        let standing =
+            Standing::check(key, &session, &account, network.unwrap_or_else(|| session.network()))?;
+
+        memory.accept(&standing.seen, seen.as_ref())?;
+        Ok(Self::new(session, key, standing, memory))
     }
 
-    fn adopt(&mut self, roster: Roster) {
-        self.vault.keys = self.root.keyring(roster.owner, roster.epoch());
-        self.vault.roster = roster;
+    pub(super) fn new(session: Session, key: &OwnerKey, standing: Standing, memory: RosterMemory) -> Self {
+        let vault = Vault { session, keys: standing.keys(), roster: standing.seen.roster.clone() };
+        Self { vault, key: key.clone(), standing, memory }
+    }
+
+    pub fn root(&self) -> &Root {
+        &self.standing.root
+    }
+
+    /// The wallet, for what the recovery code may not do.
+    pub fn wallet(&self, in_order_to: &str) -> Result<&SecretKey> {
+        match &self.key {
+            OwnerKey::Wallet(wallet) => Ok(wallet),
+            OwnerKey::Root(_) => Err(Error::invalid(format!("the recovery code cannot {in_order_to}"))
+                .hint("give the owner's --owner-key")),
+        }
+    }
+
+    /// Takes a roster that the server has accepted from us, or that was checked.
+    fn adopt(&mut self, roster: Roster) -> Result<()> {
+        self.standing.seen.roster = roster.clone();
+        (self.vault.keys, self.vault.roster) = (self.standing.keys(), roster);
+        self.memory.keep(&self.standing.seen)
     }
 
     /// Sends the request that `change` makes from the current roster, until it is not overtaken.
@@ -103,61 +137,95 @@ impl Authority {
             match self.vault.session.call(&request) {
                 Err(error) if error.is(Code::RosterConflict) && attempt < ATTEMPTS => {
                     std::thread::sleep(Duration::from_millis(shared_proto::random::<1>()[0].into()));
-                    let Vault { session, roster: seen, .. } = &self.vault;
-                    let account = session.call(&Request::get("/account"))?;
-                    self.adopt(self.memory.accept(&account, Some(seen), &self.root)?);
+                    let (session, seen) = (&self.vault.session, &self.standing.seen);
+                    let newer = Standing::check(
+                        &self.key,
+                        session,
+                        &session.call(&Request::get("/account"))?,
+                        seen.network.clone(),
+                    )?;
+                    self.memory.accept(&newer.seen, Some(seen))?;
+                    self.standing = newer;
+                    self.adopt(self.standing.seen.roster.clone())?;
                     attempt += 1;
                 }
-                outcome => {
-                    let info = outcome?;
-                    self.memory.keep(&roster)?;
-                    self.adopt(roster);
-                    return Ok(info);
-                }
+                outcome => return outcome.and_then(|info| self.adopt(roster).map(|()| info)),
             }
         }
     }
 
+    /// `id` in the server's registry.
+    pub fn agent(&self, id: u64) -> Result<Agent> {
+        let none = || {
+            Error::invalid("this server has no ERC-8004 registry")
+                .hint("its operator sets STYX_IDENTITY_REGISTRY")
+        };
+        Ok(Agent { registry: self.vault.session.info.identity_registry.ok_or_else(none)?, id })
+    }
+
+    fn grant(&self, golem: &PairingRequest, agent_id: Option<u64>) -> Result<Signed<Grant>> {
+        let session = &self.vault.session;
+        if agent_id.is_some() {
+            self.wallet("name an ERC-8004 id")?;
+        } else if session.info.agent_required {
+            let why = "this server takes only golems with an ERC-8004 id";
+            let advice = format!("`golem owner register {}` makes one, to give as --agent-id", golem.name);
+            return Err(Error::new(ErrorKind::Refused, why).hint(advice));
+        }
+        let agent = agent_id.map(|id| self.agent(id)).transpose()?;
+        Ok(Grant { owner: session.owner, name: golem.name.clone(), public_key: golem.public_key, agent }
+            .sign(&session.key))
+    }
+
     /// Enrols the golem unless it is a member already, and gives its envelope.
-    pub fn enrol(&mut self, golem: &PairingRequest, allowance: Option<Usdc>) -> Result<(GolemId, HexBytes)> {
-        let grant =
-            Grant { owner: self.vault.session.owner, name: golem.name.clone(), public_key: golem.public_key };
-        let id = grant.golem()?;
-        let is_member = |this: &Self| this.vault.roster.member(id).is_some_and(|member| member.is_active());
-        if !is_member(self) {
+    pub fn enrol(
+        &mut self,
+        golem: &PairingRequest,
+        allowance: Option<Usdc>,
+        agent_id: Option<u64>,
+    ) -> Result<(GolemId, HexBytes)> {
+        let id = golem.public_key.address()?.into();
+        let member = |this: &Self| this.vault.roster.member(id).filter(|member| member.is_active()).cloned();
+        if let Some(member) = member(self) {
+            allowance.map(|allowance| self.set_allowance(id, allowance)).transpose()?;
+            agent_id.map(|agent_id| self.set_agent(&member, Some(agent_id))).transpose()?;
+        } else {
+            let grant = self.grant(golem, agent_id)?;
             let enrolled = self.amend(|this| {
-                let roster = this.vault.roster.enrolling(&grant)?;
+                let roster = this.vault.roster.enrolling(&grant.message)?;
                 let request = Enrol {
-                    grant: grant.clone().sign(&this.vault.session.key),
-                    roster: roster.clone().sign(&this.root.signer()),
+                    grant: grant.clone(),
+                    roster: roster.clone().sign(&this.root().signer()),
                     envelope: this.vault.keys.wrap(&golem.public_key)?,
                     allowance,
                 };
                 Ok((roster, Request::post("/golems").json(&request)))
             });
             // Another process of the same golem may have been quicker.
-            if !is_member(self) {
+            if member(self).is_none() {
                 enrolled?;
             }
-        } else if let Some(allowance) = allowance {
-            self.set_allowance(id, allowance)?;
         }
         Ok((id, self.vault.keys.wrap(&golem.public_key)?))
     }
 
     /// Starts a new epoch, whose key is wrapped to every member of the signed roster but `golem`.
     pub fn revoke(&mut self, golem: GolemId) -> Result<GolemInfo> {
+        // It may have the keys of later epochs from another server.
+        let epoch = self.memory.fresh_start(self.standing.seen.wallet.unwrap_or(Address([0; 20])))?.0;
+        self.revoke_into(golem, epoch)
+    }
+
+    /// The new epoch is `epoch`, or the next one if that is later.
+    pub(super) fn revoke_into(&mut self, golem: GolemId, epoch: u32) -> Result<GolemInfo> {
         self.amend(|this| {
             let current = &this.vault.roster;
-            // It may have the keys of later epochs from another server.
-            let epoch = this.memory.fresh_start()?.0.max(current.epoch() + 1);
-            let keys = this.root.keyring(current.owner, epoch);
+            let keys = this.standing.keys_to(epoch.max(current.epoch() + 1));
             let roster = current
                 .revoking(golem, &Roster::empty(&keys, 0).fingerprints[current.fingerprints.len()..])?;
-            let envelopes = roster.active().map(|member| Ok((member.golem, keys.wrap(&member.public_key)?)));
             let request = Revoke {
-                envelopes: envelopes.collect::<Result<_>>()?,
-                roster: roster.clone().sign(&this.root.signer()),
+                envelopes: envelopes(&roster, &keys)?,
+                roster: roster.clone().sign(&this.root().signer()),
             };
             Ok((roster, Request::post(format!("/golems/{golem}/revoke")).json(&request)))
         })
@@ -167,4 +235,25 @@ impl Authority {
         let request = Request::new(Method::PUT, format!("/golems/{golem}/allowance"));
         self.vault.session.call(&request.json(&SetAllowance { allowance }))
     }
+
+    pub fn set_agent(&self, golem: &Member, agent_id: Option<u64>) -> Result<GolemInfo> {
+        let grant =
+            self.grant(&PairingRequest { name: golem.name.clone(), public_key: golem.public_key }, agent_id)?;
+        self.vault
+            .session
+            .call(&Request::new(Method::PUT, format!("/golems/{}/grant", golem.golem)).json(&grant))
+    }
+
+    pub fn erase(&self) -> Result<Erased> {
+        let confirm = EraseParams { confirm: Some(self.vault.session.owner) };
+        self.vault.session.call(&Request::new(Method::DELETE, "/account").query(&confirm))
+    }
+}
+
+/// The keys, wrapped to each member of the signed roster that is not revoked, and to nobody else.
+pub(super) fn envelopes(
+    roster: &Roster,
+    keys: &Keyring,
+) -> Result<std::collections::BTreeMap<GolemId, HexBytes>> {
+    roster.active().map(|member| Ok((member.golem, keys.wrap(&member.public_key)?))).collect()
 }

@@ -19,6 +19,8 @@ pub enum Purpose {
     Unasked,
     /// Buying credit, which is spent later as one of the others.
     TopUp,
+    /// The same, unasked.
+    Refill,
 }
 
 impl Purpose {
@@ -28,6 +30,7 @@ impl Purpose {
             Self::Backup => "backup",
             Self::Unasked => "unasked",
             Self::TopUp => "top_up",
+            Self::Refill => "refill",
         }
     }
 }
@@ -47,7 +50,7 @@ impl Spent {
     pub(super) fn check(&self, budget: &Budget, purpose: Purpose, cost: Usdc) -> Result<()> {
         let limits: &[_] = match purpose {
             Purpose::Backup => &[("backups", budget.backups, self.backups)],
-            Purpose::Unasked => {
+            Purpose::Unasked | Purpose::Refill => {
                 &[("daily", budget.daily, self.daily), ("monthly", budget.monthly, self.monthly)]
             }
             Purpose::Asked | Purpose::TopUp => &[],
@@ -74,6 +77,10 @@ impl State {
         Ok(())
     }
 
+    pub fn has_counted(&self, key: &str) -> Result<bool> {
+        Ok(self.db.prepare("SELECT 1 FROM spending WHERE key = ?1")?.exists([key])?)
+    }
+
     pub fn spent(&self, now: Timestamp) -> Result<Spent> {
         let sum = |purpose: Purpose, period: &str| -> Result<Usdc> {
             let select =
@@ -81,9 +88,12 @@ impl State {
             let micros: i64 = self.db.query_row(select, [purpose.as_str(), period], |row| row.get(0))?;
             Ok(Usdc::from_micros(micros.unsigned_abs()))
         };
+        let unasked = |period: &str| {
+            Result::Ok(sum(Purpose::Unasked, period)?.saturating_add(sum(Purpose::Refill, period)?))
+        };
         Ok(Spent {
-            daily: sum(Purpose::Unasked, &now.day())?,
-            monthly: sum(Purpose::Unasked, &now.month())?,
+            daily: unasked(&now.day())?,
+            monthly: unasked(&now.month())?,
             backups: sum(Purpose::Backup, &now.month())?,
             total: sum(Purpose::Asked, "")?
                 .saturating_add(sum(Purpose::Backup, "")?)

@@ -1,17 +1,23 @@
 //! Delivering the queue.
 
-use std::{fs::File, io};
+use std::{
+    cell::{Cell, RefCell},
+    fs::File,
+    io,
+};
 
 use serde::Serialize;
 use shared_proto::{
-    api::{Code, PaymentMode, VaultEntry, WriteParams},
+    api::{Code, PaymentMode, ToppedUp, VaultEntry, WriteParams},
     ids::{Bytes32, ObjectId},
     money::Usdc,
     pricing::Ttl,
     sealed::{ObjectType, SignatureCheck},
 };
 
-use super::{Author, Bought, Member, Purpose, State, Vault, Waiting, http::Request, queue::Parcel};
+use super::{
+    Author, Bought, Member, Purpose, State, Vault, Waiting, http::Request, pay::BeforeSigning, queue::Parcel,
+};
 use crate::{
     error::{AtPath, Error, ErrorKind, Result},
     home::{Config, Lease},
@@ -32,6 +38,8 @@ pub struct Delivery {
     pub uploaded: Vec<Uploaded>,
     /// Safe on this disk, but not yet in the Vault.
     pub waiting: Vec<Waiting>,
+    /// Credit that the golem bought, so that Styx can renew its newest backup.
+    pub topped_up: Option<Bought<ToppedUp>>,
     /// Why something that the call was for is not in the Vault.
     #[serde(skip)]
     pub obstacle: Option<Error>,
@@ -60,6 +68,7 @@ impl Courier<'_> {
             vault.session.check_cap(total, self.max_spend).map(|()| vault)
         });
         let mut delivery = Delivery::default();
+        let signed = Cell::new(Usdc::ZERO);
         let mut held_up: Vec<(ObjectType, Error)> = Vec::new();
         for mut parcel in asked.into_iter().chain(others) {
             let (object_type, is_asked) = (parcel.waiting.object_type, (self.asked)(&parcel.waiting));
@@ -68,7 +77,7 @@ impl Courier<'_> {
             let outcome = match (&mut vault, earlier) {
                 (Err(error), _) => Err(error.clone()),
                 (_, Some((_, error))) => Err(error.clone()),
-                (Ok(vault), None) => self.deliver_one(vault, &mut parcel, is_asked),
+                (Ok(vault), None) => self.deliver_one(vault, &mut parcel, is_asked.then_some(&signed)),
             };
             let error = match outcome {
                 Ok(uploaded) => {
@@ -93,29 +102,78 @@ impl Courier<'_> {
             delivery.obstacle = delivery.obstacle.or(is_asked.then_some(error));
         }
         state.tidy(self.lease)?;
+        if let Ok(vault) = &vault
+            && delivery.obstacle.is_none()
+            && self.max_spend.is_none()
+        {
+            match self.refill(vault) {
+                Ok(bought) => delivery.topped_up = bought,
+                Err(error) => self
+                    .member
+                    .config
+                    .events
+                    .notice(format!("No credit was bought to renew the backup: {error}.")),
+            }
+        }
         delivery.waiting = state.parcels()?.into_iter().map(|parcel| parcel.waiting).collect();
         Ok(delivery)
     }
 
-    fn deliver_one(&self, vault: &mut Vault, parcel: &mut Parcel, is_asked: bool) -> Result<Uploaded> {
+    /// Buys credit if there is too little to renew the newest bundle, so that it outlasts the golem.
+    fn refill(&self, vault: &Vault) -> Result<Option<Bought<ToppedUp>>> {
+        let (state, Config { budget, clock, .. }) = (self.member.state, self.member.config);
+        let bundle = state
+            .stream(ObjectType::Bundle)?
+            .entry
+            .filter(|bundle| bundle.renew && budget.top_up > Usdc::ZERO);
+        let renewal =
+            bundle.and_then(|bundle| Some(vault.price(bundle.ttl?, bundle.size))).unwrap_or_default();
+        if renewal == Usdc::ZERO || vault.session.credit()? >= renewal {
+            return Ok(None);
+        }
+        let (amount, key) = (budget.top_up, Bytes32::random().to_string());
+        state.spent(clock.now())?.check(budget, Purpose::Refill, amount)?;
+        let count = || state.record_spending(&key, Purpose::Refill, amount, clock.now());
+        vault.session.top_up(amount, &key, Some(amount), &count).map(Some)
+    }
+
+    /// `signed` is what this call has signed for so far, if the parcel is one that the call is for.
+    fn deliver_one(
+        &self,
+        vault: &mut Vault,
+        parcel: &mut Parcel,
+        signed: Option<&Cell<Usdc>>,
+    ) -> Result<Uploaded> {
         let (state, Config { budget, clock, events, .. }) = (self.member.state, self.member.config);
         let purpose = match parcel.waiting.object_type {
-            ObjectType::File if is_asked => Purpose::Asked,
+            ObjectType::File if signed.is_some() => Purpose::Asked,
             ObjectType::File => Purpose::Unasked,
             _ if self.dead => Purpose::Asked,
             _ => Purpose::Backup,
         };
-        if self.max_spend.is_none() && !parcel.sent {
+        if self.max_spend.is_none() && !parcel.sent && !state.has_counted(&parcel.waiting.id.to_string())? {
             state.spent(clock.now())?.check(budget, purpose, price(vault, parcel))?;
         }
-        let (mut attempt, mut is_gone) = (1, false);
+        let (mut attempt, mut is_gone, last_signed) = (1, false, RefCell::new(String::new()));
         let uploaded = loop {
             // A revoked golem has the old key, so nothing sealed under it may leave once we know better.
             if is_gone || (parcel.epoch < vault.keys.epoch() && !parcel.sent) {
                 let author = Author { key: self.member.key, keys: &vault.keys, now: clock.now() };
-                state.reseal(self.lease, &author, parcel, events)?;
+                state.reseal(self.lease, &author, self.member.offline_keys()?.as_ref(), parcel, events)?;
             }
-            match self.upload(vault, parcel) {
+            // A server can take a payment and deny it, so the payment counts from when it is signed.
+            let (key, cost) = (parcel.waiting.id.to_string(), price(vault, parcel));
+            let before_signing = || {
+                if let Some(signed) = signed.filter(|_| last_signed.replace(key.clone()) != key) {
+                    signed.set(signed.get().saturating_add(cost));
+                    vault.session.check_cap(signed.get(), self.max_spend)?;
+                }
+                if self.max_spend.is_none() && !state.has_counted(&key)? {
+                    state.spent(clock.now())?.check(budget, purpose, cost)?;
+                }
+                state.record_spending(&key, purpose, cost, clock.now())
+            };
+            match self.upload(vault, parcel, &before_signing) {
                 Err(error) if attempt < ATTEMPTS && AGAIN.iter().any(|code| error.is(*code)) => {
                     is_gone = error.is(Code::NotFound);
                     *vault = self.member.connect()?;
@@ -134,7 +192,7 @@ impl Courier<'_> {
         Ok(uploaded)
     }
 
-    fn upload(&self, vault: &Vault, parcel: &mut Parcel) -> Result<Uploaded> {
+    fn upload(&self, vault: &Vault, parcel: &mut Parcel, before_signing: BeforeSigning) -> Result<Uploaded> {
         let (state, id) = (self.member.state, parcel.waiting.id);
         let sha256 = self.sound_hash(id)?;
         let sent_before = std::mem::replace(&mut parcel.sent, true);
@@ -143,22 +201,23 @@ impl Courier<'_> {
         let params = WriteParams { ttl: ttl(vault, parcel), renew: Some(parcel.terms.renew) };
         let path = state.parcel_path(id);
         let request = Request::post("/entries").query(&params).file(&path);
-        let uploaded: Uploaded = match vault.session.buy(request, &id.to_string(), price(vault, parcel)) {
-            // The reply may be a replay, which says nothing of the entry as it is now.
-            Ok(uploaded) if sent_before => Bought { value: vault.entry(id)?, ..uploaded },
-            Ok(uploaded) => uploaded,
-            // It arrived so long ago that the server has forgotten the key.
-            Err(error) if error.is(Code::EntryExists) || error.is(Code::IdempotencyConflict) => Bought {
-                value: vault.entry(id)?,
-                cost: price(vault, parcel),
-                play_money: vault.session.uses_play_money(),
-            },
-            Err(error) => {
-                // A refusal comes after the server has looked for the key, so it does not have the object.
-                parcel.sent = error.code().is_none() || error.kind() == ErrorKind::Unreachable;
-                return Err(error);
-            }
-        };
+        let uploaded: Uploaded =
+            match vault.session.buy(request, &id.to_string(), price(vault, parcel), before_signing) {
+                // The reply may be a replay, which says nothing of the entry as it is now.
+                Ok(uploaded) if sent_before => Bought { value: vault.entry(id)?, ..uploaded },
+                Ok(uploaded) => uploaded,
+                // It arrived so long ago that the server has forgotten the key.
+                Err(error) if error.is(Code::EntryExists) || error.is(Code::IdempotencyConflict) => Bought {
+                    value: vault.entry(id)?,
+                    cost: price(vault, parcel),
+                    play_money: vault.session.uses_play_money(),
+                },
+                Err(error) => {
+                    // A refusal comes after the server has looked for the key, so it does not have the object.
+                    parcel.sent = error.code().is_none() || error.kind() == ErrorKind::Unreachable;
+                    return Err(error);
+                }
+            };
         if (uploaded.value.id, uploaded.value.sha256) != (id, sha256) {
             return Err(Error::new(
                 ErrorKind::Untrusted,

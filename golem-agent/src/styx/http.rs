@@ -88,10 +88,29 @@ impl<'a> Request<'a> {
         Self { payload: Payload::File(path), ..self }.header("content-type", "application/octet-stream")
     }
 
-    /// Gives up early on a server that accepts connections and says nothing.
+    /// Gives up early on a server that accepts connections and says nothing, or says that it is unwell.
     pub fn quick(self) -> Self {
         Self { quick: true, ..self }
     }
+}
+
+/// A client for the server at `url`.
+pub fn agent(url: &str) -> Agent {
+    let mut agent = Agent::config_builder()
+        .http_status_as_error(false)
+        // A redirect would take our token and payment to a server that nobody named.
+        .max_redirects(0)
+        .user_agent(concat!("golem/", env!("CARGO_PKG_VERSION")))
+        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+        .timeout_resolve(Some(QUICK_TIMEOUT))
+        .timeout_connect(Some(QUICK_TIMEOUT))
+        .timeout_await_100(Some(QUICK_TIMEOUT))
+        .timeout_per_read(Some(IDLE_TIMEOUT))
+        .timeout_per_write(Some(IDLE_TIMEOUT));
+    if is_loopback(url) {
+        agent = agent.proxy(None);
+    }
+    agent.build().into()
 }
 
 pub struct Http {
@@ -106,21 +125,7 @@ impl Http {
             let why = "Styx is turned off, by BARDO_STYX_ENABLED or by `enabled` in golem.toml";
             return Err(Error::new(ErrorKind::Unreachable, why));
         }
-        let mut agent = Agent::config_builder()
-            .http_status_as_error(false)
-            // A redirect would take our token and payment to a server that nobody named.
-            .max_redirects(0)
-            .user_agent(concat!("golem/", env!("CARGO_PKG_VERSION")))
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
-            .timeout_resolve(Some(QUICK_TIMEOUT))
-            .timeout_connect(Some(QUICK_TIMEOUT))
-            .timeout_await_100(Some(QUICK_TIMEOUT))
-            .timeout_per_read(Some(IDLE_TIMEOUT))
-            .timeout_per_write(Some(IDLE_TIMEOUT));
-        if is_loopback(&config.url) {
-            agent = agent.proxy(None);
-        }
-        Ok(Self { agent: agent.build().into(), url: config.url.clone(), events: config.events.clone() })
+        Ok(Self { agent: agent(&config.url), url: config.url.clone(), events: config.events.clone() })
     }
 
     /// Gives any reply but "wait". Every request of ours is safe to repeat.
@@ -130,7 +135,7 @@ impl Http {
             let response = self.once(request)?;
             let patience = match response.status().as_u16() {
                 429 => RATE_PATIENCE,
-                503 => OUTAGE_PATIENCE,
+                503 if !request.quick => OUTAGE_PATIENCE,
                 _ => return Ok(response),
             };
             let asked =

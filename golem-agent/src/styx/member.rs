@@ -4,6 +4,7 @@ use shared_proto::{
     api::{Account, Code},
     ids::HexBytes,
     keys::{Keyring, PairingRequest, SecretKey},
+    signed::Succession,
 };
 
 use super::{Authority, Identity, OwnerKey, State, Vault, http::Request, session::Session};
@@ -56,13 +57,22 @@ impl Member<'_> {
         }
     }
 
+    pub fn offline_keys(&self) -> Result<Option<Keyring>> {
+        Ok(self
+            .state
+            .identity()?
+            .offline_envelope
+            .map(|envelope| Keyring::open(&envelope, self.key))
+            .transpose()?)
+    }
+
     /// Finishes an enrolment that `init` could not, with the key file that it was given.
     fn enrol_late(&self, identity: &Identity, keys: &Keyring) -> Result<()> {
         let unfinished = |error: Error| match error.kind() {
             ErrorKind::Unreachable => error,
             _ => error
                 .about("this golem is not enrolled yet")
-                .hint("`golem enrol` takes --name, --owner-key and --invite"),
+                .hint("`golem enrol` takes --name, --owner-key, --invite and --agent-id"),
         };
         let enrol = || {
             let path = identity.owner_key.as_ref().ok_or_else(|| Error::invalid("it has no owner's key"))?;
@@ -75,7 +85,7 @@ impl Member<'_> {
             }
             let mut owner =
                 Authority::join(self.config, &OwnerKey::Wallet(wallet), identity.invitation.as_deref())?;
-            self.adopt(&owner.enrol(&self.pairing_request()?, None)?.1)
+            self.adopt(&owner.enrol(&self.pairing_request()?, None, identity.agent_id)?.1)
         };
         enrol().map_err(unfinished)
     }
@@ -83,16 +93,19 @@ impl Member<'_> {
     /// Signs in, and brings the keys and the roster up to date. A wrong key is refused here, by its
     /// fingerprint, before anything is uploaded.
     pub fn connect(&self) -> Result<Vault> {
-        let keys = self.keys()?;
-        let identity = self.state.identity()?;
+        let (mut keys, identity) = (self.keys()?, self.state.identity()?);
         if !identity.enrolled {
             self.enrol_late(&identity, &keys)?;
+            keys = self.keys()?;
         }
-        let session = Session::open(self.config, self.key.clone(), Some(keys.owner())).map_err(|error| {
+        let mut session = Session::open(self.config, self.key.clone(), Some(keys.owner())).map_err(|error| {
             let (url, name) = (&self.config.url, &identity.name);
             match error.code().and_then(|code| code.parse().ok()) {
                 Some(Code::UnknownSigner) => {
                     error.hint(format!("if {url} is the right server, `golem enrol` enrols {name} there"))
+                }
+                Some(Code::AgentRequired | Code::AgentNotOwned) => {
+                    error.hint(format!("its owner gives it one with `golem owner register {name}` or `golem owner agent {name} ID`"))
                 }
                 Some(Code::Revoked) => {
                     error.hint("its Grimoire still works here, and `golem export` moves it to a new golem")
@@ -100,19 +113,29 @@ impl Member<'_> {
                 _ => error,
             }
         })?;
+        if identity.network.is_none() {
+            self.state.update_identity(|identity| {
+                identity.network = identity.network.take().or(Some(session.network()))
+            })?;
+        }
+        session.expected_network = session.expected_network.take().or(identity.network.clone());
         let account: Account = session.call(&Request::get("/account"))?;
         account.roster.message.check_keys(&keys)?;
-        let roster = account.roster.verified(keys.owner(), keys.root_signer())?.clone();
+        let advice = "if the server was restored from a copy, its owner runs `golem owner mend`; otherwise run `golem enrol`";
+        let root_signer = Succession::follow(keys.owner(), keys.root_signer(), &account.successions);
+        let roster = account
+            .roster
+            .verified(keys.owner(), root_signer)
+            .map_err(|error| Error::from(error).hint(advice))?
+            .clone();
         if let Some(seen) = &identity.roster {
-            let advice = "if the server was restored from a copy, or this golem has been at another, run `golem enrol`";
             roster.check_continues(seen).map_err(|error| Error::from(error).hint(advice))?;
         }
 
         let newer = account.envelope.filter(|_| roster.epoch() > keys.epoch());
         let fresh = newer.as_ref().map_or(Ok(keys.clone()), |envelope| Keyring::open(envelope, self.key))?;
         roster.check_keys(&fresh)?;
-        if (fresh.owner(), fresh.root_signer(), fresh.epoch())
-            != (keys.owner(), keys.root_signer(), roster.epoch())
+        if (fresh.owner(), fresh.root_signer(), fresh.epoch()) != (keys.owner(), root_signer, roster.epoch())
         {
             return Err(Error::new(
                 ErrorKind::Untrusted,

@@ -2,9 +2,11 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 use shared_proto::{
-    api::{Balance, IDEMPOTENCY_KEY, MAX_CHARGE, PaymentMode, TopUp, ToppedUp},
+    api::{Balance, Code, IDEMPOTENCY_KEY, MAX_CHARGE, PaymentMode},
+    ids::Bytes32,
     money::Usdc,
-    x402::{self, PaymentRequired, Token},
+    time::days,
+    x402::{self, Offer, PaymentRequired, Token},
 };
 use ureq::http::StatusCode;
 
@@ -16,8 +18,8 @@ use crate::error::{Error, ErrorKind, Result};
 
 /// What one command may cost in real money unless its caller says otherwise.
 const DEFAULT_CAP: Usdc = Usdc::from_micros(1_000_000);
-/// The only token that is ever signed for, whatever a server offers.
-const TOKEN: Token = Token::BASE_SEPOLIA;
+/// In seconds. The slowest upload that a server waits for takes under three hours.
+const MAX_OFFER_LIFE: u64 = days(1).as_secs();
 /// A reply lost on the way is asked for again under the same key, this many times in all.
 const ATTEMPTS: u32 = 2;
 
@@ -32,9 +34,48 @@ pub struct Bought<T> {
     pub play_money: bool,
 }
 
+/// Runs before a payment is signed, and may forbid it. Once signed, it is as good as spent.
+pub type BeforeSigning<'a> = &'a dyn Fn() -> Result<()>;
+
+/// One request with a price that its caller has accepted.
+struct Purchase<'a> {
+    request: Request<'a>,
+    key: &'a str,
+    price: Usdc,
+    before_signing: BeforeSigning<'a>,
+}
+
+fn label(network: &str) -> String {
+    network.parse::<Token>().map_or_else(|_| format!("{network:.40}"), |token| token.to_string())
+}
+
 impl Session {
+    /// A server's word that it is a sandbox counts only where what we would sign is worthless.
     pub fn uses_play_money(&self) -> bool {
-        self.info.payments == PaymentMode::Sandbox
+        self.info.payments == PaymentMode::Sandbox && self.token().is_ok_and(|token| token.is_test)
+    }
+
+    /// The only token that is signed for, whatever the server offers. Its address and domain are built in.
+    pub fn token(&self) -> Result<Token> {
+        let (network, untrusted) = (self.network(), |why| Error::new(ErrorKind::Untrusted, why));
+        if let Some(expected) = self.expected_network.as_ref().filter(|expected| **expected != network) {
+            let why = format!(
+                "Styx now asks to be paid on the network {}, where {} is expected",
+                label(&network),
+                label(expected)
+            );
+            return Err(untrusted(why).hint("if that is right, set `network` in golem.toml, or STYX_NETWORK"));
+        }
+        match network.parse::<Token>() {
+            Ok(token) if token.is_test || self.info.payments == PaymentMode::X402 => Ok(token),
+            Ok(token) => {
+                Err(untrusted(format!("Styx says that it takes no real money, yet asks for USDC on {token}")))
+            }
+            Err(_) => Err(untrusted(format!(
+                "Styx asks to be paid on {}, which this version does not know",
+                label(&network)
+            ))),
+        }
     }
 
     /// Refuses a cost over the caller's cap.
@@ -44,77 +85,93 @@ impl Session {
             return Ok(());
         }
         let why = format!("this would cost {cost} USDC, over the {cap} of --max-spend; nothing was spent");
-        Err(Error::new(ErrorKind::OverBudget, why))
+        Err(Error::new(ErrorKind::OverBudget, why).hint(format!("--max-spend {cost} allows it")))
     }
 
     /// Makes a request whose price the caller has accepted. It is charged at most once for each `key`.
-    pub fn buy<T: DeserializeOwned>(&self, request: Request, key: &str, price: Usdc) -> Result<Bought<T>> {
+    pub fn buy<T: DeserializeOwned>(
+        &self,
+        request: Request,
+        key: &str,
+        price: Usdc,
+        before_signing: BeforeSigning,
+    ) -> Result<Bought<T>> {
         let request = request.header(IDEMPOTENCY_KEY, key).header(MAX_CHARGE, price.micros());
-        let mut payment = None;
-        let mut outcome = self.pay_for(&request, price, &mut payment);
+        let purchase = Purchase { request, key, price, before_signing };
+        let mut outcome = self.pay_for(&purchase);
         for _ in 1..ATTEMPTS {
             if outcome
                 .as_ref()
                 .is_err_and(|error| error.kind() == ErrorKind::Unreachable && error.code().is_none())
             {
-                outcome = self.pay_for(&request, price, &mut payment);
+                outcome = self.pay_for(&purchase);
             }
         }
         // The cost is what we agreed to, whatever the server says that it took.
         Ok(Bought { value: outcome?, cost: price, play_money: self.uses_play_money() })
     }
 
-    /// `payment` is signed when first needed, and no second one is.
-    fn pay_for<T: DeserializeOwned>(
-        &self,
-        request: &Request,
-        price: Usdc,
-        payment: &mut Option<String>,
-    ) -> Result<T> {
-        let mut response = self.exchange(request)?;
+    fn pay_for<T: DeserializeOwned>(&self, purchase: &Purchase) -> Result<T> {
+        let mut response = self.exchange(&purchase.request)?;
         if response.status() == StatusCode::PAYMENT_REQUIRED {
-            let signed = payment.take().map_or_else(|| self.payment(&response, price), Ok)?;
-            response =
-                self.exchange(&request.clone().header(x402::PAYMENT_SIGNATURE, payment.insert(signed)))?;
+            let payment =
+                self.payment(&response, purchase).map_err(|error| error.answering(Code::PaymentRequired))?;
+            response = self.exchange(&purchase.request.clone().header(x402::PAYMENT_SIGNATURE, payment))?;
         }
-        let unpaid = response.status() == StatusCode::PAYMENT_REQUIRED;
-        self.http.json(self.http.checked(response).map_err(|error| match unpaid {
-            true => error.hint(format!("the wallet {} needs {price} USDC", self.key.address())),
-            false => error,
-        })?)
+        self.http.json(self.http.checked(response)?)
     }
 
-    /// Signs the one offer that is in our token and at our price.
-    fn payment(&self, unpaid: &Response, price: Usdc) -> Result<String> {
+    /// Signs the one offer that is in our token, at our price and to the server's treasury.
+    fn payment(
+        &self,
+        unpaid: &Response,
+        Purchase { key, price, before_signing, .. }: &Purchase,
+    ) -> Result<String> {
+        let token = self.token()?;
         let header = header_text(unpaid, x402::PAYMENT_REQUIRED).unwrap_or_default();
-        let offers = x402::decode_header::<PaymentRequired>(header.as_bytes()).map(|asked| asked.accepts);
-        let offers = offers.unwrap_or_default();
-        let offer =
-            offers.iter().find(|offer| offer.is_in(&TOKEN) && offer.amount == price).ok_or_else(|| {
-                let why = format!(
-                    "Styx made no offer of its listed price, {price} USDC on {}; nothing was paid",
-                    TOKEN.network()
-                );
-                Error::new(ErrorKind::Untrusted, why)
-            })?;
-        Ok(x402::encode_header(&offer.pay(&TOKEN, &self.key, self.now())))
+        let offers = x402::decode_header::<PaymentRequired>(header.as_bytes())
+            .map(|asked| asked.accepts)
+            .unwrap_or_default();
+        let Some(offer) = offers.iter().find(|offer| self.flaw(offer, &token, *price).is_none()) else {
+            let flaw = offers
+                .first()
+                .and_then(|offer| self.flaw(offer, &token, *price))
+                .unwrap_or_else(|| "is missing".into());
+            return Err(Error::new(ErrorKind::Untrusted, format!("Styx's offer {flaw}; nothing was paid")));
+        };
+        if let Some(held) = self.wallet().filter(|held| held < price) {
+            let wallet = self.key.address().checksummed();
+            let why = format!(
+                "it costs {price} USDC, which credit cannot pay, and the wallet {wallet} holds {held}"
+            );
+            return Err(Error::new(ErrorKind::Refused, why).hint(format!("send it USDC on {token}")));
+        }
+        before_signing()?;
+        // However often a server has us sign for one request, the token lets it collect once.
+        let nonce = Bytes32::sha256(format!("styx/v1/payment\n{}\n{key}", self.http.url));
+        Ok(x402::encode_header(&offer.pay(&token, &self.key, self.now(), nonce)))
     }
 
-    pub fn credit(&self) -> Result<Usdc> {
-        Ok(self.call::<Balance>(&Request::get("/credit"))?.balance)
+    fn flaw(&self, offer: &Offer, token: &Token, price: Usdc) -> Option<String> {
+        Some(if offer.network != token.network() {
+            format!("is on the network {}, not {token}", label(&offer.network))
+        } else if !offer.is_in(token) {
+            format!("is for the asset {} by `{:.20}`, not for USDC by `exact`", offer.asset, offer.scheme)
+        } else if offer.amount != price {
+            format!("is for {} USDC, not its listed price of {price}", offer.amount)
+        } else if Some(offer.pay_to) != self.info.pay_to {
+            format!("pays {}, which is not its treasury", offer.pay_to)
+        } else if offer.max_timeout_seconds > MAX_OFFER_LIFE {
+            "would stay good for over a day".into()
+        } else {
+            return None;
+        })
     }
 
-    /// The play money of the key that signed in; `None` outside a sandbox.
-    pub fn wallet(&self) -> Result<Option<Usdc>> {
-        let request = Request::get(format!("/sandbox/wallets/{}", self.key.address()));
-        self.uses_play_money().then(|| Ok(self.call::<Balance>(&request)?.balance)).transpose()
-    }
-
-    pub fn top_up(&self, amount: Usdc, key: &str, max_spend: Option<Usdc>) -> Result<Bought<ToppedUp>> {
-        self.check_cap(amount, max_spend)?;
-        let bought =
-            self.buy(Request::post("/credit").json(&TopUp { amount, beneficiary: None }), key, amount);
-        bought.map_err(|error| check_before_repeating(error, "golem credit"))
+    /// The USDC of the key that signed in, if the server can say.
+    pub fn wallet(&self) -> Option<Usdc> {
+        self.info.network.as_ref()?;
+        Some(self.call::<Balance>(&Request::get("/wallet").quick()).ok()?.balance)
     }
 }
 

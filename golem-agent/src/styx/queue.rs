@@ -196,16 +196,24 @@ impl State {
     }
 
     /// Seals the parcel again under the newest key, as a new object in the same place of its stream.
+    /// It may have been sealed under `earlier` keys, which are not among the author's.
     pub(super) fn reseal(
         &self,
         lease: &Lease,
         author: &Author,
+        earlier: Option<&Keyring>,
         parcel: &mut Parcel,
         events: &Events,
     ) -> Result<()> {
         let (old, path) = (parcel.waiting.id, self.parcel_path(parcel.waiting.id));
-        let sealed = events.reading("Resealing", parcel.waiting.size, fs::File::open(&path).at(&path)?);
-        let mut content = Opener::new(sealed, author.keys).at(&path)?;
+        let open = |keys| {
+            Opener::new(
+                events.reading("Resealing", parcel.waiting.size, fs::File::open(&path).at(&path)?),
+                keys,
+            )
+            .at(&path)
+        };
+        let mut content = open(author.keys).or_else(|error| earlier.map_or(Err(error), open))?;
         let Header { object_type, golem, sequence, previous, .. } = *content.header();
         let header =
             Header { sequence, previous, ..Header::new(object_type, author.keys, golem, author.now) };

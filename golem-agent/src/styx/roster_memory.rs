@@ -1,79 +1,111 @@
-//! The newest roster that an owner's machine has seen from each server. Without it a server could offer one
-//! from before a revocation, and have the next key wrapped to the revoked golem.
+//! The newest state of an account that an owner's machine has seen at each server. Without it a server could
+//! offer a roster from before a revocation or a rekey, and have the next key go to whom it was kept from.
 
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use shared_proto::{
-    api::Account,
-    ids::{Bytes32, OwnerId},
-    keys::Root,
-    roster::Roster,
+    ids::{Address, Bytes32, OwnerId},
+    keys::FIRST_GENERATION,
+    roster::{Roster, RosterError},
 };
 
 use crate::{
-    error::{AtPath, Error, ErrorKind, Result},
+    error::{AtPath, Error, Result},
     home::{Config, files},
 };
 
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Seen {
+    /// The key that signed the charter. `None` for a smart wallet.
+    pub wallet: Option<Address>,
+    pub root_generation: u32,
+    pub roster: Roster,
+    /// Where the server said, at first contact, that it is paid.
+    pub network: String,
+}
+
 pub struct RosterMemory {
     owner: OwnerId,
+    folder: PathBuf,
     path: PathBuf,
 }
 
-fn read(path: &Path) -> Result<Option<Roster>> {
+fn read(path: &Path) -> Result<Option<Seen>> {
     match std::fs::read(path) {
         Err(_) if !path.exists() => Ok(None),
         bytes => serde_json::from_slice(&bytes.at(path)?).at(path),
     }
 }
 
+fn folder(config: &Config) -> PathBuf {
+    config.owner_dir.join("rosters/v1")
+}
+
+/// What was seen of any owner at any server, if it is `wanted`.
+fn all(folder: &Path, wanted: impl Fn(&Seen) -> bool) -> Result<Vec<Seen>> {
+    let mut found = Vec::new();
+    for file in std::fs::read_dir(folder).into_iter().flatten() {
+        let path = file?.path();
+        if path.extension().is_some_and(|extension| extension == "json") {
+            found.extend(read(&path)?.filter(&wanted));
+        }
+    }
+    Ok(found)
+}
+
+/// The newest generation of a wallet's root that this machine knows of. An earlier one may have leaked.
+pub fn known_generation(config: &Config, wallet: Address) -> Result<u32> {
+    let seen = all(&folder(config), |seen| seen.wallet == Some(wallet))?;
+    Ok(seen.iter().map(|seen| seen.root_generation).max().unwrap_or(FIRST_GENERATION))
+}
+
 impl RosterMemory {
     pub fn of(config: &Config, owner: OwnerId) -> Self {
-        let server = &Bytes32::sha256(&config.url).to_string()[2..18];
-        Self { owner, path: config.owner_dir.join(format!("rosters/{owner}/{server}.json")) }
+        let (server, folder) = (&Bytes32::sha256(&config.url).to_string()[2..18], folder(config));
+        Self { owner, path: folder.join(format!("{owner}-{server}.json")), folder }
     }
 
-    pub fn read(&self) -> Result<Option<Roster>> {
+    pub fn read(&self) -> Result<Option<Seen>> {
         read(&self.path)
     }
 
     /// An epoch and a version past those of every server: so, a key that no golem has been given. A server
     /// that is new, or has lost the account, or says so, starts there.
-    pub fn fresh_start(&self) -> Result<(u32, u64)> {
-        let mut start = (1, 1);
-        for file in std::fs::read_dir(files::folder_of(&self.path)).into_iter().flatten() {
-            let path = file?.path();
-            if path.extension().is_some_and(|extension| extension == "json")
-                && let Some(seen) = read(&path)?
-            {
-                start = (start.0.max(seen.epoch() + 1), start.1.max(seen.version + 1));
-            }
-        }
-        Ok(start)
+    pub fn fresh_start(&self, wallet: Address) -> Result<(u32, u64)> {
+        let seen = all(&self.folder, |seen| seen.roster.owner == self.owner || seen.wallet == Some(wallet))?;
+        Ok(seen.iter().fold((1, 1), |start, Seen { roster, .. }| {
+            (start.0.max(roster.epoch() + 1), start.1.max(roster.version + 1))
+        }))
     }
 
-    pub fn keep(&self, roster: &Roster) -> Result<()> {
-        if self.read()?.is_some_and(|kept| kept.version >= roster.version) {
+    pub fn keep(&self, seen: &Seen) -> Result<()> {
+        if self.read()?.is_some_and(|kept| kept.roster.version >= seen.roster.version) {
             return Ok(());
         }
-        let written = files::write(&self.path, &serde_json::to_vec(roster)?);
+        let written = files::write(&self.path, &serde_json::to_vec(seen)?);
         written.map_err(|error| error.hint("set STYX_OWNER_DIR to a folder that can be written"))
     }
 
-    /// The account's roster, if the root signed it and it undoes nothing in `seen`.
-    pub fn accept(&self, account: &Account, seen: Option<&Roster>, root: &Root) -> Result<Roster> {
-        let signer = root.signer().address();
-        if account.charter.message.root_signer != signer {
-            let why = "this account's keys come from another root: the fingerprints differ";
-            return Err(Error::new(ErrorKind::WrongKey, why).hint("use the account's recovery code"));
-        }
-        let roster = account.roster.verified(self.owner, signer)?;
+    /// Keeps what is `offered`, if it undoes nothing that was `seen`.
+    pub fn accept(&self, offered: &Seen, seen: Option<&Seen>) -> Result<()> {
         if let Some(seen) = seen {
-            let advice =
-                format!("if you know that the server's data was replaced, delete {}", self.path.display());
-            roster.check_continues(seen).map_err(|error| Error::from(error).hint(advice))?;
+            let rolled_back =
+                RosterError::RolledBack { seen: seen.roster.version, offered: offered.roster.version };
+            let continues = offered.roster.check_continues(&seen.roster);
+            let continues =
+                if offered.root_generation < seen.root_generation { Err(rolled_back) } else { continues };
+            let forget = format!("delete {}", self.path.display());
+            let advice = match offered.root_generation < seen.root_generation {
+                true => format!(
+                    "if you know that the server was restored from before a rekey, {forget}, rekey again, and run `golem enrol` in each home"
+                ),
+                false => format!(
+                    "if the server was restored from a copy, run `golem owner mend`; if the account was erased, {forget}"
+                ),
+            };
+            continues.map_err(|error| Error::from(error).hint(advice))?;
         }
-        self.keep(roster)?;
-        Ok(roster.clone())
+        self.keep(offered)
     }
 }

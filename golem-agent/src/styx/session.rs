@@ -29,8 +29,10 @@ pub struct Session {
     pub info: ServerInfo,
     info_at: Instant,
     pub key: SecretKey,
-    /// What the server says, if the key is a root signer's. The roster confirms it.
+    /// What the server says, unless the key is a golem's. The roster confirms it.
     pub owner: OwnerId,
+    /// The only network to pay on, as [`Self::network`] writes it. `None` takes the server's word.
+    pub expected_network: Option<String>,
     token: RefCell<String>,
 }
 
@@ -47,14 +49,22 @@ impl Session {
             })?;
         let info_at = Instant::now();
         let granted = sign_in(&http, &key, owner, info.time)?;
+        // A wallet names itself, and after a rekey its owner's address is another.
+        let owner = owner.filter(|owner| owner.address() != key.address()).unwrap_or(granted.owner);
         Ok(Self {
             http,
             info,
             info_at,
             key,
-            owner: owner.unwrap_or(granted.owner),
+            owner,
+            expected_network: config.network.map(|token| token.network()),
             token: granted.token.into(),
         })
+    }
+
+    /// Where the server says that it is paid: a CAIP-2 name, or `none`.
+    pub fn network(&self) -> String {
+        self.info.network.clone().unwrap_or_else(|| "none".into())
     }
 
     /// The server's time. Ours may be years off.
@@ -90,4 +100,21 @@ fn sign_in(http: &Http, key: &SecretKey, owner: Option<OwnerId>, now: Timestamp)
     let message =
         SignIn { owner, audience: http.url.clone(), nonce: Bytes32::random(), expiry: now + SIGN_IN_LIFE };
     http.call(&Request::post("/sessions").json(&message.sign(key)))
+}
+
+/// Up to `limit` items, from as many pages as it takes. `page` gets a cursor, and gives items and the next one.
+pub fn collect<T>(
+    limit: usize,
+    page: impl Fn(Option<String>) -> Result<(Vec<T>, Option<String>)>,
+) -> Result<Vec<T>> {
+    let (mut all, mut cursor) = (Vec::new(), None);
+    loop {
+        let (items, next) = page(cursor)?;
+        cursor = next.filter(|_| !items.is_empty());
+        all.extend(items);
+        if cursor.is_none() || all.len() >= limit {
+            all.truncate(limit);
+            return Ok(all);
+        }
+    }
 }

@@ -32,6 +32,12 @@ pub struct Identity {
     pub owner_key: Option<PathBuf>,
     /// Kept until enrolment.
     pub invitation: Option<String>,
+    /// Kept until enrolment: the ERC-8004 id for its grant.
+    pub agent_id: Option<u64>,
+    /// The keys that it had before enrolment. After a rekey they are not its account's, but may be its queue's.
+    pub offline_envelope: Option<HexBytes>,
+    /// Where the server said, at first contact, that it is paid.
+    pub network: Option<String>,
 }
 
 impl Identity {
@@ -44,12 +50,18 @@ impl Identity {
             enrolled: false,
             owner_key: None,
             invitation: None,
+            agent_id: None,
+            offline_envelope: None,
+            network: None,
         }
     }
 
     /// Takes the envelope that comes with enrolment. It says whose roster to trust from now on.
     pub fn settle(&mut self, envelope: HexBytes) {
-        (self.envelope, self.enrolled, self.invitation) = (Some(envelope), true, None);
+        if !self.enrolled {
+            self.offline_envelope = self.envelope.take();
+        }
+        (self.envelope, self.enrolled, self.invitation, self.agent_id) = (Some(envelope), true, None, None);
     }
 }
 

@@ -9,7 +9,8 @@ use std::{
 use sha2::{Digest, Sha256};
 use shared_proto::{
     api::{
-        ExtendParams, GolemInfo, GolemList, IDEMPOTENCY_KEY, ListParams, SetRenewal, VaultEntry, VaultPage,
+        ExtendParams, GolemInfo, GolemList, IDEMPOTENCY_KEY, ListParams, SetRenewal, Usage, VaultEntry,
+        VaultPage,
     },
     ids::{Bytes32, GolemId, GolemName, ObjectId},
     keys::Keyring,
@@ -21,7 +22,12 @@ use shared_proto::{
 };
 use ureq::http::Method;
 
-use super::{Bought, http::Request, pay::check_before_repeating, session::Session};
+use super::{
+    Bought,
+    http::Request,
+    pay::check_before_repeating,
+    session::{Session, collect},
+};
 use crate::{
     error::{AtPath, Error, ErrorKind, Result},
     events::Watched,
@@ -67,17 +73,13 @@ impl Vault {
         limit: usize,
     ) -> Result<Vec<VaultEntry>> {
         let per_page = u32::try_from(limit).map_or(MAX_PAGE, |limit| limit.clamp(1, MAX_PAGE));
-        let mut params = ListParams { golem, object_type, limit: Some(per_page), ..ListParams::default() };
-        let mut entries = Vec::new();
-        loop {
-            let page: VaultPage = self.session.call(&Request::get("/entries").query(&params))?;
-            params.cursor = page.next_cursor.filter(|_| !page.items.is_empty());
-            entries.extend(page.items);
-            if params.cursor.is_none() || entries.len() >= limit {
-                break;
-            }
-        }
-        entries.truncate(limit);
+        let entries = collect(limit, |cursor| {
+            let params =
+                ListParams { golem, object_type, limit: Some(per_page), cursor, ..ListParams::default() };
+            self.session
+                .call(&Request::get("/entries").query(&params))
+                .map(|page: VaultPage| (page.items, page.next_cursor))
+        })?;
         let asked_for = |entry: &VaultEntry| {
             golem.is_none_or(|golem| entry.golem == golem)
                 && object_type.is_none_or(|wanted| entry.object_type == wanted)
@@ -111,6 +113,10 @@ impl Vault {
         Ok(entry)
     }
 
+    pub fn usage(&self) -> Result<Usage> {
+        self.session.call(&Request::get("/usage"))
+    }
+
     pub fn price(&self, ttl: Ttl, bytes: u64) -> Usdc {
         self.session.info.vault_prices.price(ttl, bytes)
     }
@@ -126,7 +132,7 @@ impl Vault {
         self.session.check_cap(price, max_spend)?;
         let request = Request::post(format!("/entries/{id}/extend")).query(&ExtendParams { ttl: Some(by) });
         self.session
-            .buy(request, key, price)
+            .buy(request, key, price, &|| Ok(()))
             .map_err(|error| check_before_repeating(error, "golem vault list"))
     }
 

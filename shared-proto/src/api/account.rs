@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ids::{GolemId, GolemName, HexBytes, OwnerId},
+    agent::Agent,
+    ids::{Address, GolemId, GolemName, HexBytes, OwnerId},
     money::Usdc,
     roster::Roster,
-    signed::{Charter, Grant, Signed},
+    signed::{Charter, Grant, Signed, Succession},
     time::Timestamp,
 };
 
@@ -48,7 +49,14 @@ pub struct OpenAccount {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Account {
+    /// The wallet that signed the charter. It is the owner's address, unless a rekey moved the account.
+    pub wallet: Address,
     pub charter: Signed<Charter>,
+    /// Each rekey, oldest first, signed by the root signer before it.
+    pub successions: Vec<Signed<Succession>>,
+    /// For the owner, after a rekey: the keys of the epochs before it, in an envelope for the root signer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub heritage: Option<HexBytes>,
     pub roster: Signed<Roster>,
     /// The calling golem's keys.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -87,6 +95,8 @@ pub struct SetAllowance {
 pub struct GolemInfo {
     pub id: GolemId,
     pub name: GolemName,
+    /// The ERC-8004 id that its grant names.
+    pub agent: Option<Agent>,
     pub enrolled_at: Timestamp,
     /// Its latest sign-in.
     pub last_seen_at: Option<Timestamp>,
@@ -104,4 +114,40 @@ pub struct GolemInfo {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct GolemList {
     pub items: Vec<GolemInfo>,
+}
+
+/// Moves an account to a new root, and perhaps a new wallet.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Rekey {
+    /// Signed by the present root signer.
+    pub succession: Signed<Succession>,
+    /// The present wallet's signature of the same.
+    pub consent: HexBytes,
+    /// Signed by the succession's wallet.
+    pub charter: Signed<Charter>,
+    /// The current roster with an epoch more, signed by the new root signer.
+    pub roster: Signed<Roster>,
+    /// The keys of every epoch so far, in an envelope for the new root signer.
+    pub heritage: HexBytes,
+    /// A new envelope for each golem that is not revoked.
+    pub envelopes: BTreeMap<GolemId, HexBytes>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(deny_unknown_fields)]
+pub struct EraseParams {
+    /// The owner's address, so that no request erases an account by accident.
+    pub confirm: Option<OwnerId>,
+}
+
+/// What erasing an account did.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Erased {
+    pub entries: u64,
+    pub golems: u64,
+    /// It stays the wallet's, to withdraw or to use in a new account.
+    pub credit: Usdc,
 }

@@ -1,15 +1,19 @@
 //! The requests and replies of Styx's HTTP API. Any reply may carry more fields than these.
 
 mod account;
+mod audit_log;
+mod money;
 mod problem;
 mod vault;
 
 pub use account::*;
+pub use audit_log::*;
+pub use money::*;
 pub use problem::{Code, Problem};
 use serde::{Deserialize, Serialize};
 pub use vault::*;
 
-use crate::{ids::OwnerId, money::Usdc, pricing::VaultPrices, time::Timestamp};
+use crate::{agent::Registry, ids::Address, pricing::VaultPrices, time::Timestamp};
 
 /// On a write: repeats under one key have one effect and one charge.
 pub const IDEMPOTENCY_KEY: &str = "idempotency-key";
@@ -18,11 +22,16 @@ pub const MAX_CHARGE: &str = "styx-max-charge";
 /// On the reply to a priced request: what it cost, in millionths of a USDC. A replay repeats it.
 pub const CHARGED: &str = "styx-charged";
 
+/// On every reply: what the server's log calls the request.
+pub const REQUEST_ID: &str = "x-request-id";
+
 words! {
     /// How a server is paid.
     pub enum PaymentMode as "a payment mode" {
         /// Real signatures move play money.
         Sandbox = "sandbox",
+        /// USDC moves on a chain.
+        X402 = "x402",
         /// Nothing has a price.
         Free = "free",
     }
@@ -36,30 +45,13 @@ pub struct ServerInfo {
     /// Count expiries from this, and a wrong clock cannot lock you out.
     pub time: Timestamp,
     pub payments: PaymentMode,
+    /// The chain whose USDC it takes, as CAIP-2 names it. Null if it is free.
+    pub network: Option<String>,
+    /// Its treasury. Null if it is free.
+    pub pay_to: Option<Address>,
     pub vault_prices: VaultPrices,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct TopUp {
-    pub amount: Usdc,
-    /// Who is credited when nobody is signed in. The default is the payer.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub beneficiary: Option<OwnerId>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct ToppedUp {
-    pub owner: OwnerId,
-    pub amount: Usdc,
-    /// Shown only to the owner, its golems and a payer who credits itself.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub balance: Option<Usdc>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Balance {
-    pub balance: Usdc,
+    /// Where a grant's agent id must be. Null if it takes none.
+    pub identity_registry: Option<Registry>,
+    /// Every golem needs an agent id.
+    pub agent_required: bool,
 }

@@ -15,7 +15,9 @@ words! {
         PaymentRefused = "payment_refused",
         Forbidden = "forbidden",
         NotInvited = "not_invited",
-        NotFound = "not_found",
+        AgentRequired = "agent_required",
+AgentNotOwned = "agent_not_owned",
+NotFound = "not_found",
         MethodNotAllowed = "method_not_allowed",
         RequestTimeout = "request_timeout",
         AccountExists = "account_exists",
@@ -27,12 +29,16 @@ words! {
         PaymentUsed = "payment_used",
         PaymentCredited = "payment_credited",
         StaleCursor = "stale_cursor",
-        Expired = "expired",
+        InsufficientCredit = "insufficient_credit",
+WithdrawalConflict = "withdrawal_conflict",
+StorageQuota = "storage_quota",
+Expired = "expired",
         LengthRequired = "length_required",
         TooLarge = "too_large",
         UnsupportedMediaType = "unsupported_media_type",
         RateLimited = "rate_limited",
-        Internal = "internal",
+        DownloadQuota = "download_quota",
+Internal = "internal",
         BlobDamaged = "blob_damaged",
         PaymentPending = "payment_pending",
         Unavailable = "unavailable",
@@ -43,7 +49,11 @@ impl Code {
     pub const fn status(self) -> u16 {
         match self {
             Self::InvalidRequest | Self::InvalidObject | Self::InvalidPayment => 400,
-            Self::Unauthenticated | Self::UnknownSigner | Self::Revoked => 401,
+            Self::Unauthenticated
+            | Self::UnknownSigner
+            | Self::Revoked
+            | Self::AgentRequired
+            | Self::AgentNotOwned => 401,
             Self::PaymentRequired | Self::PaymentRefused => 402,
             Self::Forbidden | Self::NotInvited => 403,
             Self::NotFound => 404,
@@ -57,12 +67,15 @@ impl Code {
             | Self::IdempotencyConflict
             | Self::PaymentUsed
             | Self::PaymentCredited
-            | Self::StaleCursor => 409,
+            | Self::StaleCursor
+            | Self::InsufficientCredit
+            | Self::WithdrawalConflict
+            | Self::StorageQuota => 409,
             Self::Expired => 410,
             Self::LengthRequired => 411,
             Self::TooLarge => 413,
             Self::UnsupportedMediaType => 415,
-            Self::RateLimited => 429,
+            Self::RateLimited | Self::DownloadQuota => 429,
             Self::Internal | Self::BlobDamaged => 500,
             Self::PaymentPending | Self::Unavailable => 503,
         }

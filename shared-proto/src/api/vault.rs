@@ -96,3 +96,15 @@ pub struct ListParams {
 pub struct SetRenewal {
     pub renew: bool,
 }
+
+/// An owner's use of its quotas, in bytes.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Usage {
+    /// Expired entries count until they are deleted.
+    pub stored: u64,
+    pub storage_quota: u64,
+    /// In this UTC day.
+    pub downloaded: u64,
+    pub download_quota: u64,
+}

@@ -73,6 +73,12 @@ impl Root {
         Keyring::new(owner, self.signer().address(), (1..=epoch).map(|epoch| self.sek(epoch)).collect())
     }
 
+    /// The same for a root that took over from another: the earlier epochs keep the keys in `heritage`.
+    pub fn keyring_after(&self, heritage: &Keyring, epoch: u32) -> Keyring {
+        let seks = (1..=epoch).map(|epoch| heritage.sek(epoch).cloned().unwrap_or_else(|| self.sek(epoch)));
+        Keyring::new(heritage.owner(), self.signer().address(), seks.collect())
+    }
+
     /// The root as a code to write down.
     pub fn recovery_code(&self) -> Zeroizing<String> {
         let payload = Zeroizing::new([&[RECOVERY_VERSION], &self.0[..]].concat());

@@ -1,33 +1,49 @@
 //! Puts the parts together: their state, their routes and their jobs.
 
+mod admin;
 mod audit;
+mod edge;
+mod erase;
 mod meta;
 mod openapi;
 mod router;
+mod terms;
 mod work;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 pub use audit::Audit;
 use shared_proto::{
-    api::PaymentMode,
     pricing::VaultPrices,
     time::{Clock, SystemClock},
 };
+use terms::Terms;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 pub use crate::vault::Swept;
 use crate::{
-    backends::{blobs, db::Db},
+    backends::{
+        blobs,
+        db::Db,
+        hub::{self, Hub},
+        secrets::Secrets,
+    },
     config::Config,
     http,
-    identity::Identity,
+    identity::{Agents, Identity},
     jobs::{self, Worker},
-    payments::{Gate, Sandbox, Settlement, Till},
+    payments::{Gate, Sandbox, Settlement},
+    treasury::{self, Nonces, Treasury},
     vault::Vault,
 };
+
+/// How long requests and jobs under way get to finish at shutdown: a settlement's default timeout, and a
+/// little more. Cutting one off loses nothing.
+const SHUTDOWN_WAIT: Duration = Duration::from_secs(35);
+/// So that a long sweep, or a search of the chain, holds up no payment.
+const WORKERS: usize = 4;
 
 type WrapSettlement = Box<dyn FnOnce(Arc<dyn Settlement>) -> Arc<dyn Settlement> + Send>;
 
@@ -49,96 +65,153 @@ pub struct App {
     config: Arc<Config>,
     db: Db,
     clock: Arc<dyn Clock>,
+    hub: Arc<dyn Hub>,
+    secrets: Secrets,
     identity: Identity,
     sandbox: Option<Sandbox>,
     gate: Arc<Gate>,
+    treasury: Option<Treasury>,
     vault: Vault,
 }
 
 impl App {
     /// Makes the stores if they are missing, and brings them up to date.
     pub async fn prepare(config: Config, seams: Seams) -> Result<Self> {
-        let app = Self::assemble(Db::migrated(&config.database).await?, config, seams);
-        app.vault.prepare_store().await?;
+        let db = Db::migrated(&config.database).await?;
+        // Before the database takes its terms, which a start that fails must leave open.
+        blobs::open(&config.blobs).prepare(&crate::vault::lifecycle_rules()).await?;
+        let app = Self::assemble(db, config, seams, true).await?;
+        app.vault.claim_store().await?;
+        let mut recurring = vec![work::SWEEP_JOB];
+        if let Some(treasury) = &app.treasury {
+            treasury.begin_watching().await?;
+            treasury.resume().await?;
+            recurring.extend(treasury.chain.as_ref().map(|_| treasury::WATCH_JOB));
+        }
         let mut tx = app.db.begin().await?;
-        jobs::push(&mut tx, work::SWEEP_JOB, "", app.clock.now()).await?;
+        for kind in recurring {
+            jobs::push(&mut tx, kind, "", app.clock.now()).await?;
+        }
         tx.commit().await?;
         Ok(app)
     }
 
     /// Uses stores that a server has prepared.
     pub async fn attach(config: Config, seams: Seams) -> Result<Self> {
-        let app = Self::assemble(Db::existing(&config.database).await?, config, seams);
+        let app = Self::assemble(Db::existing(&config.database).await?, config, seams, false).await?;
         app.vault.check_store().await?;
         Ok(app)
     }
 
-    fn assemble(db: Db, config: Config, Seams { clock, settlement }: Seams) -> Self {
-        let sandbox = (config.payments.mode == PaymentMode::Sandbox)
-            .then(|| Sandbox { db: db.clone(), clock: clock.clone() });
-        let till = sandbox.clone().map(|sandbox| Till {
-            settlement: settlement(Arc::new(sandbox)),
-            token: Sandbox::TOKEN,
-            payee: config.payments.payee,
-            notice: " (sandbox: play money)",
+    async fn assemble(
+        db: Db,
+        config: Config,
+        Seams { clock, settlement }: Seams,
+        serving: bool,
+    ) -> Result<Self> {
+        let Terms { chain, till, sandbox } = Terms::agree(&db, &config, &clock, settlement, serving).await?;
+        let secrets = Secrets::unlock(&db, &config.master_key).await?;
+        let agents = config.chain.as_ref().zip(chain.clone()).and_then(|(settings, chain)| {
+            Some(Arc::new(Agents::new(chain, settings.identity_registry?, settings.agent_required)))
         });
-        let prices = if till.is_some() { VaultPrices::STANDARD } else { VaultPrices::FREE };
-        let gate =
-            Arc::new(Gate::new(db.clone(), clock.clone(), till, config.public_url.clone(), work::decode));
         let identity = Identity {
             db: db.clone(),
             clock: clock.clone(),
             public_url: config.public_url.as_deref().map(Arc::from),
             admission: Arc::new(config.admission.clone()),
+            chain: chain.clone(),
+            agents,
         };
+        let public_url = config.public_url.clone();
+        let gate = Arc::new(Gate::new(
+            db.clone(),
+            clock.clone(),
+            secrets.clone(),
+            till.clone(),
+            public_url,
+            work::decode,
+        ));
         let vault = Vault {
             db: db.clone(),
             blobs: blobs::open(&config.blobs),
             clock: clock.clone(),
             gate: gate.clone(),
-            prices,
-            staging_bytes: config.limits.staging_bytes,
+            prices: if till.is_some() { VaultPrices::STANDARD } else { VaultPrices::FREE },
+            limits: config.limits,
         };
-        Self { config: Arc::new(config), db, clock, identity, sandbox, gate, vault }
+        let nonces = Nonces::of(&db).await?;
+        let treasury = till.map(|till| Treasury {
+            db: db.clone(),
+            clock: clock.clone(),
+            secrets: secrets.clone(),
+            identity: identity.clone(),
+            gate: gate.clone(),
+            till,
+            chain: chain.filter(|_| sandbox.is_none()),
+            key: config.payments.treasury_key.clone(),
+            nonces,
+            operators: config.operators.clone().into(),
+        });
+        let hub = hub::open(config.redis_url.as_deref())?;
+        Ok(Self {
+            config: Arc::new(config),
+            db,
+            clock,
+            hub,
+            secrets,
+            identity,
+            sandbox,
+            gate,
+            treasury,
+            vault,
+        })
     }
 
-    /// Answers requests until `stop`.
+    /// Answers requests and runs jobs until `stop`, and then lets those under way finish.
+    pub async fn run(&self, listener: TcpListener, stop: CancellationToken) {
+        let deadline = async {
+            stop.cancelled().await;
+            tokio::time::sleep(SHUTDOWN_WAIT).await;
+            tracing::warn!("Some work was cut off. Another server, or the next start, finishes it.");
+        };
+        tokio::select! {
+            _ = async { tokio::join!(self.serve(listener, stop.clone()), self.work(&stop)) } => {}
+            () = deadline => {}
+        }
+    }
+
+    /// Answers requests until `stop`, and tells the workers of all servers of the jobs that they leave.
     pub async fn serve(&self, listener: TcpListener, stop: CancellationToken) {
-        http::listen(listener, self.router(), stop).await;
+        let requests = async {
+            http::listen(listener, self.router(), stop).await;
+            self.gate.drain().await;
+        };
+        let wake_ups = async {
+            loop {
+                self.db.job_became_due().await;
+                self.hub.wake().await;
+            }
+        };
+        tokio::select! { () = requests => {}, () = wake_ups => {} }
     }
 
-    /// Runs jobs until `stop`. There are two workers, so that a long sweep holds up no payment.
-    pub async fn work(&self, stop: CancellationToken) {
+    async fn work(&self, stop: &CancellationToken) {
         let worker = self.worker();
-        tokio::join!(worker.work(stop.clone()), worker.work(stop));
+        let workers =
+            futures_util::future::join_all((0..WORKERS).map(|_| worker.work(self.hub.wake_ups(), stop)));
+        tokio::select! { _ = workers => {}, () = self.hub.listen() => {} }
     }
 
     pub async fn run_due_jobs(&self) -> Result<()> {
-        self.worker().run_due().await
+        self.worker().run_due(&CancellationToken::new()).await
     }
 
     fn worker(&self) -> Worker {
         Worker { db: self.db.clone(), clock: self.clock.clone(), handler: Arc::new(self.clone()) }
     }
 
-    /// Renews and deletes Vault entries, and forgets expired sessions and keys.
-    pub async fn sweep(&self) -> Result<Swept> {
-        let swept = self.vault.sweep().await?;
-        self.identity.purge().await?;
-        self.gate.purge().await?;
-        Ok(swept)
-    }
-
-    pub async fn invite(&self) -> Result<String> {
-        self.identity.invite().await
-    }
-
-    /// Starts the jobs that were given up, and says how many they were.
-    pub async fn retry_jobs(&self) -> Result<u64> {
-        jobs::revive(&self.db, self.clock.now()).await
-    }
-
+    /// Work that was cut off may still hold a connection, so this does not wait for long.
     pub async fn close(&self) {
-        self.db.close().await;
+        let _ = tokio::time::timeout(Duration::from_secs(5), self.db.close()).await;
     }
 }

@@ -1,7 +1,7 @@
 //! What the OpenAPI document says of all routes alike. Each route describes the rest itself.
 
 use bytes::Bytes;
-use shared_proto::api::{Code, Problem};
+use shared_proto::api::{Code, Problem, StatementFormat};
 use utoipa::{
     OpenApi,
     openapi::{
@@ -14,7 +14,7 @@ use utoipa::{
 #[derive(OpenApi)]
 #[openapi(
     info(title = "Styx", description = "End-to-end encrypted memory for agents, paid for in USDC over x402."),
-    components(schemas(Problem, Code)),
+    components(schemas(Problem, Code, StatementFormat)),
     security(("session" = [])),
 )]
 struct Base;
@@ -51,7 +51,8 @@ fn add_errors(operation: &mut Operation) {
         .any(|parameter| matches!(parameter, RefOr::T(parameter) if parameter.name == "PAYMENT-SIGNATURE"))
     {
         let offers = HeaderBuilder::new().description(Some("The x402 v2 challenge, as base64 JSON")).build();
-        let unpaid = problem("Not paid, and nothing was taken").header("PAYMENT-REQUIRED", offers);
+        let unpaid = problem("Not paid, and nothing was taken. The body is also the x402 v1 challenge")
+            .header("PAYMENT-REQUIRED", offers);
         operation.responses.responses.insert("402".into(), unpaid.into());
     }
     operation.responses.responses.insert("default".into(), problem("An error; see its `code`").into());

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 
 use super::{App, Swept};
 use crate::{
     jobs::{Handler, Job, Next},
-    payments::{Order, RESOLVE_JOB, TopUpWork, Work},
+    payments::{CONFIRM_JOB, Order, RESOLVE_JOB, TopUpWork, Work},
+    treasury::{PAYOUT_JOB, WATCH_JOB},
     vault::{Extension, ExtensionOrder, REMOVE_JOB, Write, WriteOrder},
 };
 
@@ -27,11 +28,15 @@ pub fn decode(kind: &str, json: &str) -> Result<Box<dyn Work>> {
 #[async_trait]
 impl Handler for App {
     async fn handle(&self, job: &Job) -> Result<Next> {
+        let treasury = || self.treasury.as_ref().context("a free server has no treasury");
         match job.kind.as_str() {
+            CONFIRM_JOB => self.gate.run_confirm_job(&job.key).await,
+            PAYOUT_JOB => treasury()?.run_payout_job(&job.key).await,
+            WATCH_JOB => treasury()?.run_watch_job().await,
             RESOLVE_JOB => self.gate.run_resolve_job(&job.key).await,
             REMOVE_JOB => self.vault.run_remove_job(&job.key).await,
             SWEEP_JOB => {
-                let swept = self.sweep().await?;
+                let swept = self.sweep().await?.unwrap_or_default();
                 if swept != Swept::default() {
                     tracing::info!(
                         swept.renewed,

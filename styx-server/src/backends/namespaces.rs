@@ -2,7 +2,10 @@
 
 use anyhow::Result;
 
-use super::db::{Db, Tx, sql};
+use super::{
+    db::{Db, Tx, sql},
+    meta,
+};
 
 /// The namespace's next position. Its row stays locked until `tx` ends, so positions rise in commit order.
 pub async fn advance(tx: &mut Tx, namespace: &str) -> Result<u64> {
@@ -19,8 +22,15 @@ pub async fn incarnation(db: &Db) -> Result<String> {
     sql("SELECT value FROM meta WHERE key = 'incarnation'").one(db).await?.get("value")
 }
 
+fn new_incarnation() -> String {
+    format!("{:016x}", u64::from_be_bytes(shared_proto::random()))
+}
+
 pub(super) async fn begin_history(db: &Db) -> Result<()> {
-    let incarnation = format!("{:016x}", u64::from_be_bytes(shared_proto::random()));
-    let insert = "INSERT INTO meta (key, value) VALUES ('incarnation', $1) ON CONFLICT DO NOTHING";
-    db.write(sql(insert).bind(incarnation)).await.map(drop)
+    meta::settle(db, "incarnation", &new_incarnation()).await.map(drop)
+}
+
+/// Ends every cursor that was given out, since positions may now be used again.
+pub async fn reincarnate(tx: &mut Tx) -> Result<()> {
+    meta::set(tx, "incarnation", &new_incarnation()).await
 }

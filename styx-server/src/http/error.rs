@@ -8,7 +8,7 @@ use axum::{
 };
 use shared_proto::api::{Code, Problem};
 
-use crate::backends::{blobs::StoreFailed, db};
+use crate::backends::{blobs::StoreFailed, chain::ChainFailed, db};
 
 pub type ApiResult<T> = Result<T, ApiError>;
 
@@ -17,13 +17,15 @@ pub struct ApiError {
     pub code: Code,
     pub detail: String,
     headers: Vec<(HeaderName, HeaderValue)>,
+    /// An object whose fields join the problem's.
+    more: Option<Box<serde_json::Value>>,
     /// For the log alone.
     cause: Option<anyhow::Error>,
 }
 
 impl ApiError {
     pub fn new(code: Code, detail: impl Into<String>) -> Self {
-        Self { code, detail: detail.into(), headers: Vec::new(), cause: None }
+        Self { code, detail: detail.into(), headers: Vec::new(), more: None, cause: None }
     }
 
     pub fn invalid(detail: impl std::fmt::Display) -> Self {
@@ -41,6 +43,10 @@ impl ApiError {
         self
     }
 
+    pub fn with_fields(self, fields: &impl serde::Serialize) -> Self {
+        Self { more: Some(serde_json::json!(fields).into()), ..self }
+    }
+
     pub fn retry_after(self, wait: Duration) -> Self {
         self.with_header("retry-after", wait.as_secs().max(1).to_string())
     }
@@ -56,6 +62,9 @@ impl From<anyhow::Error> for ApiError {
         let error = if db::is_outage(&cause) || cause.is::<StoreFailed>() {
             Self::new(Code::Unavailable, "the server cannot reach its storage; try again")
                 .retry_after(Duration::from_secs(2))
+        } else if cause.is::<ChainFailed>() {
+            Self::new(Code::Unavailable, "the server cannot reach the chain; try again")
+                .retry_after(Duration::from_secs(2))
         } else {
             Self::new(Code::Internal, "the server failed; its log has the cause")
         };
@@ -67,6 +76,14 @@ impl From<ApiError> for anyhow::Error {
     fn from(error: ApiError) -> Self {
         error.cause.unwrap_or_else(|| anyhow::anyhow!("{}: {}", error.code, error.detail))
     }
+}
+
+#[derive(serde::Serialize)]
+struct Body {
+    #[serde(flatten)]
+    problem: Problem,
+    #[serde(flatten)]
+    more: Option<Box<serde_json::Value>>,
 }
 
 impl IntoResponse for ApiError {
@@ -82,7 +99,8 @@ impl IntoResponse for ApiError {
             detail: self.detail,
         };
         let media_type = [(header::CONTENT_TYPE, "application/problem+json")];
-        let mut response = (status, media_type, axum::Json(problem)).into_response();
+        let mut response =
+            (status, media_type, axum::Json(Body { problem, more: self.more })).into_response();
         response.headers_mut().extend(self.headers);
         if status == StatusCode::UNAUTHORIZED {
             response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));

@@ -15,9 +15,7 @@ use tower::Layer;
 
 /// For a request's head, and so for an idle connection. Proxies drop theirs after 60 s, and must be first.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(75);
-/// How long requests under way get to finish at shutdown. Cutting one off loses nothing.
-const SHUTDOWN_WAIT: Duration = Duration::from_secs(10);
-
+/// Accepts connections until `stop`, and then waits for the requests under way.
 pub async fn listen(mut listener: TcpListener, router: Router, stop: CancellationToken) {
     let connections = GracefulShutdown::new();
     // This `accept` waits out errors such as running out of files.
@@ -30,5 +28,5 @@ pub async fn listen(mut listener: TcpListener, router: Router, stop: Cancellatio
         tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(stream), service)));
     }
     drop(listener);
-    let _ = tokio::time::timeout(SHUTDOWN_WAIT, connections.shutdown()).await;
+    connections.shutdown().await;
 }

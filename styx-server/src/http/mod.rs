@@ -4,11 +4,13 @@ mod body;
 mod error;
 mod extract;
 mod listen;
+mod page;
 
 pub use body::{body_error, expects_continue, manage_body};
 pub use error::{ApiError, ApiResult};
 pub use extract::{Json, LargeJson, Path, Query};
 pub use listen::listen;
+pub use page::Pager;
 
 /// Routes with their part of the OpenAPI document. Add one with `routes!`, which does both.
 pub type Routes<S = ()> = utoipa_axum::router::OpenApiRouter<S>;

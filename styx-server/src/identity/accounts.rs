@@ -11,7 +11,7 @@ use shared_proto::{
     time::days,
 };
 
-use super::{Caller, Identity, Owner, new_secret};
+use super::{Caller, Identity, Owner, new_secret, wallets};
 use crate::{
     backends::db::{Json, Target, Tx, sql},
     config::Admission,
@@ -24,7 +24,10 @@ impl Identity {
     /// Opening the same account again changes nothing.
     pub(super) async fn open_account(&self, owner: &Owner, request: OpenAccount) -> ApiResult<Account> {
         let OpenAccount { charter, roster, invitation } = request;
-        if charter.message.owner != owner.id() || charter.signer() != Ok(owner.id().address()) {
+        let wallet = owner.caller().address();
+        if charter.message.owner != owner.id()
+            || !self.is_signed_by(wallet, &charter.message, &charter.signature).await?
+        {
             return Err(ApiError::invalid(
                 "the charter must be for, and signed by, the wallet that signed in",
             ));
@@ -37,6 +40,7 @@ impl Identity {
         }
 
         let mut tx = self.db.begin_for(owner.id()).await?;
+        check_wallet(&mut tx, owner).await?;
         match find(&mut tx, owner.caller()).await? {
             Some(account) if account.charter.message == charter.message => return Ok(account),
             Some(_) => {
@@ -60,8 +64,9 @@ impl Identity {
         if insert.run(&mut tx).await? == 0 {
             return Err(ApiError::new(Code::AccountExists, "another wallet has an account under this root"));
         }
+        owner.caller().deed(self.clock.now()).record(&mut tx, "account_opened", wallet).await?;
         tx.commit().await?;
-        Ok(Account { charter, roster, envelope: None })
+        Ok(Account { wallet, charter, successions: Vec::new(), heritage: None, roster, envelope: None })
     }
 
     async fn admit(&self, tx: &mut Tx, owner: OwnerId, invitation: Option<&str>) -> ApiResult<()> {
@@ -91,12 +96,16 @@ impl Identity {
 
 async fn find(on: impl Into<Target<'_>>, caller: &Caller) -> Result<Option<Account>> {
     // One statement, so that the envelope and the roster are of the same epoch.
-    let select = sql("SELECT o.charter, o.roster, g.envelope FROM owners o
-                      LEFT JOIN golems g ON g.owner = o.owner AND g.golem = $2 WHERE o.owner = $1");
+    let select = sql("SELECT COALESCE(m.wallet, o.owner) AS wallet, o.charter, o.successions, o.heritage, o.roster, g.envelope
+         FROM owners o LEFT JOIN moved_owners m ON m.owner = o.owner
+         LEFT JOIN golems g ON g.owner = o.owner AND g.golem = $2 WHERE o.owner = $1");
     let Some(row) = select.bind(caller.owner()).bind(caller.golem()).optional(on).await? else {
         return Ok(None);
     };
     Ok(Some(Account {
+        wallet: row.get("wallet")?,
+        successions: row.get::<Json<_>>("successions")?.0,
+        heritage: row.maybe("heritage")?.map(HexBytes).filter(|_| caller.golem().is_none()),
         charter: row.get::<Json<_>>("charter")?.0,
         roster: row.get::<Json<_>>("roster")?.0,
         envelope: row.maybe("envelope")?.map(HexBytes),
@@ -113,4 +122,24 @@ pub(super) async fn replace_roster(tx: &mut Tx, owner: &Owner, roster: Signed<Ro
     let update =
         update.bind(owner.id()).bind(epoch).bind(roster.message.fingerprint(epoch)).bind(Json(roster));
     update.run(tx).await.map(drop)
+}
+
+pub async fn has_account(on: impl Into<Target<'_>>, owner: OwnerId) -> Result<bool> {
+    Ok(sql("SELECT epoch FROM owners WHERE owner = $1").bind(owner).optional(on).await?.is_some())
+}
+
+/// Refuses a caller whose wallet a rekey has replaced since its request began.
+pub async fn check_wallet(tx: &mut Tx, owner: &Owner) -> ApiResult<()> {
+    if wallets::owner_of(tx, owner.caller().address()).await? == Some(owner.id()) {
+        return Ok(());
+    }
+    Err(ApiError::new(Code::Unauthenticated, "a rekey has just moved this account; sign in again"))
+}
+
+/// Forgets an account whose entries are gone, and gives its number of golems. `None` if there is no account.
+pub async fn erase(tx: &mut Tx, owner: OwnerId) -> Result<Option<u64>> {
+    sql("DELETE FROM sessions WHERE owner = $1").bind(owner).run(tx).await?;
+    sql("DELETE FROM allowances WHERE owner = $1").bind(owner).run(tx).await?;
+    let golems = sql("DELETE FROM golems WHERE owner = $1").bind(owner).run(tx).await?;
+    Ok((sql("DELETE FROM owners WHERE owner = $1").bind(owner).run(tx).await? == 1).then_some(golems))
 }

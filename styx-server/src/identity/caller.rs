@@ -5,17 +5,22 @@ use axum::{
     http::request::Parts,
 };
 use shared_proto::{
-    api::Code,
+    api::{Code, Role},
     ids::{Address, GolemId, OwnerId},
+    time::Timestamp,
 };
 
-use crate::http::{ApiError, ApiResult};
+use crate::{
+    audit_log::{Actor, Deed},
+    http::{ApiError, ApiResult},
+};
 
 /// An owner, or one of its golems.
 #[derive(Debug, Clone, Copy)]
 pub struct Caller {
     pub(super) owner: OwnerId,
-    pub(super) golem: Option<GolemId>,
+    pub(super) role: Role,
+    pub(super) address: Address,
 }
 
 impl Caller {
@@ -24,12 +29,22 @@ impl Caller {
     }
 
     pub fn golem(&self) -> Option<GolemId> {
-        self.golem
+        (self.role == Role::Golem).then_some(self.address.into())
     }
 
     /// The wallet that this caller speaks for.
     pub fn address(&self) -> Address {
-        self.golem.map_or(self.owner.address(), GolemId::address)
+        self.address
+    }
+
+    /// For the owner's audit log.
+    pub fn deed(&self, at: Timestamp) -> Deed {
+        let actor = match self.role {
+            Role::Owner => Actor::Owner,
+            Role::Recovery => Actor::Recovery,
+            _ => Actor::Golem(self.address.into()),
+        };
+        Deed { owner: self.owner, actor, at }
     }
 }
 
@@ -37,17 +52,39 @@ impl Caller {
 #[derive(Debug, Clone, Copy)]
 pub enum Bearer {
     Absent,
-    Invalid,
-    Revoked,
+    Refused(Refusal),
     Valid(Caller),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Refusal {
+    Unknown,
+    Revoked,
+    AgentRequired,
+    AgentNotOwned(u64),
+}
+
+impl From<Refusal> for ApiError {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Unknown => {
+                Self::new(Code::Unauthenticated, "the session has ended or never was; sign in again")
+            }
+            Refusal::Revoked => Self::new(Code::Revoked, "this golem's owner has revoked it"),
+            Refusal::AgentRequired => Self::new(
+                Code::AgentRequired,
+                "this server takes only golems whose grant names an ERC-8004 id",
+            ),
+            Refusal::AgentNotOwned(id) => Self::new(
+                Code::AgentNotOwned,
+                format!("this golem's owner no longer owns its ERC-8004 id, {id}"),
+            ),
+        }
+    }
 }
 
 pub fn not_signed_in() -> ApiError {
     ApiError::new(Code::Unauthenticated, "sign in at POST /v1/styx/sessions, and send the token as a bearer")
-}
-
-pub(super) fn revoked() -> ApiError {
-    ApiError::new(Code::Revoked, "this golem's owner has revoked it")
 }
 
 impl<S: Sync> OptionalFromRequestParts<S> for Caller {
@@ -57,10 +94,7 @@ impl<S: Sync> OptionalFromRequestParts<S> for Caller {
         match parts.extensions.get() {
             None | Some(Bearer::Absent) => Ok(None),
             Some(Bearer::Valid(caller)) => Ok(Some(*caller)),
-            Some(Bearer::Revoked) => Err(revoked()),
-            Some(Bearer::Invalid) => {
-                Err(ApiError::new(Code::Unauthenticated, "the session has ended or never was; sign in again"))
-            }
+            Some(Bearer::Refused(refusal)) => Err((*refusal).into()),
         }
     }
 }
@@ -92,8 +126,34 @@ impl<S: Send + Sync> FromRequestParts<S> for Owner {
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
         match <Caller as FromRequestParts<S>>::from_request_parts(parts, state).await? {
-            caller @ Caller { golem: None, .. } => Ok(Self(caller)),
+            caller if caller.golem().is_none() => Ok(Self(caller)),
             _ => Err(ApiError::new(Code::Forbidden, "only the owner may do this, not a golem")),
+        }
+    }
+}
+
+/// The owner, by its wallet. The recovery code is not enough to move money or the account.
+#[derive(Debug, Clone, Copy)]
+pub struct Wallet(Owner);
+
+impl std::ops::Deref for Wallet {
+    type Target = Owner;
+
+    fn deref(&self) -> &Owner {
+        &self.0
+    }
+}
+
+impl<S: Send + Sync> FromRequestParts<S> for Wallet {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
+        match Owner::from_request_parts(parts, state).await? {
+            owner if owner.0.role == Role::Owner => Ok(Self(owner)),
+            _ => Err(ApiError::new(
+                Code::Forbidden,
+                "only the owner's wallet may do this, not its recovery code",
+            )),
         }
     }
 }
@@ -121,7 +181,9 @@ impl<S: Send + Sync> OptionalFromRequestParts<S> for Golem {
     async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Option<Self>> {
         match Option::<Caller>::from_request_parts(parts, state).await? {
             None => Ok(None),
-            Some(Caller { owner, golem: Some(id) }) => Ok(Some(Self { owner, id })),
+            Some(Caller { owner, role: Role::Golem, address }) => {
+                Ok(Some(Self { owner, id: address.into() }))
+            }
             Some(_) => Err(ApiError::new(Code::Forbidden, "only a golem may do this, not its owner")),
         }
     }

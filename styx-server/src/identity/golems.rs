@@ -2,16 +2,18 @@
 
 use anyhow::Result;
 use shared_proto::{
-    api::{Code, Enrol, GolemInfo, Revoke},
-    ids::{GolemId, HexBytes},
+    api::{Account, Code, Enrol, GolemInfo, Revoke},
+    ids::{Address, GolemId, HexBytes},
     limits::MAX_EPOCHS,
     money::Usdc,
     roster::{Roster, RosterError},
     sealed::Header,
+    signed::{Grant, Signed},
     time::Timestamp,
 };
+use std::collections::BTreeMap;
 
-use super::{Caller, Identity, Owner, accounts, caller::revoked};
+use super::{Caller, Identity, Owner, accounts, caller::Refusal};
 use crate::{
     backends::db::{Json, Target, Tx, sql},
     http::{ApiError, ApiResult},
@@ -21,7 +23,7 @@ use crate::{
 /// The key of every epoch, and room for what surrounds them.
 const MAX_ENVELOPE_BYTES: usize = 32 * MAX_EPOCHS as usize + 256;
 
-fn check_envelope(envelope: &HexBytes) -> ApiResult<()> {
+pub(super) fn check_envelope(envelope: &HexBytes) -> ApiResult<()> {
     if (1..=MAX_ENVELOPE_BYTES).contains(&envelope.0.len()) {
         return Ok(());
     }
@@ -29,13 +31,31 @@ fn check_envelope(envelope: &HexBytes) -> ApiResult<()> {
 }
 
 /// The offered roster must be exactly what the change makes of the current one.
-fn check_change(expected: Result<Roster, RosterError>, offered: &Roster) -> ApiResult<()> {
+pub(super) fn check_change(expected: Result<Roster, RosterError>, offered: &Roster) -> ApiResult<()> {
     let why = match expected {
         Ok(expected) if expected == *offered => return Ok(()),
         Ok(_) => "the roster is not the current one with just this change; fetch it and sign again".into(),
         Err(refusal) => refusal.to_string(),
     };
     Err(ApiError::new(Code::RosterConflict, why))
+}
+
+/// Gives each golem that stays in `roster` its new envelope.
+pub(super) async fn replace_envelopes(
+    tx: &mut Tx,
+    roster: &Roster,
+    envelopes: BTreeMap<GolemId, HexBytes>,
+) -> ApiResult<()> {
+    let staying = || roster.active().map(|member| member.golem);
+    if staying().count() != envelopes.len() || !staying().all(|golem| envelopes.contains_key(&golem)) {
+        return Err(ApiError::invalid("there must be one envelope for each golem that stays, and no other"));
+    }
+    for (member, envelope) in envelopes {
+        check_envelope(&envelope)?;
+        let update = sql("UPDATE golems SET envelope = $3 WHERE owner = $1 AND golem = $2");
+        update.bind(roster.owner).bind(member).bind(envelope.0).run(tx).await?;
+    }
+    Ok(())
 }
 
 fn no_such_golem(golem: GolemId) -> ApiError {
@@ -48,14 +68,10 @@ impl Identity {
         let Enrol { grant, roster, envelope, allowance } = request;
         check_envelope(&envelope)?;
         let golem = grant.message.golem().map_err(ApiError::invalid)?;
-        let root_signer = accounts::get(&self.db, owner.caller()).await?.charter.message.root_signer;
-        let authorities = [owner.id().address(), root_signer];
-        if grant.message.owner != owner.id()
-            || !grant.signer().is_ok_and(|signer| authorities.contains(&signer))
-        {
-            return Err(ApiError::invalid("the grant must be for, and signed by, the owner who signed in"));
-        }
-        if authorities.contains(&golem.address()) {
+        let account = accounts::get(&self.db, owner.caller()).await?;
+        let root_signer = account.charter.message.root_signer;
+        let holder = self.check_grant(&account, &grant).await?;
+        if [owner.id().address(), account.wallet, root_signer].contains(&golem.address()) {
             return Err(ApiError::invalid("a golem needs a key of its own, not its owner's"));
         }
         let offered = roster.verified(owner.id(), root_signer).map_err(ApiError::invalid)?;
@@ -64,20 +80,85 @@ impl Identity {
         let current = accounts::get(&mut tx, owner.caller()).await?.roster.message;
         if current != *offered {
             check_change(current.enrolling(&grant.message), offered)?;
-            sql("INSERT INTO golems (owner, golem, name, place, signed_grant, envelope, enrolled_at)
-                 VALUES ($1, $2, $3, $4, $5, $6, $7)")
+            sql("INSERT INTO golems (owner, golem, name, place, signed_grant, envelope, enrolled_at, agent, agent_holder)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)")
             .bind(owner.id())
             .bind(golem)
             .bind(grant.message.name.clone())
             .bind(current.members.len() as u64)
-            .bind(Json(grant))
-            .bind(envelope.0)
-            .bind(self.clock.now())
-            .run(&mut tx)
-            .await?;
+            .bind(Json(grant.clone())).bind(envelope.0).bind(self.clock.now()).bind(grant.message.agent.map(Json)).bind(holder).run(&mut tx).await?;
+            owner.caller().deed(self.clock.now()).record(&mut tx, "golem_enrolled", golem).await?;
             allowance::set(&mut tx, owner.id(), golem, allowance.unwrap_or(allowance::DEFAULT)).await?;
             accounts::replace_roster(&mut tx, owner, roster).await?;
         }
+        tx.commit().await?;
+        self.golem(owner.caller(), golem).await
+    }
+
+    /// Checks who signed the grant and, on the chain as it is now, any id that it names. Gives that id's owner.
+    async fn check_grant(&self, account: &Account, grant: &Signed<Grant>) -> ApiResult<Option<Address>> {
+        let (Signed { message, signature }, wallet) = (grant, account.wallet);
+        let by_root = message.agent.is_none() && grant.signer() == Ok(account.charter.message.root_signer);
+        if message.owner != account.charter.message.owner
+            || !(by_root || self.is_signed_by(wallet, message, signature).await?)
+        {
+            return Err(ApiError::invalid(
+                "the grant must be for, and signed by, the owner who signed in; by its wallet, if it names an agent",
+            ));
+        }
+        let forbid = |why: String| Err(ApiError::new(Code::Forbidden, why));
+        match (&self.agents, message.agent) {
+            (Some(agents), None) if agents.required => {
+                forbid(format!("this server needs each grant to name an id in {}", agents.registry))
+            }
+            (_, None) => Ok(None),
+            (None, Some(_)) => {
+                Err(ApiError::invalid("this server has no ERC-8004 registry to check the id in"))
+            }
+            (Some(agents), Some(agent)) if agent.registry != agents.registry => {
+                Err(ApiError::invalid(format!("this server takes only ids in {}", agents.registry)))
+            }
+            (Some(agents), Some(agent)) => match agents.ask(agent.id, self.clock.now()).await? {
+                Some(holder) if holder == wallet => Ok(Some(holder)),
+                Some(holder) => {
+                    forbid(format!("the ERC-8004 id {} belongs to {holder}, not to {wallet}", agent.id))
+                }
+                None => forbid(format!("there is no ERC-8004 id {} in {}", agent.id, agents.registry)),
+            },
+        }
+    }
+
+    /// Gives a golem a grant that names another id, or none.
+    pub(super) async fn regrant(
+        &self,
+        owner: &Owner,
+        golem: GolemId,
+        grant: Signed<Grant>,
+    ) -> ApiResult<GolemInfo> {
+        let account = accounts::get(&self.db, owner.caller()).await?;
+        let member = account.roster.message.member(golem).ok_or_else(|| no_such_golem(golem))?;
+        if !member.is_active()
+            || (&member.name, member.public_key) != (&grant.message.name, grant.message.public_key)
+        {
+            return Err(ApiError::invalid(
+                "the grant must have the name and key of a golem that is not revoked",
+            ));
+        }
+        let (holder, agent) = (self.check_grant(&account, &grant).await?, grant.message.agent);
+        let mut tx = self.db.begin_for(owner.id()).await?;
+        let update = sql(
+            "UPDATE golems SET signed_grant = $3, agent = $4, agent_holder = $5 WHERE owner = $1 AND golem = $2",
+        );
+        update
+            .bind(owner.id())
+            .bind(golem)
+            .bind(Json(grant))
+            .bind(agent.map(Json))
+            .bind(holder)
+            .run(&mut tx)
+            .await?;
+        let id = agent.map_or("none".into(), |agent| agent.id.to_string());
+        owner.caller().deed(self.clock.now()).record(&mut tx, "agent_set", format!("{golem}: {id}")).await?;
         tx.commit().await?;
         self.golem(owner.caller(), golem).await
     }
@@ -99,21 +180,11 @@ impl Identity {
         if !(already_revoked && current == offered) {
             let added = offered.fingerprints.get(current.fingerprints.len()..).unwrap_or_default();
             check_change(current.revoking(golem, added), offered)?;
-            let staying = || offered.active().map(|member| member.golem);
-            if staying().count() != envelopes.len() || !staying().all(|golem| envelopes.contains_key(&golem))
-            {
-                return Err(ApiError::invalid(
-                    "there must be one envelope for each golem that stays, and no other",
-                ));
-            }
-            for (member, envelope) in envelopes {
-                check_envelope(&envelope)?;
-                let update = sql("UPDATE golems SET envelope = $3 WHERE owner = $1 AND golem = $2");
-                update.bind(owner.id()).bind(member).bind(envelope.0).run(&mut tx).await?;
-            }
+            replace_envelopes(&mut tx, offered, envelopes).await?;
             let update =
                 sql("UPDATE golems SET envelope = NULL, revoked_at = $3 WHERE owner = $1 AND golem = $2");
             update.bind(owner.id()).bind(golem).bind(self.clock.now()).run(&mut tx).await?;
+            owner.caller().deed(self.clock.now()).record(&mut tx, "golem_revoked", golem).await?;
             accounts::replace_roster(&mut tx, owner, roster).await?;
         }
         tx.commit().await?;
@@ -129,6 +200,11 @@ impl Identity {
         let info = self.golem(owner.caller(), golem).await?;
         let mut tx = self.db.begin_for(owner.id()).await?;
         allowance::set(&mut tx, owner.id(), golem, monthly).await?;
+        owner
+            .caller()
+            .deed(self.clock.now())
+            .record(&mut tx, "allowance_set", format!("{golem}: {monthly} USDC"))
+            .await?;
         tx.commit().await?;
         Ok(GolemInfo { allowance: monthly, ..info })
     }
@@ -142,7 +218,7 @@ impl Identity {
     }
 
     pub(super) async fn golems(&self, caller: &Caller) -> Result<Vec<GolemInfo>> {
-        let select = sql("SELECT golem, name, enrolled_at, last_seen_at, died_at, revoked_at
+        let select = sql("SELECT golem, name, agent, enrolled_at, last_seen_at, died_at, revoked_at
                           FROM golems WHERE owner = $1 ORDER BY place");
         let rows = select.bind(caller.owner()).all(&self.db).await?;
         let allowances = allowance::all(&self.db, caller.owner(), self.clock.now()).await?;
@@ -153,6 +229,7 @@ impl Identity {
                 Ok(GolemInfo {
                     id,
                     name: row.get("name")?,
+                    agent: row.maybe("agent")?.map(|Json(agent)| agent),
                     enrolled_at: row.get("enrolled_at")?,
                     last_seen_at: row.maybe("last_seen_at")?,
                     died_at: row.maybe("died_at")?,
@@ -169,7 +246,7 @@ impl Identity {
 pub async fn check_writer(on: impl Into<Target<'_>>, header: &Header) -> ApiResult<()> {
     let select = sql("SELECT o.epoch, o.fingerprint FROM owners o JOIN golems g ON g.owner = o.owner
                       WHERE o.owner = $1 AND g.golem = $2 AND g.revoked_at IS NULL");
-    let row = select.bind(header.owner).bind(header.golem).optional(on).await?.ok_or_else(revoked)?;
+    let row = select.bind(header.owner).bind(header.golem).optional(on).await?.ok_or(Refusal::Revoked)?;
     let epoch: u32 = row.get("epoch")?;
     if header.epoch < epoch {
         let detail = format!(
@@ -183,6 +260,15 @@ pub async fn check_writer(on: impl Into<Target<'_>>, header: &Header) -> ApiResu
         return Err(ApiError::new(Code::WrongKey, detail));
     }
     Ok(())
+}
+
+/// Whether the roster knows the object's author and key, and the author could have had that key.
+pub async fn knows_author(tx: &mut Tx, header: &Header) -> Result<bool> {
+    let select = sql("SELECT roster FROM owners WHERE owner = $1").bind(header.owner);
+    let Some(row) = select.optional(tx).await? else { return Ok(false) };
+    let roster = row.get::<Json<Signed<Roster>>>("roster")?.0.message;
+    Ok(roster.fingerprint(header.epoch) == Some(header.fingerprint)
+        && roster.member(header.golem).is_some_and(|author| author.could_write_in(header.epoch)))
 }
 
 /// Notes that the author of this testament has died.

@@ -1,19 +1,37 @@
 //! Who is calling: accounts, their golems, and sessions.
 
 mod accounts;
+mod agents;
 mod caller;
 mod golems;
+mod rekey;
 mod routes;
 mod sessions;
+mod standing;
+pub mod wallets;
 
 use std::sync::Arc;
 
-pub use caller::{Bearer, Caller, Golem, Owner, not_signed_in};
-pub use golems::{check_writer, record_death};
+pub use accounts::{check_wallet, erase, has_account};
+pub use agents::Agents;
+use anyhow::Result;
+pub use caller::{Bearer, Caller, Golem, Owner, Wallet, not_signed_in};
+pub use golems::{check_writer, knows_author, record_death};
 pub use routes::routes;
-use shared_proto::time::Clock;
+pub use sessions::end_all_sessions;
+use shared_proto::{
+    ids::{Address, HexBytes},
+    signed::Signable,
+    time::Clock,
+};
 
-use crate::{backends::db::Db, config::Admission};
+use crate::{
+    backends::{
+        chain::{self, Chain},
+        db::Db,
+    },
+    config::Admission,
+};
 
 #[derive(Clone)]
 pub struct Identity {
@@ -21,6 +39,20 @@ pub struct Identity {
     pub clock: Arc<dyn Clock>,
     pub public_url: Option<Arc<str>>,
     pub admission: Arc<Admission>,
+    pub chain: Option<Chain>,
+    pub agents: Option<Arc<Agents>>,
+}
+
+impl Identity {
+    /// Whether the wallet signed the message, as a key or as a smart wallet.
+    pub async fn is_signed_by(
+        &self,
+        wallet: Address,
+        message: &impl Signable,
+        signature: &HexBytes,
+    ) -> Result<bool> {
+        chain::is_signed_by(self.chain.as_ref(), wallet, message.digest(), &signature.0).await
+    }
 }
 
 /// 256 random bits behind a prefix that secret scanners can know. Only its hash is stored.

@@ -2,14 +2,20 @@
 
 use axum::{extract::State, http::StatusCode};
 use shared_proto::{
-    api::{Account, Enrol, GolemInfo, GolemList, OpenAccount, Revoke, Session, SetAllowance},
+    api::{
+        Account, AuditLog, Enrol, GolemInfo, GolemList, OpenAccount, PageParams, Rekey, Revoke, Session,
+        SetAllowance,
+    },
     ids::GolemId,
-    signed::{SignIn, Signed},
+    signed::{Grant, SignIn, Signed},
 };
 use utoipa_axum::routes;
 
-use super::{Caller, Identity, Owner, accounts};
-use crate::http::{ApiResult, Json, LargeJson, Path, Routes};
+use super::{Caller, Identity, Owner, Wallet, accounts};
+use crate::{
+    audit_log,
+    http::{ApiResult, Json, LargeJson, Pager, Path, Query, Routes},
+};
 
 type Created<T> = (StatusCode, Json<T>);
 
@@ -20,6 +26,9 @@ pub fn routes(identity: Identity) -> Routes {
         .routes(routes!(list_golems, enrol_golem))
         .routes(routes!(revoke_golem))
         .routes(routes!(set_allowance))
+        .routes(routes!(set_grant))
+        .routes(routes!(rekey))
+        .routes(routes!(get_audit_log))
         .with_state(identity)
 }
 
@@ -91,4 +100,42 @@ async fn set_allowance(
     Json(body): Json<SetAllowance>,
 ) -> ApiResult<Json<GolemInfo>> {
     Ok(Json(identity.set_allowance(&owner, golem, body.allowance).await?))
+}
+
+/// Give a golem a grant that names another ERC-8004 id, or none (owner only)
+#[utoipa::path(put, path = "/v1/styx/golems/{golem}/grant", tag = "identity", params(("golem" = GolemId, Path)),
+    request_body = Signed<Grant>, responses((status = 200, description = "The golem", body = GolemInfo)))]
+async fn set_grant(
+    owner: Owner,
+    State(identity): State<Identity>,
+    Path(golem): Path<GolemId>,
+    Json(body): Json<Signed<Grant>>,
+) -> ApiResult<Json<GolemInfo>> {
+    Ok(Json(identity.regrant(&owner, golem, body).await?))
+}
+
+/// Move the account to a new root, and perhaps a new wallet (the owner's wallet only)
+#[utoipa::path(post, path = "/v1/styx/account/rekey", tag = "identity",
+    request_body = Rekey, responses((status = 200, description = "The account", body = Account)))]
+async fn rekey(
+    owner: Wallet,
+    State(identity): State<Identity>,
+    LargeJson(body): LargeJson<Rekey>,
+) -> ApiResult<Json<Account>> {
+    Ok(Json(identity.rekey(&owner, body).await?))
+}
+
+/// What was done in the account in the last 400 days, newest first (owner only)
+#[utoipa::path(get, path = "/v1/styx/audit-log", tag = "identity", params(PageParams),
+    responses((status = 200, description = "A page", body = AuditLog)))]
+async fn get_audit_log(
+    owner: Owner,
+    State(identity): State<Identity>,
+    Query(params): Query<PageParams>,
+) -> ApiResult<Json<AuditLog>> {
+    let pager = Pager::new(&identity.db, params.limit, params.cursor.as_deref()).await?;
+    let events =
+        audit_log::events(&identity.db, owner.id(), pager.position.unwrap_or(u64::MAX), pager.wanted());
+    let (items, next_cursor) = pager.finish(events.await?);
+    Ok(Json(AuditLog { items, next_cursor }))
 }

@@ -5,14 +5,15 @@ use std::time::Duration;
 use anyhow::Result;
 use axum::http::{HeaderMap, header};
 use shared_proto::{
-    api::{Code, Role, Session},
-    ids::{Address, Bytes32, GolemId, OwnerId},
+    api::{Code, Session},
+    ids::{Address, Bytes32, OwnerId},
     signed::{SignIn, Signed},
+    time::Timestamp,
 };
 
-use super::{Bearer, Caller, Identity, caller::revoked, new_secret};
+use super::{Bearer, Caller, Identity, caller::Refusal, new_secret, wallets};
 use crate::{
-    backends::db::sql,
+    backends::db::{Tx, sql},
     config::is_loopback_url,
     http::{ApiError, ApiResult},
 };
@@ -28,18 +29,9 @@ fn refused(detail: impl Into<String>) -> ApiError {
 impl Identity {
     pub(super) async fn sign_in(&self, signed: Signed<SignIn>) -> ApiResult<Session> {
         let (message, now) = (&signed.message, self.clock.now());
-        self.check_audience(&message.audience)?;
-        // The signature covers whole seconds only.
-        let expiry = shared_proto::time::Timestamp::from_seconds(message.expiry.seconds());
-        if expiry <= now || expiry > now + MAX_SIGN_IN_LIFE {
-            let minutes = MAX_SIGN_IN_LIFE.as_secs() / 60;
-            return Err(refused(format!(
-                "the expiry must be within {minutes} minutes after {now}, the server's time"
-            )));
-        }
-        let signer = signed.signer().map_err(|error| refused(error.to_string()))?;
-        let (owner, role) = self.recognise(message.owner, signer).await?;
-        let golem = (role == Role::Golem).then_some(GolemId::from(signer));
+        let expiry = self.check_addressed(&message.audience, message.expiry).map_err(refused)?;
+        let (caller, signer) = self.recognise(&signed).await?;
+        let Caller { owner, role, .. } = caller;
         let session = Session { token: new_secret("styx"), expires_at: now + SESSION_LIFE, owner, role };
 
         let mut tx = self.db.begin_for(owner).await?;
@@ -49,68 +41,117 @@ impl Identity {
         if spend_nonce.bind(signer).bind(message.nonce).bind(expiry).run(&mut tx).await? == 0 {
             return Err(refused("this sign-in was used before; sign one with a new nonce"));
         }
-        sql("INSERT INTO sessions (token_hash, owner, role, golem, expires_at) VALUES ($1, $2, $3, $4, $5)")
+        let insert =
+            sql("INSERT INTO sessions (token_hash, owner, signer, expires_at) VALUES ($1, $2, $3, $4)");
+        insert
             .bind(Bytes32::sha256(&session.token))
             .bind(owner)
-            .bind(role)
-            .bind(golem)
+            .bind(signer)
             .bind(session.expires_at)
             .run(&mut tx)
             .await?;
-        let seen = sql("UPDATE golems SET last_seen_at = $3 WHERE owner = $1 AND golem = $2");
-        seen.bind(owner).bind(golem).bind(now).run(&mut tx).await?;
+        if let Some(golem) = caller.golem() {
+            let seen = sql("UPDATE golems SET last_seen_at = $3 WHERE owner = $1 AND golem = $2");
+            seen.bind(owner).bind(golem).bind(now).run(&mut tx).await?;
+        } else if super::has_account(&mut tx, owner).await? {
+            caller.deed(now).record(&mut tx, "signed_in", signer).await?;
+        }
         tx.commit().await?;
         Ok(session)
     }
 
-    /// The audience is checked against a setting, never the `Host` header, which a relaying server could set.
-    fn check_audience(&self, audience: &str) -> ApiResult<()> {
+    /// Checks that a signed message is for this server and for now. Gives its expiry as it was signed.
+    ///
+    /// The audience is held to a setting, never the `Host` header, which a relaying server could set.
+    pub fn check_addressed(&self, audience: &str, expiry: Timestamp) -> Result<Timestamp, String> {
         match self.public_url.as_deref() {
-            Some(url) if audience.trim_end_matches('/').eq_ignore_ascii_case(url) => Ok(()),
-            Some(url) => Err(refused(format!("this server signs callers in only as {url}; use that URL"))),
-            None if is_loopback_url(audience) => Ok(()),
-            None => Err(refused(
-                "this server signs callers in only under a loopback URL until STYX_PUBLIC_URL is set",
-            )),
+            Some(url) if audience.trim_end_matches('/').eq_ignore_ascii_case(url) => {}
+            Some(url) => {
+                return Err(format!("this server takes signed messages only as {url}; use that URL"));
+            }
+            None if is_loopback_url(audience) => {}
+            None => return Err(
+                "this server takes signed messages only under a loopback URL until STYX_PUBLIC_URL is set"
+                    .into(),
+            ),
+        }
+        // The signature covers whole seconds only.
+        let (expiry, now) = (Timestamp::from_seconds(expiry.seconds()), self.clock.now());
+        if expiry <= now || expiry > now + MAX_SIGN_IN_LIFE {
+            let minutes = MAX_SIGN_IN_LIFE.as_secs() / 60;
+            return Err(format!(
+                "the expiry must be within {minutes} minutes after {now}, the server's time"
+            ));
+        }
+        Ok(expiry)
+    }
+
+    /// Who signed, and as what. The chain is asked only if no key that we know did.
+    async fn recognise(&self, signed: &Signed<SignIn>) -> ApiResult<(Caller, Address)> {
+        let (named, key) = (signed.message.owner, signed.signer());
+        if let Ok(key) = key
+            && let Some(caller) = self.admit_signer(named, key).await?
+        {
+            return Ok((caller, key));
+        }
+        if let Some(named) = named {
+            let wallet = wallets::wallet_of(&self.db, named).await?;
+            if self.is_signed_by(wallet, &signed.message, &signed.signature).await?
+                && let Some(caller) = self.admit_signer(Some(named), wallet).await?
+            {
+                return Ok((caller, wallet));
+            }
+        }
+        Err(match key {
+            Ok(_) => {
+                ApiError::new(Code::UnknownSigner, "no account on this server knows the key that signed")
+            }
+            Err(_) if self.chain.is_some() => {
+                refused("the signature is neither a key's nor the owner's smart wallet's")
+            }
+            Err(_) => refused(
+                "the signature is not a key's, and this server has no chain to ask about a smart wallet",
+            ),
+        })
+    }
+
+    /// `None` if the signer is nothing to the account that it names.
+    async fn admit_signer(&self, named: Option<OwnerId>, signer: Address) -> ApiResult<Option<Caller>> {
+        let owner = match named {
+            // A wallet may name itself, since after a rekey it need not know its owner's address.
+            Some(named) if named.address() == signer => {
+                wallets::owner_of(&self.db, signer).await?.ok_or_else(|| {
+                    ApiError::new(
+                        Code::UnknownSigner,
+                        "a rekey has moved this wallet's account to another wallet",
+                    )
+                })?
+            }
+            Some(named) => named,
+            None => match sql("SELECT owner FROM owners WHERE root_signer = $1")
+                .bind(signer)
+                .optional(&self.db)
+                .await?
+            {
+                Some(row) => row.get("owner")?,
+                None => return Ok(None),
+            },
+        };
+        match self.standing(owner, signer).await? {
+            Bearer::Valid(caller) => Ok(Some(caller)),
+            Bearer::Absent | Bearer::Refused(Refusal::Unknown) => Ok(None),
+            Bearer::Refused(refusal) => Err(refusal.into()),
         }
     }
 
-    async fn recognise(&self, named: Option<OwnerId>, signer: Address) -> ApiResult<(OwnerId, Role)> {
-        if let Some(owner) = named {
-            // A wallet needs no account to sign in: it does so in order to open one.
-            if owner.address() == signer {
-                return Ok((owner, Role::Owner));
-            }
-            let golem = sql("SELECT revoked_at FROM golems WHERE owner = $1 AND golem = $2");
-            if let Some(row) = golem.bind(owner).bind(signer).optional(&self.db).await? {
-                return row.maybe::<i64>("revoked_at")?.map_or(Ok((owner, Role::Golem)), |_| Err(revoked()));
-            }
-        }
-        let account =
-            sql("SELECT owner FROM owners WHERE root_signer = $1").bind(signer).optional(&self.db).await?;
-        match account.map(|row| row.get("owner")).transpose()? {
-            Some(owner) if named.is_none_or(|named| named == owner) => Ok((owner, Role::Recovery)),
-            _ => {
-                Err(ApiError::new(Code::UnknownSigner, "no account on this server knows the key that signed"))
-            }
-        }
-    }
-
-    /// Revocation is read here, on every request, so it ends a golem's sessions at once on every server.
     pub async fn authenticate(&self, headers: &HeaderMap) -> Result<Bearer> {
         let Some(value) = headers.get(header::AUTHORIZATION) else { return Ok(Bearer::Absent) };
-        let token = match value.to_str().ok().and_then(|value| value.split_once(' ')) {
-            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => token.trim(),
-            _ => return Ok(Bearer::Invalid),
-        };
-        let session = sql("SELECT s.owner, s.golem, g.revoked_at FROM sessions s
-                           LEFT JOIN golems g ON g.owner = s.owner AND g.golem = s.golem
-                           WHERE s.token_hash = $1 AND s.expires_at > $2");
-        Ok(match session.bind(Bytes32::sha256(token)).bind(self.clock.now()).optional(&self.db).await? {
-            None => Bearer::Invalid,
-            Some(row) if row.maybe::<i64>("revoked_at")?.is_some() => Bearer::Revoked,
-            Some(row) => Bearer::Valid(Caller { owner: row.get("owner")?, golem: row.maybe("golem")? }),
-        })
+        match value.to_str().ok().and_then(|value| value.split_once(' ')) {
+            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
+                self.standing_of_token(token.trim()).await
+            }
+            _ => Ok(Bearer::Refused(Refusal::Unknown)),
+        }
     }
 
     /// Forgets what has expired. Nonces are kept a while longer, in case servers' clocks differ.
@@ -125,4 +166,8 @@ impl Identity {
             .await?;
         tx.commit().await
     }
+}
+
+pub async fn end_all_sessions(tx: &mut Tx) -> Result<()> {
+    sql("DELETE FROM sessions").run(tx).await.map(drop)
 }

@@ -2,8 +2,13 @@
 //!
 //! Money enters from `treasury` into an owner's `credit:…`, and leaves it for `revenue`. A payment made with
 //! a request takes both steps at once, so money for work that cannot be done is simply left as credit.
+//! A withdrawal waits in `payouts` until the chain has confirmed it.
 
 pub mod allowance;
+mod audit;
+pub mod statement;
+
+pub use audit::{Totals, all_credit, audit, totals};
 
 use anyhow::{Result, ensure};
 use shared_proto::{
@@ -12,12 +17,18 @@ use shared_proto::{
     time::Timestamp,
 };
 
-use crate::backends::db::{Db, Target, Tx, sql};
+use crate::backends::db::{Target, Tx, sql};
 
 const TREASURY: &str = "treasury";
 const REVENUE: &str = "revenue";
+const PAYOUTS: &str = "payouts";
+/// What the operator bears when money that left, or never came, cannot be taken from its owner's credit.
+const LOSSES: &str = "losses";
+/// Between two owners, so that each row has one.
+const TRANSIT: &str = "transit";
 
 /// One movement of money.
+#[derive(Clone, Copy)]
 pub struct Posting<'a> {
     pub owner: OwnerId,
     /// On whose request.
@@ -42,78 +53,96 @@ pub async fn balance(on: impl Into<Target<'_>>, owner: OwnerId) -> Result<Usdc> 
 
 /// Credits a settled payment. The database refuses a second deposit with the same reference.
 pub async fn deposit(tx: &mut Tx, posting: &Posting<'_>) -> Result<()> {
-    let account = credit_account(posting.owner);
-    let add = sql("INSERT INTO balances (account, amount) VALUES ($1, $2)
-                   ON CONFLICT (account) DO UPDATE SET amount = balances.amount + $2");
-    add.bind(&*account).bind(posting.amount).run(tx).await?;
-    record(tx, "deposit", TREASURY, &account, posting).await
+    add(tx, "deposit", TREASURY, posting).await
 }
 
 /// Takes a fee from credit, for work of the given kind. `false`, and no change, if there is too little.
 pub async fn charge(tx: &mut Tx, kind: &str, posting: &Posting<'_>) -> Result<bool> {
+    take(tx, kind, REVENUE, posting).await
+}
+
+/// Sets credit aside to be paid out. `false`, and no change, if there is too little.
+pub async fn withdraw(tx: &mut Tx, posting: &Posting<'_>) -> Result<bool> {
+    take(tx, "withdrawal", PAYOUTS, posting).await
+}
+
+/// Ends a withdrawal whose money has left. The database refuses to end one twice, in either way.
+pub async fn pay_out(tx: &mut Tx, posting: &Posting<'_>) -> Result<()> {
+    record(tx, "payout", (PAYOUTS, TREASURY), posting, None).await
+}
+
+pub async fn cancel_withdrawal(tx: &mut Tx, posting: &Posting<'_>) -> Result<()> {
+    add(tx, "withdrawal_cancelled", PAYOUTS, posting).await
+}
+
+/// Books money that the treasury turns out not to have: from the owner's credit as far as that goes, and the
+/// rest as a loss, which it gives.
+pub async fn take_back(tx: &mut Tx, kind: &str, posting: &Posting<'_>) -> Result<Usdc> {
+    let covered = balance(&mut *tx, posting.owner).await?.min(posting.amount);
+    ensure!(
+        take(tx, kind, TREASURY, &Posting { amount: covered, ..*posting }).await?,
+        "a balance changed under its lock"
+    );
+    let lost = posting.amount.saturating_sub(covered);
+    if lost > Usdc::ZERO {
+        record(tx, kind, (LOSSES, TREASURY), &Posting { amount: lost, ..*posting }, None).await?;
+    }
+    Ok(lost)
+}
+
+/// Moves all of one owner's credit to another. `tx` holds the turns of both.
+pub async fn hand_over(tx: &mut Tx, from: OwnerId, to: OwnerId, at: Timestamp) -> Result<()> {
+    let amount = balance(&mut *tx, from).await?;
+    if amount > Usdc::ZERO {
+        let leaving = Posting { owner: from, golem: None, amount, reference: &to.to_string(), at };
+        ensure!(take(tx, "transfer", TRANSIT, &leaving).await?, "a balance changed under its lock");
+        add(tx, "transfer", TRANSIT, &Posting { owner: to, reference: &from.to_string(), ..leaving }).await?;
+    }
+    Ok(())
+}
+
+async fn add(tx: &mut Tx, kind: &str, from: &str, posting: &Posting<'_>) -> Result<()> {
+    let account = credit_account(posting.owner);
+    let add = sql("INSERT INTO balances (account, amount) VALUES ($1, $2)
+         ON CONFLICT (account) DO UPDATE SET amount = balances.amount + $2 RETURNING amount");
+    let after = add.bind(&*account).bind(posting.amount).one(&mut *tx).await?.get("amount")?;
+    record(tx, kind, (from, &account), posting, Some(after)).await
+}
+
+async fn take(tx: &mut Tx, kind: &str, to: &str, posting: &Posting<'_>) -> Result<bool> {
     if posting.amount == Usdc::ZERO {
         return Ok(true);
     }
     let account = credit_account(posting.owner);
-    let take = sql("UPDATE balances SET amount = amount - $2 WHERE account = $1 AND amount >= $2");
-    if take.bind(&*account).bind(posting.amount).run(tx).await? == 0 {
+    let take =
+        sql("UPDATE balances SET amount = amount - $2 WHERE account = $1 AND amount >= $2 RETURNING amount");
+    let Some(after) = take.bind(&*account).bind(posting.amount).optional(&mut *tx).await? else {
         return Ok(false);
-    }
-    record(tx, kind, &account, REVENUE, posting).await?;
+    };
+    record(tx, kind, (&account, to), posting, Some(after.get("amount")?)).await?;
     Ok(true)
 }
 
-async fn record(tx: &mut Tx, kind: &str, from: &str, to: &str, posting: &Posting<'_>) -> Result<()> {
-    let insert =
-        sql("INSERT INTO ledger (at, kind, from_account, to_account, amount, owner, golem, reference)
-                      VALUES ($1, $2, $3, $4, $5, $6, $7, $8)")
-        .bind(posting.at)
-        .bind(kind)
-        .bind(from)
-        .bind(to)
-        .bind(posting.amount)
-        .bind(posting.owner)
-        .bind(posting.golem)
-        .bind(posting.reference);
+async fn record(
+    tx: &mut Tx,
+    kind: &str,
+    (from, to): (&str, &str),
+    posting: &Posting<'_>,
+    balance: Option<Usdc>,
+) -> Result<()> {
+    let insert = sql(
+        "INSERT INTO ledger (at, kind, from_account, to_account, amount, owner, golem, reference, balance)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+    )
+    .bind(posting.at)
+    .bind(kind)
+    .bind(from)
+    .bind(to)
+    .bind(posting.amount)
+    .bind(posting.owner)
+    .bind(posting.golem)
+    .bind(posting.reference)
+    .bind(balance);
     ensure!(insert.run(tx).await? == 1, "the ledger took no row");
     Ok(())
-}
-
-#[derive(Debug, Default, serde::Serialize)]
-pub struct Totals {
-    pub received: Usdc,
-    pub earned: Usdc,
-    /// Owners' credit.
-    pub owed: Usdc,
-}
-
-pub async fn totals(db: &Db) -> Result<Totals> {
-    let row = sql("SELECT
-        (SELECT CAST(COALESCE(SUM(amount), 0) AS BIGINT) FROM ledger WHERE from_account = $1) AS received,
-        (SELECT CAST(COALESCE(SUM(amount), 0) AS BIGINT) FROM ledger WHERE to_account = $2) AS earned,
-        (SELECT CAST(COALESCE(SUM(amount), 0) AS BIGINT) FROM balances) AS owed")
-    .bind(TREASURY)
-    .bind(REVENUE)
-    .one(db)
-    .await?;
-    Ok(Totals { received: row.get("received")?, earned: row.get("earned")?, owed: row.get("owed")? })
-}
-
-/// Describes each account whose running balance is not the sum of its entries.
-pub async fn audit(db: &Db) -> Result<Vec<String>> {
-    let rows = sql("SELECT account, CAST(SUM(amount) AS BIGINT) AS excess FROM (
-            SELECT account, amount FROM balances
-            UNION ALL SELECT from_account, amount FROM ledger
-            UNION ALL SELECT to_account, -amount FROM ledger
-        ) AS entries WHERE account NOT IN ($1, $2) GROUP BY account HAVING SUM(amount) <> 0")
-    .bind(TREASURY)
-    .bind(REVENUE)
-    .all(db)
-    .await?;
-    rows.iter()
-        .map(|row| {
-            let (account, excess) = (row.get::<String>("account")?, row.get::<i64>("excess")?);
-            Ok(format!("the balance of {account} differs from its ledger entries by {excess} millionths"))
-        })
-        .collect()
 }

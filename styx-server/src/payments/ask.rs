@@ -1,5 +1,6 @@
 //! What a request says about paying.
 
+use super::extensions;
 use axum::{
     extract::FromRequestParts,
     http::{header, request::Parts},
@@ -8,7 +9,7 @@ use shared_proto::{
     api::{Code, IDEMPOTENCY_KEY, MAX_CHARGE},
     ids::{Address, Bytes32},
     money::Usdc,
-    x402::{self, Payment},
+    x402::{self, Payment, v1},
 };
 
 use crate::{
@@ -24,12 +25,15 @@ const MIN_QUOTE_CHARS: usize = 32;
 
 /// The headers of a priced request, for the OpenAPI document.
 #[derive(utoipa::IntoParams)]
-#[into_params(names("Idempotency-Key", "PAYMENT-SIGNATURE", "Styx-Max-Charge"), parameter_in = Header)]
+#[into_params(names("Idempotency-Key", "PAYMENT-SIGNATURE", "X-PAYMENT", "Styx-Max-Charge"), parameter_in = Header)]
 pub struct PricedHeaders(
     /// Repeats under one key, within 7 days, have one effect and one charge. 1 to 255 bytes.
     #[expect(dead_code, reason = "only its description is used")]
     Option<String>,
     /// An x402 v2 payment. Without it, the price is taken from credit if that suffices.
+    #[expect(dead_code, reason = "only its description is used")]
+    Option<String>,
+    /// An x402 v1 payment, in its place.
     #[expect(dead_code, reason = "only its description is used")]
     Option<String>,
     /// The most that may be taken from credit, in millionths of a USDC.
@@ -40,6 +44,8 @@ pub struct PricedHeaders(
 pub struct Ask {
     pub(super) caller: Option<Caller>,
     pub(super) payment: Option<Payment>,
+    /// The payment came as version 1, and its receipt goes back so.
+    pub(super) speaks_v1: bool,
     pub(super) max_charge: Usdc,
     key: Option<Vec<u8>>,
     pub(super) host: String,
@@ -63,28 +69,38 @@ impl Ask {
     }
 
     /// Who the payment says it is from. That is true only once it is verified.
-    fn payer(&self) -> Option<Address> {
+    pub(super) fn payer(&self) -> Option<Address> {
         Some(self.payment.as_ref()?.payload.authorization.from)
-    }
-
-    /// Whether the caller is signed in or, failing that, pays from `address`.
-    pub(super) fn speaks_for(&self, address: Address) -> bool {
-        self.caller.is_some() || self.payer() == Some(address)
     }
 }
 
-fn read_payment(header: &[u8]) -> ApiResult<Payment> {
-    let invalid =
-        |why: String| ApiError::new(Code::InvalidPayment, format!("the PAYMENT-SIGNATURE header {why:.300}"));
+/// The payment as version 2 has it, and whether it came as version 1. Its own word decides, not the header's name.
+fn read_payment(name: &str, header: &[u8]) -> ApiResult<(Payment, bool)> {
+    let invalid = |why: String| {
+        ApiError::new(Code::InvalidPayment, format!("the {} header {why:.300}", name.to_uppercase()))
+    };
     if header.len() > MAX_PAYMENT_BYTES {
         return Err(invalid(format!("is over {MAX_PAYMENT_BYTES} bytes")));
     }
-    let payment: Payment = x402::decode_header(header)
-        .map_err(|error| invalid(format!("is not an x402 v2 `exact` payment: {error}")))?;
-    if payment.x402_version != x402::VERSION {
-        return Err(invalid(format!("has x402Version {}, but this server takes 2", payment.x402_version)));
+    let unfit = |error: &dyn std::fmt::Display| {
+        invalid(format!("is not an x402 `exact` payment by EIP-3009: {error}"))
+    };
+    let json: serde_json::Value = x402::decode_header(header).map_err(|error| unfit(&error))?;
+    match &json["x402Version"] {
+        version if version == x402::VERSION => {
+            Ok((serde_json::from_value(json).map_err(|error| unfit(&error))?, false))
+        }
+        version if version == v1::VERSION => {
+            let payment: v1::Payment = serde_json::from_value(json).map_err(|error| unfit(&error))?;
+            Ok((
+                payment
+                    .upgraded()
+                    .ok_or_else(|| invalid("names a network other than base and base-sepolia".into()))?,
+                true,
+            ))
+        }
+        _ => Err(invalid("needs an x402Version of 1 or 2".into())),
     }
-    Ok(payment)
 }
 
 impl<S: Send + Sync> FromRequestParts<S> for Ask {
@@ -101,16 +117,23 @@ impl<S: Send + Sync> FromRequestParts<S> for Ask {
             .map(|value| Usdc::parse_micros(&String::from_utf8_lossy(value)))
             .transpose()
             .map_err(|error| ApiError::invalid(format!("Styx-Max-Charge: {error}")))?;
+        let given = [x402::PAYMENT_SIGNATURE, v1::PAYMENT]
+            .into_iter()
+            .find_map(|name| Some(read_payment(name, header(name)?)));
+        let (payment, speaks_v1) = given.transpose()?.unzip();
+        let identifier = payment.as_ref().map(extensions::identifier).transpose()?.flatten();
+        let key = key.or(identifier.map(str::as_bytes)).map(Vec::from);
         Ok(Self {
             caller,
-            payment: header(x402::PAYMENT_SIGNATURE).map(read_payment).transpose()?,
+            payment,
+            speaks_v1: speaks_v1 == Some(true),
             max_charge: max_charge.unwrap_or(Usdc::MAX),
-            key: key.map(Vec::from),
+            key,
             host: format!(
-                "{:.255}",
+                "{:.100}",
                 String::from_utf8_lossy(header(header::HOST.as_str()).unwrap_or(b"localhost"))
             ),
-            path: format!("{:.512}", parts.uri.path_and_query().map_or("/", |path| path.as_str())),
+            path: format!("{:.200}", parts.uri.path_and_query().map_or("/", |path| path.as_str())),
         })
     }
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use shared_proto::ids::Address;
 
-use super::RESOLVE_JOB;
+use super::{CONFIRM_JOB, RESOLVE_JOB};
 use crate::backends::db::{Db, sql};
 
 /// Each check is one statement, so that it sees one moment even on a busy server. It selects `id`s at fault.
@@ -18,6 +18,9 @@ const CHECKS: &[(&str, &str)] = &[
         "SELECT reference AS id FROM ledger l WHERE kind = 'deposit' AND NOT EXISTS
          (SELECT 1 FROM payments p WHERE p.id = l.reference AND p.state IN ('settled', 'credited'))",
     ),
+];
+
+const SANDBOX_CHECKS: &[(&str, &str)] = &[
     (
         "is booked, but the sandbox has no transfer of its amount",
         "SELECT id FROM payments p WHERE state IN ('settled', 'credited') AND NOT EXISTS
@@ -30,22 +33,36 @@ const CHECKS: &[(&str, &str)] = &[
     ),
 ];
 
-/// The faults, and the number of payments whose outcome a job has yet to find.
-pub async fn audit(db: &Db, payee: Address) -> Result<(Vec<String>, u64)> {
+/// Describes each fault.
+/// `sandbox_payee` is set in a sandbox.
+pub async fn audit(db: &Db, sandbox_payee: Option<Address>) -> Result<Vec<String>> {
     let mut faults = Vec::new();
     let unattended = sql("SELECT id FROM payments p WHERE pending IS NOT NULL AND NOT EXISTS
                           (SELECT 1 FROM jobs WHERE kind = $1 AND key = p.id)");
     let unattended = ("is open, and no job will resolve it", unattended.bind(RESOLVE_JOB));
-    let unknown = sql("SELECT id FROM sandbox_transfers t WHERE payee = $1 AND NOT EXISTS
-                       (SELECT 1 FROM payments p WHERE p.id = t.id AND p.state <> 'claimed')");
-    let unknown = ("paid us in the sandbox, but was never sent for settling", unknown.bind(payee));
-    let checks: Vec<_> =
-        CHECKS.iter().map(|(fault, check)| (*fault, sql(check))).chain([unattended, unknown]).collect();
+    let unwatched = sql("SELECT id FROM payments p WHERE standing = 'unconfirmed'
+         AND NOT EXISTS (SELECT 1 FROM jobs WHERE kind = $1 AND key = p.id)");
+    let mut checks =
+        vec![unattended, ("is unconfirmed, and no job will confirm it", unwatched.bind(CONFIRM_JOB))];
+    checks.extend(CHECKS.iter().map(|(fault, check)| (*fault, sql(check))));
+    if let Some(payee) = sandbox_payee {
+        let unknown = sql("SELECT id FROM sandbox_transfers t WHERE payee = $1
+             AND NOT EXISTS (SELECT 1 FROM payments p WHERE p.id = t.id AND p.state <> 'claimed')");
+        checks.push(("paid us in the sandbox, but was never sent for settling", unknown.bind(payee)));
+        checks.extend(SANDBOX_CHECKS.iter().map(|(fault, check)| (*fault, sql(check))));
+    }
     for (fault, check) in checks {
         for row in check.all(db).await? {
             faults.push(format!("payment {} {fault}", row.get::<String>("id")?));
         }
     }
-    let open = sql("SELECT COUNT(*) AS open FROM payments WHERE pending IS NOT NULL").one(db).await?;
-    Ok((faults, open.get("open")?))
+    Ok(faults)
+}
+
+/// How many payments wait for a job to find their outcome, and how many were reversed.
+pub async fn counts(db: &Db) -> Result<(u64, u64)> {
+    let select = sql("SELECT (SELECT COUNT(*) FROM payments WHERE pending IS NOT NULL) AS open,
+         (SELECT COUNT(*) FROM payments WHERE standing = 'reversed') AS reversed");
+    let row = select.one(db).await?;
+    Ok((row.get("open")?, row.get("reversed")?))
 }

@@ -1,6 +1,9 @@
 //! A request that brings its payment: validate, price, verify, claim, stage, settle, make visible.
 
-use shared_proto::{ids::Bytes32, x402::Payment};
+use shared_proto::{
+    ids::{Bytes32, OwnerId},
+    x402::Payment,
+};
 
 use super::{
     Ask, Gate, Order, Reply, Till,
@@ -10,7 +13,7 @@ use super::{
     settlement::payment_id,
     turns::busy,
 };
-use crate::http::ApiResult;
+use crate::{http::ApiResult, identity::wallets};
 
 impl Gate {
     pub(super) async fn by_x402<O: Order>(
@@ -21,7 +24,7 @@ impl Gate {
         ask: &Ask,
     ) -> ApiResult<Reply> {
         let payer = payment.payload.authorization.from;
-        let id = payment_id(&till.token, &payment.payload.authorization);
+        let id = payment_id(&till.token, payer, payment.payload.authorization.nonce);
         let names = ask.key_hash().iter().map(Bytes32::to_string).chain([id.clone()]).collect();
         let _turn = self.turns.take(names).await?;
         // With no session a key belongs to the payer, who is known only once the payment is verified.
@@ -43,6 +46,12 @@ impl Gate {
             return Ok(reply);
         }
 
+        let owner = match ask.caller {
+            Some(caller) => caller.owner(),
+            None => {
+                wallets::credit_holder(&self.db, order.beneficiary().map_or(payer, OwnerId::address)).await?
+            }
+        };
         let work = match order.stage(choice).await {
             Ok(work) => work,
             Err(error) => {
@@ -52,14 +61,14 @@ impl Gate {
         };
         let pending = Pending {
             payment,
-            owner: ask.caller.map(|caller| caller.owner()).or(order.beneficiary()).unwrap_or(payer.into()),
+            owner,
             golem: ask.caller.and_then(|caller| caller.golem()),
             key_hash: ask.key_hash(),
             is_top_up: O::IS_TOP_UP,
             kind: O::KIND.into(),
             work: json_reply(&work)?,
         };
-        if !self.open(&id, digest(order).await?, &pending).await? {
+        if !self.open(till, &id, digest(order).await?, &pending).await? {
             // A copy on another server got there first, with this payment or this key.
             claims::release(&self.db, &id).await?;
             self.abandon(&work).await?;
@@ -81,8 +90,7 @@ impl Gate {
         let prices = order.prices();
         let choice = till.choice(payment, &prices, self.clock.now().seconds(), order.window());
         let choice = choice.map_err(|reason| self.refusal(till, order, ask, &reason))?;
-        // Whoever settles is given our terms: not what the payer echoed, and not the secret quote.
-        let payment = Payment { accepted: till.offer(&prices[choice], order.window()), ..payment.clone() };
+        let payment = self.for_settling::<O>(till, till.offer(&prices[choice], order.window()), payment, ask);
         match till.verify(&payment).await? {
             Some(reason) => Err(self.refusal(till, order, ask, &reason)),
             None => Ok((choice, payment)),

@@ -6,10 +6,10 @@ use shared_proto::{
     api::Code,
     ids::Bytes32,
     time::days,
-    x402::{self, Offer, Payment, PaymentRequired, Resource},
+    x402::{self, Offer, Payment, PaymentRequired, Resource, v1},
 };
 
-use super::{Ask, Gate, Order, Price, Till};
+use super::{Ask, Gate, Order, Price, Till, extensions};
 use crate::http::ApiError;
 
 /// Facilitators refuse a payment with under 6 s left to live.
@@ -21,20 +21,9 @@ const MAX_EXTRA_VALIDITY: Duration = days(1);
 impl Till {
     /// Our terms for `price`, with no quote.
     pub(super) fn offer(&self, price: &Price, window: Duration) -> Offer {
-        let extra = [("name", self.token.name.into()), ("version", self.token.version.into())];
-        Offer {
-            scheme: x402::SCHEME.into(),
-            network: self.token.network(),
-            amount: price.amount,
-            asset: self.token.address,
-            pay_to: self.payee,
-            max_timeout_seconds: window.as_secs(),
-            extra: extra
-                .into_iter()
-                .chain(price.buys.clone())
-                .map(|(key, value)| (key.into(), value.into()))
-                .collect(),
-        }
+        let mut offer = Offer::new(&self.token, price.amount, self.payee, window.as_secs());
+        offer.extra.extend(price.buys.clone().map(|(key, value)| (key.into(), value.into())));
+        offer
     }
 
     /// Which of `prices` the payment pays, or why none. Only what is signed decides.
@@ -64,7 +53,7 @@ impl Till {
 }
 
 impl Gate {
-    /// A 402, with an offer for each of the order's prices.
+    /// A 402, with an offer for each of the order's prices: version 2's in a header, and version 1's in the body.
     pub(super) fn challenge<O: Order>(
         &self,
         till: &Till,
@@ -79,18 +68,42 @@ impl Gate {
             offer.extra.insert("quote".into(), quote.clone().into());
             offer
         };
-        let url = match self.public_url.as_deref() {
-            Some(base) => format!("{base}{}", ask.path),
-            None => format!("http://{}{}", ask.host, ask.path),
-        };
         let challenge = PaymentRequired {
             x402_version: x402::VERSION,
-            error: Some(why.into()),
-            resource: Resource { url, description: format!("{}{}", O::DESCRIPTION, till.notice) },
+            error: Some(format!("{why:.200}")),
+            resource: self.resource::<O>(till, ask, &ask.path),
             accepts: order.prices().iter().map(offer).collect(),
+            extensions: extensions::for_challenge(O::discovery()),
         };
         ApiError::new(code, format!("{why}{}", till.notice))
             .with_header(x402::PAYMENT_REQUIRED, x402::encode_header(&challenge))
+            .with_fields(&v1::PaymentRequired::like(&challenge, &till.token))
+    }
+
+    fn resource<O: Order>(&self, till: &Till, ask: &Ask, path: &str) -> Resource {
+        Resource {
+            url: self.public_url.clone().unwrap_or_else(|| format!("http://{}", ask.host)) + path,
+            description: format!("{}{}", O::DESCRIPTION, till.notice),
+            mime_type: "application/json".into(),
+        }
+    }
+
+    /// What whoever settles is given: our terms, and none of what the payer echoed, such as the secret quote.
+    /// It learns the route only if that is one to be listed.
+    pub(super) fn for_settling<O: Order>(
+        &self,
+        till: &Till,
+        offer: Offer,
+        payment: &Payment,
+        ask: &Ask,
+    ) -> Payment {
+        let discovery = O::discovery().filter(|_| self.public_url.is_some());
+        let path = ask.path.split('?').next().filter(|_| discovery.is_some()).unwrap_or("/");
+        Payment {
+            resource: Some(self.resource::<O>(till, ask, path)),
+            extensions: extensions::for_facilitator(discovery),
+            ..Payment::new(offer, payment.payload.clone())
+        }
     }
 
     pub(super) fn refusal<O: Order>(&self, till: &Till, order: &O, ask: &Ask, reason: &str) -> ApiError {

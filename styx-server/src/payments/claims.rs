@@ -5,6 +5,8 @@
 //! claimed ─► settling ─► [unknown] ─► settled | credited | failed
 //!               └───────► refused ──► credited | failed
 //! ```
+//!
+//! A failed payment's nonce can be claimed again, under a new authorization.
 
 use std::time::Duration;
 
@@ -14,11 +16,15 @@ use shared_proto::{
     ids::{Address, Bytes32, GolemId, OwnerId},
     money::Usdc,
     time::{Timestamp, days},
-    x402::{Payment, Receipt},
+    x402::{Authorization, Payment},
 };
 
-use super::Ask;
-use crate::backends::db::{Db, Json, Tx, sql};
+use super::{Ask, Landing};
+use crate::backends::{
+    chain::Moved,
+    db::{Db, Json, Tx, sql},
+    secrets::Secrets,
+};
 
 /// How long a payment that took no money is remembered. Those that did are kept for good.
 const RETENTION: Duration = days(7);
@@ -41,11 +47,18 @@ pub enum State {
     /// Settling was refused, and the work given up. Until it expires, someone else could still submit it.
     Refused { reason: String, pending: Box<Pending> },
     /// The money came and the work is done.
-    Settled { amount: Usdc, digest: Bytes32, receipt: Receipt, json: String },
+    Settled { amount: Usdc, digest: Bytes32, paid: Paid, json: String },
     /// The money came, the work could no longer be done, and the money is credit.
-    Credited { receipt: Receipt, why: String },
+    Credited { paid: Paid, why: String },
     /// No money moved, and none can.
     Failed { reason: String },
+}
+
+/// What a receipt says.
+#[derive(Clone, Copy)]
+pub struct Paid {
+    pub payer: Address,
+    pub transaction: Option<Bytes32>,
 }
 
 /// All that it takes to finish a request without its caller.
@@ -60,6 +73,12 @@ pub struct Pending {
     pub work: String,
 }
 
+impl Pending {
+    pub fn authorization(&self) -> &Authorization {
+        &self.payment.payload.authorization
+    }
+}
+
 impl Claim {
     /// A used payment is public, so showing it proves nothing. This asks for something that is not.
     pub fn admits(&self, ask: &Ask) -> bool {
@@ -70,22 +89,24 @@ impl Claim {
     }
 }
 
-pub async fn find(db: &Db, id: &str) -> Result<Option<Claim>> {
-    let select = sql("SELECT state, payer, caller, key_hash, quote_hash, claimed_at, amount, digest, pending, receipt, result
-                      FROM payments WHERE id = $1");
+pub async fn find(db: &Db, secrets: &Secrets, id: &str) -> Result<Option<Claim>> {
+    let select = sql("SELECT state, payer, caller, key_hash, quote_hash, claimed_at, amount, digest, pending, tx_hash, result
+         FROM payments WHERE id = $1");
     let Some(row) = select.bind(id).optional(db).await? else { return Ok(None) };
-    let receipt = || row.get("receipt").map(|Json(receipt)| receipt);
+    let paid = Paid { payer: row.get("payer")?, transaction: row.maybe("tx_hash")? };
+    let pending =
+        || anyhow::Ok(serde_json::from_slice(&secrets.unwrap(id, &row.get::<String>("pending")?)?)?);
     let state = match &*row.get::<String>("state")? {
         "claimed" => State::Claimed,
-        "settling" | "unknown" => State::Open(row.get::<Json<_>>("pending")?.0),
+        "settling" | "unknown" => State::Open(pending()?),
         "settled" => State::Settled {
             amount: row.get("amount")?,
             digest: row.get("digest")?,
-            receipt: receipt()?,
+            paid,
             json: row.get("result")?,
         },
-        "credited" => State::Credited { receipt: receipt()?, why: row.get("result")? },
-        "refused" => State::Refused { reason: row.get("result")?, pending: row.get::<Json<_>>("pending")?.0 },
+        "credited" => State::Credited { paid, why: row.get("result")? },
+        "refused" => State::Refused { reason: row.get("result")?, pending: pending()? },
         "failed" => State::Failed { reason: row.get("result")? },
         other => bail!("payment {id} has the unknown state {other}"),
     };
@@ -103,7 +124,9 @@ pub async fn find(db: &Db, id: &str) -> Result<Option<Claim>> {
 /// `false` if the payment is claimed already.
 pub async fn claim(db: &Db, id: &str, payer: Address, ask: &Ask, now: Timestamp) -> Result<bool> {
     let insert = sql("INSERT INTO payments (id, state, payer, caller, key_hash, quote_hash, claimed_at)
-                      VALUES ($1, 'claimed', $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING")
+                      VALUES ($1, 'claimed', $2, $3, $4, $5, $6)
+         ON CONFLICT (id) DO UPDATE SET state = 'claimed', caller = $3, key_hash = $4, quote_hash = $5, claimed_at = $6
+         WHERE payments.state = 'failed'")
     .bind(id)
     .bind(payer)
     .bind(ask.caller.map(|caller| caller.owner()))
@@ -118,12 +141,23 @@ pub async fn release(db: &Db, id: &str) -> Result<()> {
     db.write(sql("DELETE FROM payments WHERE id = $1 AND state = 'claimed'").bind(id)).await.map(drop)
 }
 
-pub async fn begin_settling(tx: &mut Tx, id: &str, digest: Bytes32, pending: Pending) -> Result<bool> {
+pub async fn begin_settling(
+    tx: &mut Tx,
+    secrets: &Secrets,
+    id: &str,
+    digest: Bytes32,
+    pending: &Pending,
+) -> Result<bool> {
     let update =
-        sql("UPDATE payments SET state = 'settling', attempts = 1, amount = $2, digest = $3, pending = $4
-                      WHERE id = $1 AND state = 'claimed'");
-    let amount = pending.payment.payload.authorization.value;
-    Ok(update.bind(id).bind(amount).bind(digest).bind(Json(pending)).run(tx).await? == 1)
+        sql("UPDATE payments SET state = 'settling', attempts = 1, owner = $2, transfer = $3, amount = $4,
+         digest = $5, pending = $6 WHERE id = $1 AND state = 'claimed'")
+        .bind(id)
+        .bind(pending.owner)
+        .bind(Json(pending.authorization().clone()))
+        .bind(pending.authorization().value)
+        .bind(digest)
+        .bind(secrets.wrap(id, &serde_json::to_vec(pending)?));
+    Ok(update.run(tx).await? == 1)
 }
 
 pub async fn mark_unknown(db: &Db, id: &str) -> Result<()> {
@@ -145,17 +179,67 @@ pub async fn refuse(tx: &mut Tx, id: &str, reason: &str) -> Result<bool> {
     Ok(update.bind(id).bind(reason).run(tx).await? == 1)
 }
 
-/// Locks a payment for `tx` to close, and says whether it was refused. `None` if it is closed.
-pub async fn lock(tx: &mut Tx, id: &str) -> Result<Option<bool>> {
-    let lock = sql("UPDATE payments SET state = state WHERE id = $1 AND pending IS NOT NULL RETURNING state");
-    lock.bind(id).optional(tx).await?.map(|row| Ok(row.get::<String>("state")? == "refused")).transpose()
+/// Locks a payment for `tx` to close, and says whether it was refused. `None` if it is closed, or is open again
+/// under another authorization, of which the caller knows nothing.
+pub async fn lock(tx: &mut Tx, id: &str, pending: &Pending) -> Result<Option<bool>> {
+    let lock = sql("UPDATE payments SET state = state
+         WHERE id = $1 AND pending IS NOT NULL AND transfer = $2 AND owner = $3 RETURNING state");
+    let row =
+        lock.bind(id).bind(Json(pending.authorization().clone())).bind(pending.owner).optional(tx).await?;
+    row.map(|row| Ok(row.get::<String>("state")? == "refused")).transpose()
 }
 
 /// Records the outcome of a payment that `tx` has locked.
-pub async fn close(tx: &mut Tx, id: &str, state: &str, receipt: Option<Receipt>, result: &str) -> Result<()> {
-    let update =
-        sql("UPDATE payments SET state = $2, receipt = $3, result = $4, pending = NULL WHERE id = $1");
-    update.bind(id).bind(state).bind(receipt.map(Json)).bind(result).run(tx).await.map(drop)
+pub async fn close(
+    tx: &mut Tx,
+    id: &str,
+    state: &str,
+    landing: Option<&Landing>,
+    result: &str,
+) -> Result<()> {
+    sql("UPDATE payments SET state = $2, tx_hash = $3, standing = $4, result = $5, pending = NULL WHERE id = $1")
+        .bind(id)
+        .bind(state)
+        .bind(landing.and_then(|landing| landing.transaction))
+        .bind(landing.map(|landing| if landing.confirmed { "confirmed" } else { "unconfirmed" }.to_owned()))
+        .bind(result)
+        .run(tx)
+        .await
+        .map(drop)
+}
+
+/// Records a payment that only the chain remembers. `false` if the books have it after all.
+pub async fn book_stray(
+    tx: &mut Tx,
+    id: &str,
+    owner: OwnerId,
+    moved: &Moved,
+    now: Timestamp,
+) -> Result<bool> {
+    let upsert = sql("INSERT INTO payments (id, state, payer, claimed_at, owner, amount, tx_hash, result, standing)
+         VALUES ($1, 'credited', $2, $3, $4, $5, $6, $7, 'confirmed')
+         ON CONFLICT (id) DO UPDATE SET state = 'credited', owner = $4, amount = $5, tx_hash = $6, result = $7,
+             standing = 'confirmed' WHERE payments.state IN ('claimed', 'failed')");
+    let why = "its request was lost when the server's database was restored";
+    let upsert = upsert
+        .bind(id)
+        .bind(moved.from)
+        .bind(now)
+        .bind(owner)
+        .bind(moved.amount)
+        .bind(moved.transaction)
+        .bind(why);
+    Ok(upsert.run(tx).await? == 1)
+}
+
+/// Forgets what an owner's payments bought. The payments stay, as the ledger does.
+pub async fn erase(tx: &mut Tx, owner: OwnerId) -> Result<()> {
+    sql("DELETE FROM idempotency_keys WHERE owner = $1 AND payment IS NULL").bind(owner).run(tx).await?;
+    sql("UPDATE payments SET result = '{}' WHERE owner = $1 AND state = 'settled'")
+        .bind(owner)
+        .run(tx)
+        .await
+        .map(drop)
 }
 
 pub async fn purge(db: &Db, now: Timestamp) -> Result<()> {

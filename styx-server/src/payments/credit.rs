@@ -1,5 +1,6 @@
 //! Prepaid credit.
 
+use serde_json::json;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -13,11 +14,11 @@ use shared_proto::{
 };
 use utoipa_axum::routes;
 
-use super::{Ask, Gate, Order, Price, PricedHeaders, Reply, Work, json_reply};
+use super::{Ask, Discovery, Gate, Order, Price, PricedHeaders, Reply, Work, json_reply};
 use crate::{
     backends::db::Tx,
     http::{ApiError, ApiResult, Json, Routes},
-    identity::Caller,
+    identity::{Caller, wallets},
     ledger,
 };
 
@@ -39,6 +40,18 @@ impl Order for TopUpWork {
     const KIND: &'static str = "top_up";
     const DESCRIPTION: &'static str = "Prepaid Styx credit";
     const IS_TOP_UP: bool = true;
+
+    fn discovery() -> Option<Discovery> {
+        let properties = json!({
+            "amount": { "type": "string", "description": "Millionths of a USDC" },
+            "beneficiary": { "type": "string", "description": "Who is credited; the payer by default" },
+        });
+        Some(Discovery {
+            example: json!({ "amount": "1000000" }),
+            schema: json!({ "type": "object", "properties": properties, "required": ["amount"] }),
+            reply_example: json!({ "owner": OwnerId([0; 20]), "amount": "1000000", "balance": "1000000" }),
+        })
+    }
 
     fn prices(&self) -> Vec<Price> {
         Price::only(self.request.amount)
@@ -70,7 +83,7 @@ impl Work for TopUpWork {
 }
 
 pub fn routes(gate: Arc<Gate>) -> Routes {
-    Routes::new().routes(routes!(get_credit, top_up)).with_state(gate)
+    Routes::new().routes(routes!(get_credit, top_up)).routes(routes!(get_wallet)).with_state(gate)
 }
 
 /// The owner's credit
@@ -90,6 +103,22 @@ async fn top_up(ask: Ask, State(gate): State<Arc<Gate>>, Json(request): Json<Top
             "the least top-up is {MIN_TOP_UP} USDC, or \"{micros}\" in JSON"
         )));
     }
-    let show_balance = request.beneficiary.is_none_or(|owner| ask.speaks_for(owner.address()));
+    let show_balance = match ask.payer() {
+        Some(payer) if ask.caller.is_none() => {
+            let credited =
+                wallets::credit_holder(&gate.db, request.beneficiary.map_or(payer, OwnerId::address)).await?;
+            wallets::wallet_of(&gate.db, credited).await? == payer
+        }
+        _ => true,
+    };
     gate.run(TopUpWork { request, show_balance }, ask).await
+}
+
+/// The USDC in the caller's own wallet: a golem's, or the owner's
+#[utoipa::path(get, path = "/v1/styx/wallet", tag = "payments",
+    responses((status = 200, description = "The balance", body = Balance)))]
+async fn get_wallet(caller: Caller, State(gate): State<Arc<Gate>>) -> ApiResult<Json<Balance>> {
+    let till =
+        gate.till.as_ref().ok_or_else(|| ApiError::not_found("money on this server, which is free"))?;
+    Ok(Json(Balance { balance: till.settlement.balance(caller.address()).await? }))
 }

@@ -1,25 +1,20 @@
 //! One priced request: choosing how it is paid, and paying it from credit.
 
 use std::sync::Arc;
+use tokio_util::task::TaskTracker;
 
 use anyhow::Result;
-use shared_proto::{
-    api::Code,
-    ids::{Address, Bytes32},
-    money::Usdc,
-    time::Clock,
-    x402::Token,
-};
+use shared_proto::{api::Code, ids::Bytes32, money::Usdc, time::Clock};
 use tracing::Instrument;
 
 use super::{
-    Ask, Order, Reply, Settlement, Work, claims,
+    Ask, Order, Reply, Till, Work, claims,
     idempotency::{self, Earlier, Outcome},
     replay::digest,
     turns::{Turns, busy},
 };
 use crate::{
-    backends::db::Db,
+    backends::{db::Db, secrets::Secrets},
     http::{ApiError, ApiResult},
     identity::{self, Caller},
     ledger::{self, Posting, allowance},
@@ -28,39 +23,48 @@ use crate::{
 /// Finds stored work again from its order's kind and its JSON.
 pub type Decoder = fn(&str, &str) -> Result<Box<dyn Work>>;
 
-/// How x402 payments are taken. A free server has none.
-pub struct Till {
-    pub settlement: Arc<dyn Settlement>,
-    pub token: Token,
-    pub payee: Address,
-    /// Appended to what a payer reads.
-    pub notice: &'static str,
-}
-
 pub struct Gate {
     pub(super) db: Db,
     pub(super) clock: Arc<dyn Clock>,
-    pub(super) till: Option<Till>,
+    pub(super) secrets: Secrets,
+    pub till: Option<Till>,
     pub(super) public_url: Option<String>,
     pub(super) decode: Decoder,
     pub(super) turns: Turns,
+    tasks: TaskTracker,
 }
 
 impl Gate {
     pub fn new(
         db: Db,
         clock: Arc<dyn Clock>,
+        secrets: Secrets,
         till: Option<Till>,
         public_url: Option<String>,
         decode: Decoder,
     ) -> Self {
-        Self { db, clock, till, public_url, decode, turns: Turns::default() }
+        Self {
+            db,
+            clock,
+            secrets,
+            till,
+            public_url,
+            decode,
+            turns: Turns::default(),
+            tasks: TaskTracker::new(),
+        }
+    }
+
+    /// Waits for the requests under way, even those whose callers have hung up.
+    pub async fn drain(&self) {
+        self.tasks.close();
+        self.tasks.wait().await;
     }
 
     /// Runs in a task of its own, so that a caller who hangs up cannot stop it between two steps.
     pub async fn run<O: Order>(self: &Arc<Self>, mut order: O, ask: Ask) -> ApiResult<Reply> {
         let gate = Arc::clone(self);
-        let task = tokio::spawn(async move { gate.serve(&mut order, &ask).await }.in_current_span());
+        let task = self.tasks.spawn(async move { gate.serve(&mut order, &ask).await }.in_current_span());
         task.await.map_err(anyhow::Error::from)?
     }
 
@@ -161,7 +165,7 @@ impl Gate {
             return Err(self.unfunded(order, ask, "the credit or the allowance ran out during the request"));
         }
         let request = Earlier { digest, charged: amount, outcome: Outcome::Done(json.clone()) };
-        idempotency::take(&mut tx, ask.key_hash(), request, at).await?;
+        idempotency::take(&mut tx, owner, ask.key_hash(), request, at).await?;
         tx.commit().await?;
         Ok(Some(Reply { json, charged: amount, receipt: None }))
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use shared_proto::{
-    ids::Bytes32,
+    ids::{Bytes32, OwnerId},
     money::Usdc,
     time::{Timestamp, days},
 };
@@ -47,16 +47,29 @@ pub async fn is_taken(tx: &mut Tx, key: Option<Bytes32>) -> Result<bool> {
 }
 
 /// `false` if another request has the key. Then `tx` must be rolled back.
-pub async fn take(tx: &mut Tx, key: Option<Bytes32>, request: Earlier, now: Timestamp) -> Result<bool> {
+pub async fn take(
+    tx: &mut Tx,
+    owner: OwnerId,
+    key: Option<Bytes32>,
+    request: Earlier,
+    now: Timestamp,
+) -> Result<bool> {
     let Some(key) = key else { return Ok(true) };
     let (payment, result) = match request.outcome {
         Outcome::Payment(payment) => (Some(payment), None),
         Outcome::Done(result) => (None, Some(result)),
     };
-    let insert = sql("INSERT INTO idempotency_keys (key_hash, digest, payment, result, charged, created_at)
-                      VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING");
     let insert =
-        insert.bind(key).bind(request.digest).bind(payment).bind(result).bind(request.charged).bind(now);
+        sql("INSERT INTO idempotency_keys (key_hash, digest, payment, result, charged, created_at, owner)
+         VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING");
+    let insert = insert
+        .bind(key)
+        .bind(request.digest)
+        .bind(payment)
+        .bind(result)
+        .bind(request.charged)
+        .bind(now)
+        .bind(owner);
     Ok(insert.run(tx).await? == 1)
 }
 

@@ -1,5 +1,6 @@
 //! What a feature gives the gate: an order to price and stage, and the work that it stages.
 
+use super::{Ask, Discovery, claims::Paid};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -14,7 +15,7 @@ use shared_proto::{
     ids::{Bytes32, OwnerId},
     money::Usdc,
     time::Timestamp,
-    x402::{self, Receipt},
+    x402::{self, Receipt, Token, v1},
 };
 
 use crate::{backends::db::Tx, http::ApiResult};
@@ -45,6 +46,11 @@ pub trait Order: Send + 'static {
     const DESCRIPTION: &'static str;
     /// Whether the money becomes credit and stays so, rather than paying a fee.
     const IS_TOP_UP: bool = false;
+
+    /// For a route that a stock client can use with no account, so that facilitators may list it.
+    fn discovery() -> Option<Discovery> {
+        None
+    }
 
     /// At least one, the default first, and no two of one amount.
     fn prices(&self) -> Vec<Price>;
@@ -95,7 +101,18 @@ pub fn json_reply(reply: &impl Serialize) -> ApiResult<String> {
 pub struct Reply {
     pub(super) json: String,
     pub(super) charged: Usdc,
-    pub(super) receipt: Option<Receipt>,
+    /// The name and value of its header.
+    pub(super) receipt: Option<(&'static str, String)>,
+}
+
+/// A receipt's header, in the version of x402 that the request spoke.
+pub(super) fn receipt_header(token: &Token, ask: &Ask, paid: Paid) -> (&'static str, String) {
+    let (name, network) = match ask.speaks_v1 {
+        true => (v1::PAYMENT_RESPONSE, token.label.into()),
+        false => (x402::PAYMENT_RESPONSE, token.network()),
+    };
+    let transaction = paid.transaction.map(|hash| hash.to_string()).unwrap_or_default();
+    (name, x402::encode_header(&Receipt { success: true, transaction, network, payer: paid.payer }))
 }
 
 impl IntoResponse for Reply {
@@ -106,9 +123,8 @@ impl IntoResponse for Reply {
             ([(header::CONTENT_TYPE, "application/json")], self.json).into_response()
         };
         response.headers_mut().insert(CHARGED, self.charged.micros().into());
-        if let Some(receipt) = self.receipt {
-            let receipt = HeaderValue::try_from(x402::encode_header(&receipt)).expect("base64 is ASCII");
-            response.headers_mut().insert(x402::PAYMENT_RESPONSE, receipt);
+        if let Some((name, receipt)) = self.receipt {
+            response.headers_mut().insert(name, HeaderValue::try_from(receipt).expect("base64 is ASCII"));
         }
         response
     }

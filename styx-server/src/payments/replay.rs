@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use anyhow::Context;
-use shared_proto::{api::Code, ids::Bytes32, x402};
+use shared_proto::{api::Code, ids::Bytes32};
 
 use super::{
     Ask, Gate, Order, Reply, Till,
     claims::{self, Claim, State},
     idempotency::{self, Outcome},
+    order::receipt_header,
 };
 use crate::http::{ApiError, ApiResult};
 
@@ -21,7 +22,10 @@ impl Gate {
         order: &mut O,
         ask: &Ask,
     ) -> ApiResult<Option<Reply>> {
-        let Some(claim) = claims::find(&self.db, id).await? else { return Ok(None) };
+        let Some(claim) = claims::find(&self.db, &self.secrets, id).await? else { return Ok(None) };
+        if matches!(claim.state, State::Failed { .. }) {
+            return Ok(None);
+        }
         if !claim.admits(ask) {
             let detail = "this payment was used. To collect its result, send the same request with the same \
                           Idempotency-Key or the offer's quote, or signed in as the payer";
@@ -30,8 +34,10 @@ impl Gate {
         if matches!(claim.state, State::Claimed) {
             return Ok(None);
         }
-        let claim = self.resolve(till, claim).await.map_err(still_pending)?;
-        self.answer(till, claim, order, ask).await.map(Some)
+        match self.resolve(till, claim, false).await.map_err(still_pending)? {
+            Claim { state: State::Failed { .. }, .. } => Ok(None),
+            claim => self.answer(till, claim, order, ask).await.map(Some),
+        }
     }
 
     /// The result of an earlier request under this one's key. `None` if there was none, or it bought nothing.
@@ -41,12 +47,12 @@ impl Gate {
         let (json, receipt) = match earlier.outcome {
             Outcome::Done(json) => (json, None),
             Outcome::Payment(id) => {
-                let mut claim = claims::find(&self.db, &id).await?.context("a key's payment is missing")?;
-                if let Some(till) = &self.till {
-                    claim = self.resolve(till, claim).await.map_err(still_pending)?;
-                }
-                match claim.state {
-                    State::Settled { json, receipt, .. } => (json, Some(receipt)),
+                let till = self.till.as_ref().context("a key names a payment, but the server takes none")?;
+                let claim = claims::find(&self.db, &self.secrets, &id)
+                    .await?
+                    .context("a key's payment is missing")?;
+                match self.resolve(till, claim, false).await.map_err(still_pending)?.state {
+                    State::Settled { json, paid, .. } => (json, Some(receipt_header(&till.token, ask, paid))),
                     State::Credited { .. } | State::Refused { .. } | State::Failed { .. } => return Ok(None),
                     State::Claimed | State::Open(_) => return Err(pending()),
                 }
@@ -66,16 +72,16 @@ impl Gate {
         ask: &Ask,
     ) -> ApiResult<Reply> {
         match claim.state {
-            State::Settled { amount, digest: paid_for, receipt, json } => {
+            State::Settled { amount, digest: paid_for, paid, json } => {
                 if paid_for != digest(order).await? {
                     return Err(conflict(Code::PaymentUsed, "payment"));
                 }
-                Ok(Reply { json, charged: amount, receipt: Some(receipt) })
+                Ok(Reply { json, charged: amount, receipt: Some(receipt_header(&till.token, ask, paid)) })
             }
-            State::Credited { receipt, why } => {
+            State::Credited { paid, why } => {
+                let (name, receipt) = receipt_header(&till.token, ask, paid);
                 let detail = format!("the payment was taken and is now the owner's credit, because {why}");
-                Err(ApiError::new(Code::PaymentCredited, detail)
-                    .with_header(x402::PAYMENT_RESPONSE, x402::encode_header(&receipt)))
+                Err(ApiError::new(Code::PaymentCredited, detail).with_header(name, receipt))
             }
             State::Refused { reason, .. } | State::Failed { reason } => {
                 Err(self.refusal(till, order, ask, &reason))

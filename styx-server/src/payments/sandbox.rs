@@ -8,16 +8,18 @@ use axum::extract::State;
 use shared_proto::{
     api::Balance,
     ids::{Address, Bytes32},
-    keys::recover,
     money::Usdc,
     time::Clock,
     x402::{Authorization, Payment, Token},
 };
 use utoipa_axum::routes;
 
-use super::settlement::{Fate, Settlement, Submitted, payment_id};
+use super::settlement::{Clue, Fate, Landing, Settlement, Submitted, payment_id};
 use crate::{
-    backends::db::{Db, sql},
+    backends::{
+        chain::{Chain, is_signed_by},
+        db::{Db, sql},
+    },
     http::{ApiError, ApiResult, Json, Path, Routes},
 };
 
@@ -36,40 +38,41 @@ const NO_FUNDS: &str = "insufficient_funds";
 pub struct Sandbox {
     pub db: Db,
     pub clock: Arc<dyn Clock>,
+    /// Only to ask about smart wallets' signatures.
+    pub chain: Option<Chain>,
 }
 
 impl Sandbox {
     pub const TOKEN: Token = Token::BASE_SEPOLIA;
 
-    async fn balance(&self, address: Address) -> Result<Usdc> {
-        let wallet = sql("SELECT amount FROM sandbox_wallets WHERE address = $1").bind(address);
-        wallet.optional(&self.db).await?.map_or(Ok(OPENING_BALANCE), |row| row.get("amount"))
-    }
-
-    fn flaw(&self, payment: &Payment) -> Option<&'static str> {
+    async fn flaw(&self, payment: &Payment) -> Result<Option<&'static str>> {
         let (authorization, now) = (&payment.payload.authorization, self.clock.now().seconds());
-        if recover(authorization.digest(&Self::TOKEN), &payment.payload.signature.0) != Ok(authorization.from)
-        {
-            return Some(BAD_SIGNATURE);
+        let (digest, signature) = (authorization.digest(&Self::TOKEN), &payment.payload.signature.0);
+        if !is_signed_by(self.chain.as_ref(), authorization.from, digest, signature).await? {
+            return Ok(Some(BAD_SIGNATURE));
         }
         if now <= authorization.valid_after.0 {
-            return Some(TOO_EARLY);
+            return Ok(Some(TOO_EARLY));
         }
-        (now >= authorization.valid_before.0).then_some(TOO_LATE)
+        Ok((now >= authorization.valid_before.0).then_some(TOO_LATE))
     }
 }
 
-fn transaction_hash(authorization: &Authorization) -> String {
-    Bytes32::sha256(payment_id(&Sandbox::TOKEN, authorization)).to_string()
+fn transfer_id(authorization: &Authorization) -> String {
+    payment_id(&Sandbox::TOKEN, authorization.from, authorization.nonce)
+}
+
+fn landing(authorization: &Authorization) -> Landing {
+    Landing { transaction: Some(Bytes32::sha256(transfer_id(authorization))), confirmed: true }
 }
 
 #[async_trait]
 impl Settlement for Sandbox {
     async fn verify(&self, payment: &Payment) -> Result<Option<String>> {
-        let authorization = &payment.payload.authorization;
-        let flaw = match self.flaw(payment) {
-            None if self.look_up(authorization).await? != Fate::Unused => Some(NONCE_USED),
-            None if self.balance(authorization.from).await? < authorization.value => Some(NO_FUNDS),
+        let Authorization { from, nonce, value, .. } = payment.payload.authorization;
+        let flaw = match self.flaw(payment).await? {
+            None if self.is_spent(from, nonce).await? => Some(NONCE_USED),
+            None if self.balance(from).await? < value => Some(NO_FUNDS),
             flaw => flaw,
         };
         Ok(flaw.map(String::from))
@@ -78,15 +81,14 @@ impl Settlement for Sandbox {
     async fn settle(&self, payment: &Payment) -> Result<Submitted> {
         let transfer = &payment.payload.authorization;
         let refuse = |reason: &str| Ok(Submitted::Refused(reason.into()));
-        if let Some(flaw) = self.flaw(payment) {
+        if let Some(flaw) = self.flaw(payment).await? {
             return refuse(flaw);
         }
         let mut tx = self.db.begin().await?;
         let use_nonce = sql(
             "INSERT INTO sandbox_transfers (id, payee, amount) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
         );
-        let use_nonce =
-            use_nonce.bind(payment_id(&Self::TOKEN, transfer)).bind(transfer.to).bind(transfer.value);
+        let use_nonce = use_nonce.bind(transfer_id(transfer)).bind(transfer.to).bind(transfer.value);
         if use_nonce.run(&mut tx).await? == 0 {
             return refuse(NONCE_USED);
         }
@@ -101,23 +103,33 @@ impl Settlement for Sandbox {
         let give = sql("UPDATE sandbox_wallets SET amount = amount + $2 WHERE address = $1");
         give.bind(transfer.to).bind(transfer.value).run(&mut tx).await?;
         tx.commit().await?;
-        Ok(Submitted::Settled(transaction_hash(transfer)))
+        Ok(Submitted::Settled(landing(transfer)))
     }
 
-    async fn look_up(&self, authorization: &Authorization) -> Result<Fate> {
+    async fn look_up(&self, authorization: &Authorization, _: Clue) -> Result<Fate> {
         // Read before the transfer is, so that one made just in time is not missed.
         let too_late = self.clock.now().seconds() >= authorization.valid_before.0;
         let select = sql("SELECT payee, amount FROM sandbox_transfers WHERE id = $1");
-        Ok(match select.bind(payment_id(&Self::TOKEN, authorization)).optional(&self.db).await? {
+        Ok(match select.bind(transfer_id(authorization)).optional(&self.db).await? {
             Some(row)
                 if (row.get("payee")?, row.get("amount")?) == (authorization.to, authorization.value) =>
             {
-                Fate::Settled(transaction_hash(authorization))
+                Fate::Settled(landing(authorization))
             }
-            Some(_) => Fate::Void(NONCE_USED.into()),
-            None if too_late => Fate::Void(TOO_LATE.into()),
+            Some(_) => Fate::Displaced,
+            None if too_late => Fate::Expired,
             None => Fate::Unused,
         })
+    }
+
+    async fn is_spent(&self, from: Address, nonce: Bytes32) -> Result<bool> {
+        let select = sql("SELECT amount FROM sandbox_transfers WHERE id = $1");
+        Ok(select.bind(payment_id(&Self::TOKEN, from, nonce)).optional(&self.db).await?.is_some())
+    }
+
+    async fn balance(&self, holder: Address) -> Result<Usdc> {
+        let wallet = sql("SELECT amount FROM sandbox_wallets WHERE address = $1").bind(holder);
+        wallet.optional(&self.db).await?.map_or(Ok(OPENING_BALANCE), |row| row.get("amount"))
     }
 }
 

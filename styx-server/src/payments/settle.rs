@@ -3,81 +3,71 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use shared_proto::{
-    api::Code,
-    ids::Bytes32,
-    x402::{Payment, Receipt},
-};
+use shared_proto::{api::Code, ids::Bytes32, time::Timestamp};
 
 use super::{
-    Fate, Gate, Submitted, Till,
+    CONFIRM_JOB, Clue, Fate, Gate, Landing, Submitted, Till,
     claims::{self, Claim, Pending, State},
     idempotency::{self, Earlier, Outcome},
 };
 use crate::{
-    backends::db::Tx,
-    http::{ApiError, ApiResult},
+    backends::db::{Tx, sql},
+    http::ApiError,
     jobs::{self, Next},
     ledger::{self, Posting},
+    metrics,
 };
 
 pub const RESOLVE_JOB: &str = "resolve_payment";
 
-/// For each call to whoever settles. A block on Base takes two seconds.
-const SETTLEMENT_TIMEOUT: Duration = Duration::from_secs(30);
-/// The job asks again after a quarter of the payment's age, within these bounds.
-const RETRY_BOUNDS: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(3_600));
+const EXPIRED: &str = "it expired before it was settled";
+const DISPLACED: &str = "its nonce was cancelled, or spent on another transfer";
 
-async fn in_time<T>(call: impl Future<Output = Result<T>>) -> Result<T> {
-    tokio::time::timeout(SETTLEMENT_TIMEOUT, call).await.context("settlement did not answer in time")?
-}
-
-impl Till {
-    /// Why the payment would not settle, if it would not.
-    pub(super) async fn verify(&self, payment: &Payment) -> ApiResult<Option<String>> {
-        in_time(self.settlement.verify(payment)).await.map_err(|error| {
-            tracing::warn!("could not verify a payment: {error:#}");
-            ApiError::new(
-                Code::Unavailable,
-                "payments cannot be checked just now, and nothing was taken; try again",
-            )
-            .retry_after(RETRY_BOUNDS.0)
-        })
-    }
+/// How long a job waits before it asks again about something of this age.
+pub fn retry_wait(age: Duration) -> Duration {
+    (age / 4).clamp(Duration::from_secs(2), Duration::from_secs(3_600))
 }
 
 impl Gate {
     /// Commits all that is needed to finish the request, before any money can move.
     /// `false` if another request has the payment or the key.
-    pub(super) async fn open(&self, id: &str, digest: Bytes32, pending: &Pending) -> Result<bool> {
+    pub(super) async fn open(
+        &self,
+        till: &Till,
+        id: &str,
+        digest: Bytes32,
+        pending: &Pending,
+    ) -> Result<bool> {
         let mut tx = self.db.begin_for(pending.owner).await?;
         let now = self.clock.now();
-        let charged = pending.payment.payload.authorization.value;
+        let charged = pending.authorization().value;
         let request = Earlier { digest, charged, outcome: Outcome::Payment(id.into()) };
-        if !claims::begin_settling(&mut tx, id, digest, pending.clone()).await?
-            || !idempotency::take(&mut tx, pending.key_hash, request, now).await?
+        if !claims::begin_settling(&mut tx, &self.secrets, id, digest, pending).await?
+            || !idempotency::take(&mut tx, pending.owner, pending.key_hash, request, now).await?
         {
             return Ok(false);
         }
-        jobs::push(&mut tx, RESOLVE_JOB, id, now + SETTLEMENT_TIMEOUT).await?;
+        jobs::push(&mut tx, RESOLVE_JOB, id, now + till.timeout).await?;
         tx.commit().await?;
         Ok(true)
     }
 
     /// The first attempt.
     pub(super) async fn settle(&self, till: &Till, id: &str, pending: &Pending) -> Result<Claim> {
+        let began = self.clock.now();
         let attempt = async {
-            match in_time(till.settlement.settle(&pending.payment)).await? {
-                Submitted::Settled(transaction) => self.complete(till, id, pending, transaction).await,
+            match till.settle(&pending.payment).await? {
+                Submitted::Settled(landing) => self.complete(id, pending, landing).await,
                 // "Nonce used" is also the answer when someone else has submitted this very transfer.
-                Submitted::Refused(reason) => match look_up(till, pending).await? {
-                    Fate::Settled(transaction) => self.complete(till, id, pending, transaction).await,
-                    Fate::Void(_) => self.fail(id, pending, &reason).await,
+                Submitted::Refused(reason) => match look_up(till, pending, began, false).await? {
+                    Fate::Settled(landing) => self.complete(id, pending, landing).await,
+                    Fate::Expired | Fate::Displaced => self.fail(id, pending, &reason).await,
                     Fate::Unused => self.refuse(id, pending, &reason).await,
                 },
             }
         };
         if let Err(error) = attempt.await {
+            metrics::payment("unknown");
             claims::mark_unknown(&self.db, id).await?;
             return Err(error);
         }
@@ -85,52 +75,63 @@ impl Gate {
     }
 
     /// Finds out what became of a payment that may yet move money, and sends an open one again if nothing has.
-    pub(super) async fn resolve(&self, till: &Till, claim: Claim) -> Result<Claim> {
+    /// It is `patient` if no request waits for it.
+    pub(super) async fn resolve(&self, till: &Till, claim: Claim, patient: bool) -> Result<Claim> {
         let (State::Open(pending) | State::Refused { pending, .. }) = &claim.state else { return Ok(claim) };
-        match look_up(till, pending).await? {
-            Fate::Settled(transaction) => self.complete(till, &claim.id, pending, transaction).await?,
-            Fate::Void(reason) => self.fail(&claim.id, pending, &reason).await?,
-            Fate::Unused => {
-                // A refusal settles nothing here, since an earlier attempt may still land.
-                if claims::count_attempt(&self.db, &claim.id).await?
-                    && let Submitted::Settled(transaction) =
-                        in_time(till.settlement.settle(&pending.payment)).await?
-                {
-                    self.complete(till, &claim.id, pending, transaction).await?;
+        match look_up(till, pending, claim.claimed_at, patient).await? {
+            Fate::Settled(landing) => self.complete(&claim.id, pending, landing).await?,
+            Fate::Expired => self.fail(&claim.id, pending, EXPIRED).await?,
+            Fate::Displaced => self.fail(&claim.id, pending, DISPLACED).await?,
+            Fate::Unused if claims::count_attempt(&self.db, &claim.id).await? => {
+                match till.settle(&pending.payment).await {
+                    Ok(Submitted::Settled(landing)) => self.complete(&claim.id, pending, landing).await?,
+                    // A refusal settles nothing here, since an earlier attempt may still land.
+                    Ok(Submitted::Refused(_)) => {}
+                    // The chain will tell, with or without the facilitator.
+                    Err(error) => tracing::warn!("could not send a payment again: {error:#}"),
                 }
             }
+            Fate::Unused => {}
         }
         self.reload(&claim.id).await
     }
 
     pub async fn run_resolve_job(&self, id: &str) -> Result<Next> {
-        let Some(claim) = claims::find(&self.db, id).await? else { return Ok(Next::Done) };
-        let till = self.till.as_ref().context("a payment is open, but the server now takes none")?;
-        let claim = self.resolve(till, claim).await?;
-        let wait = (self.clock.now().since(claim.claimed_at) / 4).clamp(RETRY_BOUNDS.0, RETRY_BOUNDS.1);
-        Ok(if matches!(claim.state, State::Open(_) | State::Refused { .. }) {
-            Next::Again(wait)
+        let Some(claim) = claims::find(&self.db, &self.secrets, id).await? else { return Ok(Next::Done) };
+        let till = self.till.as_ref().context("a payment is open, but the server takes none")?;
+        let claim = self.resolve(till, claim, true).await?;
+        let is_open = matches!(claim.state, State::Open(_) | State::Refused { .. });
+        Ok(if is_open {
+            Next::Again(retry_wait(self.clock.now().since(claim.claimed_at)))
         } else {
             Next::Done
         })
     }
 
+    /// Does now what the jobs of all open and unconfirmed payments would.
+    pub async fn catch_up(&self) -> Result<()> {
+        let select = sql("SELECT id FROM payments WHERE pending IS NOT NULL OR standing = 'unconfirmed'");
+        for row in select.all(&self.db).await? {
+            let id: String = row.get("id")?;
+            self.run_resolve_job(&id).await?;
+            self.run_confirm_job(&id).await?;
+        }
+        Ok(())
+    }
+
     async fn reload(&self, id: &str) -> Result<Claim> {
-        claims::find(&self.db, id).await?.with_context(|| format!("payment {id} has vanished"))
+        claims::find(&self.db, &self.secrets, id).await?.with_context(|| format!("payment {id} has vanished"))
     }
 
     /// Books the money and makes the work visible, in one commit.
-    async fn complete(&self, till: &Till, id: &str, pending: &Pending, transaction: String) -> Result<()> {
+    async fn complete(&self, id: &str, pending: &Pending, landing: Landing) -> Result<()> {
         let Pending { owner, golem, .. } = *pending;
-        let authorization = &pending.payment.payload.authorization;
-        let work = (self.decode)(&pending.kind, &pending.work)?;
-        let receipt =
-            Receipt { success: true, transaction, network: till.token.network(), payer: authorization.from };
 
+        let work = (self.decode)(&pending.kind, &pending.work)?;
         let mut tx = self.db.begin_for(owner).await?;
-        let Some(refused) = claims::lock(&mut tx, id).await? else { return Ok(()) };
+        let Some(refused) = claims::lock(&mut tx, id, pending).await? else { return Ok(()) };
         let at = self.clock.now();
-        let deposit = Posting { owner, golem, amount: authorization.value, reference: id, at };
+        let deposit = Posting { owner, golem, amount: pending.authorization().value, reference: id, at };
         ledger::deposit(&mut tx, &deposit).await?;
         tx.mark().await?;
         // Its payer was told that it failed, and may have paid again.
@@ -138,7 +139,7 @@ impl Gate {
             true => Err(ApiError::new(Code::PaymentRefused, "it arrived after it had been refused")),
             false => work.apply(&mut tx, owner, at).await,
         };
-        match applied {
+        let (state, result) = match applied {
             Ok(json) => {
                 if !pending.is_top_up {
                     let fee = Posting { reference: &work.reference(), ..deposit };
@@ -147,23 +148,28 @@ impl Gate {
                         "a deposit did not cover its own fee"
                     );
                 }
-                claims::close(&mut tx, id, "settled", Some(receipt), &json).await?;
+                ("settled", json)
             }
             Err(refusal) if refusal.is_refusal() => {
                 tx.undo_to_mark().await?;
                 self.give_up(&mut tx, id, pending).await?;
-                claims::close(&mut tx, id, "credited", Some(receipt), &refusal.detail).await?;
+                ("credited", refusal.detail)
             }
             Err(error) => return Err(error.into()),
-        }
+        };
+        claims::close(&mut tx, id, state, Some(&landing), &result).await?;
         jobs::cancel(&mut tx, RESOLVE_JOB, id).await?;
-        tx.commit().await
+        if !landing.confirmed {
+            jobs::start(&mut tx, CONFIRM_JOB, id, at).await?;
+        }
+        tx.commit().await.inspect(|()| metrics::payment(state))
     }
 
     /// Gives up the work. The job goes on watching, in case someone else submits the payment.
     async fn refuse(&self, id: &str, pending: &Pending, reason: &str) -> Result<()> {
         let mut tx = self.db.begin_for(pending.owner).await?;
         if claims::refuse(&mut tx, id, reason).await? {
+            metrics::payment("refused");
             self.give_up(&mut tx, id, pending).await?;
         }
         tx.commit().await
@@ -172,9 +178,10 @@ impl Gate {
     /// Closes a payment that can never move money.
     async fn fail(&self, id: &str, pending: &Pending, reason: &str) -> Result<()> {
         let mut tx = self.db.begin_for(pending.owner).await?;
-        if claims::lock(&mut tx, id).await?.is_some() {
+        if claims::lock(&mut tx, id, pending).await?.is_some() {
             self.give_up(&mut tx, id, pending).await?;
             claims::close(&mut tx, id, "failed", None, reason).await?;
+            metrics::payment("failed");
             jobs::cancel(&mut tx, RESOLVE_JOB, id).await?;
         }
         tx.commit().await
@@ -187,6 +194,6 @@ impl Gate {
     }
 }
 
-async fn look_up(till: &Till, pending: &Pending) -> Result<Fate> {
-    in_time(till.settlement.look_up(&pending.payment.payload.authorization)).await
+async fn look_up(till: &Till, pending: &Pending, since: Timestamp, patient: bool) -> Result<Fate> {
+    till.look_up(pending.authorization(), Clue { since, transaction: None }, patient).await
 }

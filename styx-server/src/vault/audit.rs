@@ -8,7 +8,10 @@ use super::{
     entries::{Stored, select_entries},
     tiers,
 };
-use crate::{backends::db::sql, payments::Order};
+use crate::{
+    backends::db::{Target, sql},
+    payments::Order,
+};
 
 const BATCH: u32 = 200;
 
@@ -58,18 +61,32 @@ impl Vault {
         Ok(findings)
     }
 
-    async fn find_strays(&self, faults: &mut Vec<String>) -> Result<()> {
+    pub(super) async fn stray_blobs(&self) -> Result<Vec<String>> {
+        let mut strays = Vec::new();
         for prefix in tiers::prefixes() {
             for key in self.blobs.keys(&prefix).await? {
-                let known = sql("SELECT blob_key FROM vault_entries WHERE blob_key = $1
-                                 UNION ALL SELECT blob_key FROM loose_blobs WHERE blob_key = $1");
                 // It may have been removed, properly, since it was listed.
-                if known.bind(&*key).optional(&self.db).await?.is_none()
-                    && self.blobs.get(&key).await?.is_some()
-                {
-                    faults.push(format!("the blob {key} belongs to no entry"));
+                if is_stray(&self.db, &key).await? && self.blobs.get(&key).await?.is_some() {
+                    strays.push(key);
                 }
             }
+        }
+        Ok(strays)
+    }
+
+    async fn find_strays(&self, faults: &mut Vec<String>) -> Result<()> {
+        faults.extend(
+            self.stray_blobs().await?.iter().map(|key| format!("the blob {key} belongs to no entry")),
+        );
+        let miscounted = sql(
+            "SELECT owner FROM (SELECT owner, stored AS size FROM usage
+             UNION ALL SELECT owner, -size FROM vault_entries) AS sizes GROUP BY owner HAVING SUM(size) <> 0",
+        );
+        for row in miscounted.all(&self.db).await? {
+            faults.push(format!(
+                "the storage counted for {} is not that of its entries",
+                row.get::<String>("owner")?
+            ));
         }
         let unattended = sql("SELECT blob_key FROM loose_blobs WHERE NOT EXISTS
                               (SELECT 1 FROM jobs WHERE kind = $1 AND key = blob_key)");
@@ -78,4 +95,10 @@ impl Vault {
         }
         Ok(())
     }
+}
+
+pub(super) async fn is_stray(on: impl Into<Target<'_>>, key: &str) -> Result<bool> {
+    let known = sql("SELECT blob_key FROM vault_entries WHERE blob_key = $1
+         UNION ALL SELECT blob_key FROM loose_blobs WHERE blob_key = $1");
+    Ok(known.bind(key).optional(on).await?.is_none())
 }

@@ -1,5 +1,6 @@
 //! The queries on `vault_entries`.
 
+use super::quota;
 use anyhow::Result;
 use shared_proto::{
     api::{LatestParams, ListParams, VaultEntry},
@@ -133,7 +134,8 @@ pub async fn insert(
     blob_key: Option<String>,
     bytes: Option<Vec<u8>>,
 ) -> Result<()> {
-    let position = namespaces::advance(tx, &format!("vault:{owner}")).await?;
+    let position = next_position(tx, owner).await?;
+    quota::count_stored(tx, owner, entry.size.try_into()?).await?;
     sql("INSERT INTO vault_entries (owner, id, golem, type, position, epoch, sequence, size, sha256, ttl,
                                     created_at, expires_at, renew, blob_key, bytes)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)")
@@ -157,6 +159,29 @@ pub async fn insert(
     .map(drop)
 }
 
+async fn next_position(tx: &mut Tx, owner: OwnerId) -> Result<u64> {
+    namespaces::advance(tx, &format!("vault:{owner}")).await
+}
+
+/// For an entry that was inserted out of turn: what its golem sealed after it stays later.
+pub async fn put_later_ones_after(tx: &mut Tx, owner: OwnerId, entry: &VaultEntry) -> Result<()> {
+    let later = sql(
+        "SELECT id FROM vault_entries WHERE owner = $1 AND golem = $2 AND type = $3 AND sequence > $4 ORDER BY position",
+    );
+    for row in
+        later.bind(owner).bind(entry.golem).bind(entry.object_type).bind(entry.sequence).all(&mut *tx).await?
+    {
+        let update = sql("UPDATE vault_entries SET position = $3 WHERE owner = $1 AND id = $2");
+        update
+            .bind(owner)
+            .bind(row.get::<ObjectId>("id")?)
+            .bind(next_position(tx, owner).await?)
+            .run(tx)
+            .await?;
+    }
+    Ok(())
+}
+
 pub async fn inline_bytes(db: &Db, stored: &Stored) -> Result<Option<Vec<u8>>> {
     let select = sql("SELECT bytes FROM vault_entries WHERE owner = $1 AND id = $2");
     let row = select.bind(stored.owner).bind(stored.entry.id).optional(db).await?;
@@ -170,9 +195,17 @@ pub async fn save_extension(tx: &mut Tx, stored: &Stored) -> Result<()> {
     update.bind(stored.blob_key.clone()).run(tx).await.map(drop)
 }
 
-pub async fn set_renewal(db: &Db, owner: &Owner, id: ObjectId, renew: bool) -> Result<()> {
+pub async fn set_renewal(db: &Db, owner: &Owner, id: ObjectId, renew: bool, now: Timestamp) -> Result<()> {
+    let mut tx = db.begin_for(owner.id()).await?;
     let update = sql("UPDATE vault_entries SET renew = $3, pinned = $3 WHERE owner = $1 AND id = $2");
-    db.write(update.bind(owner.id()).bind(id).bind(renew)).await.map(drop)
+    if update.bind(owner.id()).bind(id).bind(renew).run(&mut tx).await? == 1 {
+        owner
+            .caller()
+            .deed(now)
+            .record(&mut tx, if renew { "renewal_on" } else { "renewal_off" }, id)
+            .await?;
+    }
+    tx.commit().await
 }
 
 /// `false` if the entry has gone or moved to another blob since it was read, so that the finding is moot.
@@ -185,6 +218,7 @@ pub async fn set_damaged(db: &Db, stored: &Stored, damaged: bool) -> Result<bool
 }
 
 pub async fn delete(tx: &mut Tx, stored: &Stored) -> Result<()> {
+    quota::count_stored(tx, stored.owner, -i64::try_from(stored.entry.size)?).await?;
     let delete = sql("DELETE FROM vault_entries WHERE owner = $1 AND id = $2");
     delete.bind(stored.owner).bind(stored.entry.id).run(tx).await.map(drop)
 }

@@ -8,7 +8,10 @@ use shared_proto::{api::Code, ids::OwnerId, time::Timestamp};
 
 use super::{Vault, tiers};
 use crate::{
-    backends::db::{Tx, sql},
+    backends::{
+        db::{Tx, sql},
+        meta,
+    },
     http::{ApiError, ApiResult},
     jobs::{self, Next},
 };
@@ -17,6 +20,9 @@ pub const REMOVE_JOB: &str = "remove_blob";
 
 /// How long past its request's window a staged blob waits for the outcome of its payment.
 const OUTCOME_WAIT: Duration = Duration::from_secs(3_600);
+
+/// After a restore, nothing is removed until an audit has squared the books.
+const HOLD_WAIT: Duration = Duration::from_secs(600);
 
 impl Vault {
     /// Picks the key for a new blob, which is removed unless an entry adopts it in time.
@@ -33,10 +39,10 @@ impl Vault {
                           WHERE owner = $1 AND condemned = 0");
         let staged: u64 = staged.bind(owner).one(&mut tx).await?.get("size")?;
         // One upload is always let through, so that no setting makes a blob of legal size impossible.
-        if staged > 0 && staged + size > self.staging_bytes {
+        if staged > 0 && staged + size > self.limits.staging_bytes {
             let detail = format!(
                 "this owner's unfinished uploads would pass {} bytes; wait for them",
-                self.staging_bytes
+                self.limits.staging_bytes
             );
             return Err(ApiError::new(Code::RateLimited, detail).retry_after(Duration::from_secs(5)));
         }
@@ -53,6 +59,9 @@ impl Vault {
     }
 
     pub async fn run_remove_job(&self, key: &str) -> Result<Next> {
+        if meta::hold(&self.db).await?.is_some() {
+            return Ok(Next::Again(HOLD_WAIT));
+        }
         // Once condemned it cannot be adopted, so an entry never holds a blob that is being removed.
         if self.db.write(sql(CONDEMN).bind(key)).await? == 1 {
             self.check_store().await?;
@@ -92,7 +101,7 @@ pub async fn adopt(tx: &mut Tx, key: &str) -> ApiResult<()> {
 /// Has a staged blob removed now. Does nothing if an entry has adopted it.
 pub async fn abandon(tx: &mut Tx, key: &str, now: Timestamp) -> Result<()> {
     if sql(CONDEMN).bind(key).run(tx).await? == 1 {
-        jobs::push(tx, REMOVE_JOB, key, now).await?;
+        jobs::start(tx, REMOVE_JOB, key, now).await?;
     }
     Ok(())
 }

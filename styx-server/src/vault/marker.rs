@@ -1,7 +1,7 @@
 //! An empty blob that ties the blob store to its database. Without it, a forgotten setting or an unmounted
 //! disk would look like the loss of every backup, and the sweeper would act on that.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use futures_util::{StreamExt, stream};
 use shared_proto::ids::Bytes32;
 
@@ -9,12 +9,18 @@ use super::{Vault, tiers};
 use crate::backends::{blobs::StoreFailed, db::sql};
 
 impl Vault {
-    /// Makes the blob store ready, and marks it as this database's unless another has its blobs.
-    pub async fn prepare_store(&self) -> Result<()> {
-        self.blobs.prepare(&tiers::lifecycle_rules()).await?;
+    /// Marks the blob store as this database's, unless either has blobs that the other does not know.
+    pub async fn claim_store(&self) -> Result<()> {
         let known = self.marker().await?;
         let any_blob = sql("SELECT id FROM vault_entries WHERE blob_key IS NOT NULL LIMIT 1");
         if !self.is_marked(&known).await? && any_blob.optional(&self.db).await?.is_none() {
+            for prefix in tiers::prefixes() {
+                ensure!(
+                    self.blobs.keys(&prefix).await?.is_empty(),
+                    "the blob store has another database's blobs, under {prefix}. Check DATABASE_URL, STORAGE_BUCKET \
+                     and --data-dir; a new database needs a store of its own"
+                );
+            }
             // A new name, so that a store that was marked by mistake before is this database's no longer.
             let marker = format!("marker/{}", &Bytes32::random().to_string()[2..18]);
             self.blobs.put(&marker, stream::empty().boxed()).await?;

@@ -5,7 +5,9 @@ mod entries;
 mod extend;
 mod loose;
 mod marker;
+mod quota;
 mod read;
+mod recover;
 mod remove;
 mod renew;
 mod routes;
@@ -18,14 +20,17 @@ use std::sync::Arc;
 
 pub use extend::{Extension, ExtensionOrder};
 pub use loose::REMOVE_JOB;
+pub use remove::erase;
 pub use routes::routes;
 use shared_proto::{pricing::VaultPrices, time::Clock};
 pub use sweep::Swept;
+pub use tiers::lifecycle_rules;
 
 pub use write::{Write, WriteOrder};
 
 use crate::{
     backends::{blobs::Blobs, db::Db},
+    config::Limits,
     payments::Gate,
 };
 
@@ -36,6 +41,5 @@ pub struct Vault {
     pub clock: Arc<dyn Clock>,
     pub gate: Arc<Gate>,
     pub prices: VaultPrices,
-    /// What one owner may have uploaded but not yet paid for.
-    pub staging_bytes: u64,
+    pub limits: Limits,
 }

@@ -10,7 +10,6 @@ use sha2::{Digest, Sha256};
 use shared_proto::{
     api::{Code, ListParams, VaultEntry, VaultPage},
     ids::{Bytes32, ObjectId},
-    limits::MAX_PAGE,
     pricing::GRACE,
 };
 
@@ -19,15 +18,11 @@ use super::{
     entries::{self, Stored},
 };
 use crate::{
-    backends::{
-        blobs::{ByteStream, StoreFailed},
-        namespaces,
-    },
-    http::{ApiError, ApiResult},
+    backends::blobs::{ByteStream, StoreFailed},
+    http::{ApiError, ApiResult, Pager},
     identity::Caller,
 };
 
-const DEFAULT_PAGE: u32 = 50;
 /// An object up to this size is checked before the reply begins, so that damage gets a proper error.
 const MAX_PRECHECKED_BYTES: u64 = 1 << 20;
 
@@ -66,18 +61,12 @@ impl Checked {
 
 impl Vault {
     pub(super) async fn list(&self, caller: &Caller, params: &ListParams) -> ApiResult<VaultPage> {
-        let limit = params.limit.unwrap_or(DEFAULT_PAGE);
-        if !(1..=MAX_PAGE).contains(&limit) {
-            return Err(ApiError::invalid(format!("limit must be from 1 to {MAX_PAGE}")));
-        }
-        let incarnation = namespaces::incarnation(&self.db).await?;
-        let before =
-            params.cursor.as_deref().map_or(Ok(u64::MAX), |cursor| position_of(cursor, &incarnation))?;
-        let mut page = entries::list(&self.db, caller, params, before, limit + 1, self.clock.now()).await?;
-        let more = page.len() > limit as usize;
-        page.truncate(limit as usize);
-        let next_cursor = page.last().filter(|_| more).map(|last| format!("{incarnation}.{}", last.position));
-        Ok(VaultPage { items: page.into_iter().map(|stored| stored.entry).collect(), next_cursor })
+        let pager = Pager::new(&self.db, params.limit, params.cursor.as_deref()).await?;
+        let before = pager.position.unwrap_or(u64::MAX);
+        let read = entries::list(&self.db, caller, params, before, pager.wanted(), self.clock.now()).await?;
+        let (items, next_cursor) =
+            pager.finish(read.into_iter().map(|stored| (stored.position, stored.entry)).collect());
+        Ok(VaultPage { items, next_cursor })
     }
 
     /// A larger object that turns out damaged is cut short of its length, and the entry is marked.
@@ -90,6 +79,13 @@ impl Vault {
             return Err(ApiError::new(Code::Expired, detail));
         }
         let mut checked = self.open(stored).await?;
+        match self.count_download(caller, &entry).await {
+            // A database that can be read but not written, say on a full disk, must not stop a restore.
+            Err(error) if !error.is_refusal() => {
+                tracing::error!("a download went uncounted: {:#}", anyhow::Error::from(error))
+            }
+            counted => counted?,
+        }
         if entry.size <= MAX_PRECHECKED_BYTES {
             let mut bytes = Vec::with_capacity(entry.size as usize);
             while let Some(chunk) = checked.next().await? {
@@ -141,15 +137,5 @@ impl Vault {
             Ok(false) => entries::missing(id),
             Err(error) => error.into(),
         }
-    }
-}
-
-fn position_of(cursor: &str, incarnation: &str) -> ApiResult<u64> {
-    match cursor.split_once('.').map(|(from, position)| (from == incarnation, position.parse())) {
-        Some((true, Ok(position))) => Ok(position),
-        Some((false, Ok(_))) => {
-            Err(ApiError::new(Code::StaleCursor, "the cursor is from another database; list from the start"))
-        }
-        _ => Err(ApiError::invalid("the cursor is not one that this route gave")),
     }
 }

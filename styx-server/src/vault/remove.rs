@@ -14,19 +14,20 @@ use super::{
     loose,
 };
 use crate::{
-    backends::db::Tx,
+    audit_log::Deed,
+    backends::db::{Tx, sql},
     http::ApiResult,
     identity::Owner,
     payments::{Order, Price, Work},
 };
 
 #[derive(Clone, Copy, Serialize)]
-pub struct Removal(ObjectId);
+pub struct Removal(ObjectId, #[serde(skip)] Owner);
 
 impl Removal {
     /// Only an owner deletes, so that a stolen golem cannot erase the past.
-    pub fn by(_owner: &Owner, id: ObjectId) -> Self {
-        Self(id)
+    pub fn by(owner: &Owner, id: ObjectId) -> Self {
+        Self(id, *owner)
     }
 }
 
@@ -59,15 +60,33 @@ impl Work for Removal {
     async fn apply(&self, tx: &mut Tx, owner: OwnerId, now: Timestamp) -> ApiResult<String> {
         let stored =
             entries::find(&mut *tx, owner, self.0, now).await?.ok_or_else(|| entries::missing(self.0))?;
-        remove(tx, &stored, now).await?;
+        remove(tx, &stored, self.1.caller().deed(now)).await?;
         Ok(String::new())
     }
 }
 
-pub async fn remove(tx: &mut Tx, stored: &Stored, now: Timestamp) -> Result<()> {
+pub async fn remove(tx: &mut Tx, stored: &Stored, deed: Deed) -> Result<()> {
     entries::delete(tx, stored).await?;
+    deed.record(tx, "entry_deleted", stored.entry.id).await?;
+    tx.wake_workers();
     match &stored.blob_key {
-        Some(key) => loose::discard(tx, stored.owner, key, stored.entry.size, now).await,
+        Some(key) => loose::discard(tx, stored.owner, key, stored.entry.size, deed.at).await,
         None => Ok(()),
     }
+}
+
+/// Deletes all of an owner's entries, with a job to remove each blob, and says how many they were.
+pub async fn erase(tx: &mut Tx, owner: OwnerId, now: Timestamp) -> Result<u64> {
+    sql("INSERT INTO loose_blobs (blob_key, owner, size, condemned)
+         SELECT blob_key, owner, size, 1 FROM vault_entries WHERE owner = $1 AND blob_key IS NOT NULL")
+    .bind(owner)
+    .run(tx)
+    .await?;
+    sql("INSERT INTO jobs (kind, key, run_at) SELECT $2, blob_key, $3 FROM loose_blobs WHERE owner = $1 AND condemned = 1
+         ON CONFLICT (kind, key) DO UPDATE SET run_at = $3")
+        .bind(owner).bind(loose::REMOVE_JOB).bind(now).run(tx).await?;
+    tx.wake_workers();
+    // What it downloaded today, and any quota of its own, would otherwise start afresh with a new account.
+    sql("UPDATE usage SET stored = 0 WHERE owner = $1").bind(owner).run(tx).await?;
+    sql("DELETE FROM vault_entries WHERE owner = $1").bind(owner).run(tx).await
 }

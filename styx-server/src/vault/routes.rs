@@ -7,7 +7,7 @@ use axum::{
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
 use shared_proto::{
-    api::{ExtendParams, LatestParams, ListParams, SetRenewal, VaultEntry, VaultPage, WriteParams},
+    api::{ExtendParams, LatestParams, ListParams, SetRenewal, Usage, VaultEntry, VaultPage, WriteParams},
     ids::ObjectId,
 };
 use utoipa_axum::routes;
@@ -32,6 +32,7 @@ pub fn routes(vault: Vault) -> Routes {
         .routes(routes!(download_entry))
         .routes(routes!(extend_entry))
         .routes(routes!(set_renewal))
+        .routes(routes!(get_usage))
         .with_state(vault)
 }
 
@@ -129,7 +130,7 @@ async fn set_renewal(
     Path(id): Path<ObjectId>,
     Json(body): Json<SetRenewal>,
 ) -> ApiResult<Json<VaultEntry>> {
-    entries::set_renewal(&vault.db, &owner, id, body.renew).await?;
+    entries::set_renewal(&vault.db, &owner, id, body.renew, vault.clock.now()).await?;
     Ok(Json(entries::get(&vault.db, owner.caller(), id, vault.clock.now()).await?.entry))
 }
 
@@ -144,4 +145,11 @@ async fn delete_entry(
     Path(id): Path<ObjectId>,
 ) -> ApiResult<Reply> {
     vault.gate.run(Removal::by(&owner, id), ask).await
+}
+
+/// What the owner keeps and has downloaded today, and its quotas
+#[utoipa::path(get, path = "/v1/styx/usage", tag = "vault",
+    responses((status = 200, description = "In bytes", body = Usage)))]
+async fn get_usage(caller: Caller, State(vault): State<Vault>) -> ApiResult<Json<Usage>> {
+    Ok(Json(vault.usage(caller.owner()).await?))
 }

@@ -16,7 +16,10 @@ use super::{
     entries::{self, Stored, select_entries},
     remove::remove,
 };
-use crate::http::{ApiError, ApiResult};
+use crate::{
+    audit_log::{Actor, Deed},
+    http::{ApiError, ApiResult},
+};
 
 /// Early enough to outlast an outage over a weekend, and under half of the shortest tier.
 const RENEW_AHEAD: Duration = days(3);
@@ -101,7 +104,7 @@ impl Vault {
             if let Some(stored) = entries::find(&mut tx, stored.owner, stored.entry.id, now).await?
                 && is_overdue(&stored, now)
             {
-                remove(&mut tx, &stored, now).await?;
+                remove(&mut tx, &stored, Deed { owner: stored.owner, actor: Actor::Server, at: now }).await?;
                 tx.commit().await?;
                 swept.deleted += 1;
             }

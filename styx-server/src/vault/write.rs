@@ -13,11 +13,12 @@ use shared_proto::{
 };
 
 use super::{
-    Vault, entries, loose,
+    Vault, entries, loose, quota,
     tiers::{self, Tier},
     upload::Upload,
 };
 use crate::{
+    audit_log::{Actor, Deed},
     backends::{
         STEP,
         db::{Target, Tx},
@@ -122,11 +123,14 @@ impl Order for WriteOrder {
             ));
         }
         check_unused(&self.vault.db, &header, self.vault.clock.now()).await?;
-        identity::check_writer(&self.vault.db, &header).await
+        identity::check_writer(&self.vault.db, &header).await?;
+        let quota = self.vault.usage(header.owner).await?.storage_quota;
+        quota::check_room(&self.vault.db, header.owner, self.upload.size, quota).await
     }
 
     async fn stage(&mut self, choice: usize) -> ApiResult<Write> {
         let (header, size, ttl) = (self.upload.header().await?, self.upload.size, self.tiers[choice]);
+        let quota = self.vault.usage(header.owner).await?.storage_quota;
         let (content, sha256) = if size <= MAX_INLINE_BYTES {
             (Content::Inline(HexBytes(self.upload.read_whole().await?)), self.authentic_hash().await?)
         } else {
@@ -137,7 +141,7 @@ impl Order for WriteOrder {
             }
             (Content::Blob(key), stored?)
         };
-        Ok(Write { header, size, sha256, ttl, renew: self.params.renew.unwrap_or(true), content })
+        Ok(Write { header, size, sha256, ttl, renew: self.params.renew.unwrap_or(true), quota, content })
     }
 
     async fn digest(&mut self) -> ApiResult<Bytes32> {
@@ -160,7 +164,34 @@ pub struct Write {
     sha256: Bytes32,
     ttl: Tier,
     renew: bool,
+    /// The owner's, in bytes, when the upload began.
+    quota: u64,
     content: Content,
+}
+
+pub(super) fn new_entry(
+    header: &Header,
+    size: u64,
+    sha256: Bytes32,
+    ttl: Tier,
+    now: Timestamp,
+) -> VaultEntry {
+    VaultEntry {
+        id: header.id,
+        golem: header.golem,
+        object_type: header.object_type,
+        epoch: header.epoch,
+        sequence: header.sequence,
+        size,
+        sha256,
+        created_at: now,
+        ttl,
+        expires_at: ttl.map(|ttl| now + ttl.duration()),
+        expired: false,
+        renew: true,
+        pinned: false,
+        damaged: false,
+    }
 }
 
 #[async_trait]
@@ -171,25 +202,11 @@ impl Work for Write {
 
     async fn apply(&self, tx: &mut Tx, owner: OwnerId, now: Timestamp) -> ApiResult<String> {
         let Self { header, size, sha256, ttl, renew, .. } = self;
-        // Either may have changed during the upload.
+        // Any of these may have changed during the upload.
         check_unused(&mut *tx, header, now).await?;
         identity::check_writer(&mut *tx, header).await?;
-        let entry = VaultEntry {
-            id: header.id,
-            golem: header.golem,
-            object_type: header.object_type,
-            epoch: header.epoch,
-            sequence: header.sequence,
-            size: *size,
-            sha256: *sha256,
-            created_at: now,
-            ttl: *ttl,
-            expires_at: ttl.map(|ttl| now + ttl.duration()),
-            expired: false,
-            renew: *renew,
-            pinned: false,
-            damaged: false,
-        };
+        quota::check_room(&mut *tx, owner, *size, self.quota).await?;
+        let entry = VaultEntry { renew: *renew, ..new_entry(header, *size, *sha256, *ttl, now) };
         match &self.content {
             Content::Inline(bytes) => entries::insert(tx, owner, &entry, None, Some(bytes.0.clone())).await?,
             Content::Blob(key) => {
@@ -200,6 +217,9 @@ impl Work for Write {
         if header.object_type == ObjectType::Testament {
             identity::record_death(tx, header, now).await?;
         }
+        Deed { owner, actor: Actor::Golem(header.golem), at: now }
+            .record(tx, "entry_written", entry.id)
+            .await?;
         json_reply(&entry)
     }
 

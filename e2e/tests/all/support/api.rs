@@ -6,11 +6,11 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use shared_proto::{
     api::{Account, Balance, ServerInfo, Session, VaultEntry},
-    ids::Bytes32,
+    ids::{Address, Bytes32},
     keys::{Root, SecretKey},
     money::Usdc,
     sealed::{Header, ObjectType, Sealer},
-    signed::{SignIn, Signable},
+    signed::{SignIn, Signable, Signed, Withdrawal},
     time::Timestamp,
     x402::{self, Offer, Payment, PaymentRequired, Token},
 };
@@ -42,6 +42,11 @@ pub struct Reply {
 }
 
 impl Api {
+    /// The same wallet, signed in. It needs no account.
+    pub fn signed_in(&self) -> Self {
+        Self::sign_in(&self.url, self.key.clone(), self.owner.clone())
+    }
+
     /// With a wallet of its own, and no account.
     pub fn anonymous(url: &str) -> Self {
         let key = SecretKey::generate();
@@ -65,7 +70,7 @@ impl Api {
     }
 
     pub fn now(&self) -> Timestamp {
-        self.get("/info").send().ok::<ServerInfo>().time
+        Self { token: None, ..self.clone() }.get("/info").send().ok::<ServerInfo>().time
     }
 
     /// `path` is the whole of it.
@@ -121,8 +126,25 @@ impl Api {
         self.post("/credit").json(&serde_json::json!({ "amount": amount }))
     }
 
+    pub fn withdrawal(&self, amount: &str, to: Address) -> Signed<Withdrawal> {
+        let SignIn { audience, nonce, expiry, .. } = self.sign_in_message();
+        Withdrawal {
+            owner: self.owner.address().into(),
+            to,
+            amount: super::usdc(amount),
+            audience,
+            nonce,
+            expiry,
+        }
+        .sign(&self.key)
+    }
+
+    pub fn withdraw(&self, amount: &str, to: Address) -> Call {
+        self.post("/withdrawals").json(&self.withdrawal(amount, to))
+    }
+
     pub fn pay(&self, offer: &Offer) -> Payment {
-        offer.pay(&Token::BASE_SEPOLIA, &self.key, self.now())
+        offer.pay(&Token::BASE_SEPOLIA, &self.key, self.now(), Bytes32::random())
     }
 
     pub fn credit(&self) -> Usdc {

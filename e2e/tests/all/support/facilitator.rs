@@ -7,8 +7,12 @@ use std::{
 
 use anyhow::{Result, bail};
 use async_trait::async_trait;
-use shared_proto::x402::{Authorization, Payment};
-use styx_server::payments::{Fate, Settlement, Submitted};
+use shared_proto::{
+    ids::{Address, Bytes32},
+    money::Usdc,
+    x402::{Authorization, Payment},
+};
+use styx_server::payments::{Clue, Fate, Settlement, Submitted};
 
 /// What goes wrong with one call to settle.
 pub enum Fault {
@@ -52,7 +56,15 @@ impl Settlement for Unreliable {
         self.sandbox.settle(payment).await
     }
 
-    async fn look_up(&self, authorization: &Authorization) -> Result<Fate> {
-        self.sandbox.look_up(authorization).await
+    async fn look_up(&self, authorization: &Authorization, clue: Clue) -> Result<Fate> {
+        self.sandbox.look_up(authorization, clue).await
+    }
+
+    async fn is_spent(&self, from: Address, nonce: Bytes32) -> Result<bool> {
+        self.sandbox.is_spent(from, nonce).await
+    }
+
+    async fn balance(&self, holder: Address) -> Result<Usdc> {
+        self.sandbox.balance(holder).await
     }
 }

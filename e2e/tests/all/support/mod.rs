@@ -1,18 +1,22 @@
 //! What the tests stand on.
 
 mod api;
+mod chain;
 mod facilitator;
 mod process;
 mod proxy;
 mod stores;
+mod valkey;
 mod world;
 
 pub use api::{Api, Call, Reply};
+pub use chain::Chain;
 pub use facilitator::Fault;
 pub use process::{Cli, Server};
 pub use proxy::Proxy;
 use shared_proto::{ids::Bytes32, money::Usdc};
 pub use stores::{Stack, Stores, block_on};
+pub use valkey::Valkey;
 pub use world::{TestClock, World};
 
 /// Makes two tests of each function, which takes the stack to run on.
@@ -30,6 +34,33 @@ macro_rules! on_both_stacks {
             )+
         }
     };
+}
+
+/// The same for tests that need the local chain too.
+macro_rules! on_chain {
+    ($($test:ident),+ $(,)?) => {
+        on_chain!(@ embedded Embedded $($test)+);
+        on_chain!(@ postgres_s3 PostgresS3 $($test)+);
+    };
+    (@ $name:ident $stack:ident $($test:ident)+) => {
+        mod $name {
+            $(
+                #[test]
+                #[ignore = "needs the local chain, which scripts/test provides"]
+                fn $test() { super::$test(crate::support::Stack::$stack) }
+            )+
+        }
+    };
+}
+
+/// Waits for something that another process does. The limit only ends a test that would hang.
+#[track_caller]
+pub fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
+    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(120);
+    while !is_so() {
+        assert!(std::time::Instant::now() < deadline, "it never came to be that {what}");
+        std::thread::sleep(std::time::Duration::from_millis(25));
+    }
 }
 
 /// Bytes that do not compress.

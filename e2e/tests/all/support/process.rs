@@ -81,6 +81,35 @@ impl Server {
         command
     }
 
+    /// Runs a command to its end, and gives whether it succeeded and all that it printed.
+    pub fn run(stores: &Stores, args: &[&str], env: &[(&str, &str)]) -> (bool, String) {
+        let output = Self::command(stores, args).envs(env.iter().copied()).output().unwrap();
+        (output.status.success(), text(&[output.stdout, output.stderr].concat()))
+    }
+
+    #[track_caller]
+    pub fn does(stores: &Stores, args: &[&str], env: &[(&str, &str)]) -> String {
+        let (succeeded, said) = Self::run(stores, args, env);
+        assert!(succeeded, "{args:?}: {said}");
+        said
+    }
+
+    #[track_caller]
+    pub fn refuses(stores: &Stores, args: &[&str], env: &[(&str, &str)], words: &str) {
+        let (succeeded, said) = Self::run(stores, args, env);
+        assert!(!succeeded && said.contains(words), "{args:?}: {said}");
+    }
+
+    pub fn audit(stores: &Stores) -> Value {
+        let output = Self::command(stores, &["audit", "--json"]).output().unwrap();
+        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", text(&output.stderr)))
+    }
+
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.process.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
     pub fn start(stores: &Stores, env: &[(&str, &str)]) -> Self {
         let log = File::options().create(true).append(true).open(stores.path("server.log")).unwrap();
         let mut command = Self::command(stores, &["serve", "--listen", "127.0.0.1:0"]);

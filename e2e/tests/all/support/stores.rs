@@ -100,6 +100,44 @@ impl Stores {
         assert!(block_on(self.db.write(statement)).unwrap() > 0);
     }
 
+    /// As if their time had come, or the lease of a dead server had run out.
+    pub fn make_jobs_due(&self, kind: &str) {
+        block_on(self.db.write(sql("UPDATE jobs SET run_at = 0 WHERE kind LIKE $1").bind(kind))).unwrap();
+    }
+
+    /// The database's schema, if it is PostgreSQL.
+    fn schema(&self) -> Option<&str> {
+        self.env.iter().find(|(name, _)| *name == "STORAGE_BUCKET").map(|(_, name)| &**name)
+    }
+
+    fn shell(&self, script: &str) {
+        let mut shell = std::process::Command::new("sh");
+        let output = shell
+            .args(["-ec", script])
+            .env("schema", self.schema().unwrap_or_default())
+            .current_dir(self.path(""))
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+
+    /// Copies the database, as an operator would. No server may be writing. From here on [`Self::db`] is closed.
+    pub fn dump(&self) {
+        block_on(self.db.close());
+        self.shell(match self.schema() {
+            Some(_) => r#"pg_dump --schema "$schema" --file dump "$STYX_TEST_POSTGRES_URL""#,
+            None => "mkdir dump; cp data/styx.db* dump",
+        });
+    }
+
+    /// Puts the copy back. No server may be running.
+    pub fn restore(&self) {
+        self.shell(match self.schema() {
+            Some(_) => r#"psql -v ON_ERROR_STOP=1 -c "DROP SCHEMA $schema CASCADE" -f dump "$STYX_TEST_POSTGRES_URL""#,
+            None => "rm data/styx.db*; cp dump/* data",
+        });
+    }
+
     pub fn blob_keys(&self) -> Vec<String> {
         let prefixes = ["7d/", "30d/", "90d/", "365d/", "kept/"];
         prefixes.iter().flat_map(|prefix| block_on(self.blobs.keys(prefix)).unwrap()).collect()

@@ -86,7 +86,11 @@ impl World {
     }
 
     pub fn with(stack: Stack, settings: &[(&'static str, &str)]) -> Self {
-        let (stores, clock) = (Stores::new(stack, settings), TestClock::at(SystemClock.now()));
+        Self::on(Stores::new(stack, settings))
+    }
+
+    pub fn on(stores: Stores) -> Self {
+        let clock = TestClock::at(SystemClock.now());
         let (faults, stop) = (Faults::default(), CancellationToken::new());
         let (app, url) = serve(&stores, &clock, &faults, &stop);
         Self {
@@ -127,6 +131,10 @@ impl World {
         self.faults.lock().unwrap().push_back(fault);
     }
 
+    pub fn audit(&self) -> serde_json::Value {
+        serde_json::json!(block_on(self.app.audit()).unwrap())
+    }
+
     pub fn faults_in_audit(&self) -> Vec<String> {
         block_on(self.app.audit()).unwrap().faults
     }
@@ -159,9 +167,20 @@ impl World {
         options
     }
 
-    /// Enrols a golem of alice's, whose home is named as it is.
+    /// Enrols a golem of alice's, whose home is named as it is. It buys no credit unasked.
     pub fn golem(&self, name: &str) -> Golem {
-        Golem::init(self.settings(name), self.options(name)).unwrap().0
+        Golem::init(self.settings(name), self.options(name)).unwrap();
+        self.budget(name, "top_up = 0")
+    }
+
+    /// Opens a golem with these lines as its budget.
+    pub fn budget(&self, home: &str, lines: &str) -> Golem {
+        std::fs::write(self.path(&format!("{home}/golem.toml")), format!("[budget]\n{lines}")).unwrap();
+        Golem::open(self.settings(home)).unwrap()
+    }
+
+    pub fn credit(&self) -> golem::Credit {
+        golem::Credit::connect(self.settings("nobody"), &self.credential("alice")).unwrap()
     }
 
     /// Enrols a golem of another owner, mallory.

@@ -170,6 +170,16 @@ impl Blobs for Bucket {
                     })?;
                 }
             }
+            Err(error)
+                if error
+                    .raw_response()
+                    .is_some_and(|reply| [400, 401, 403].contains(&reply.status().as_u16())) =>
+            {
+                anyhow::bail!(
+                    "the bucket {} refuses us; check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_REGION",
+                    self.name
+                );
+            }
             other => drop(other.with_context(|| format!("could not reach the bucket {}", self.name))?),
         }
         if let Err(error) = self.install(rules).await {

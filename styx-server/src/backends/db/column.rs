@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::{Serialize, de::DeserializeOwned};
 use shared_proto::{
-    api::Role,
+    api::PayoutState,
     ids::{Address, Bytes32, GolemId, GolemName, ObjectId, OwnerId},
     money::Usdc,
     pricing::Ttl,
@@ -106,7 +106,7 @@ column!(
     Bytes32,
     ObjectType,
     Ttl,
-    Role as String,
+    PayoutState as String,
     |value| value.to_string(),
     |text| text.parse()?
 );

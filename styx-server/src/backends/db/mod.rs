@@ -6,7 +6,8 @@
 mod column;
 mod query;
 
-use std::{path::Path, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
+use tokio::sync::Notify;
 
 use anyhow::{Context, Result, ensure};
 pub use column::{Column, Json};
@@ -32,15 +33,32 @@ const POSTGRES_PATIENCE: &str = "SET lock_timeout = '15s'; SET idle_in_transacti
 /// Five servers then fit PostgreSQL's default of 100 connections.
 const POSTGRES_CONNECTIONS: u32 = 16;
 const SQLITE_READERS: u32 = 4;
+/// How long a connection is kept, and kept idle. Poolers such as Fly's close older ones.
+const POSTGRES_LIFETIMES: (Duration, Duration) = (Duration::from_secs(600), Duration::from_secs(300));
+const NEWER: &str =
+    "a newer version of Styx has migrated this database; run that version, or restore an older dump";
 
 #[derive(Clone)]
-pub enum Db {
+pub struct Db {
+    pools: Pools,
+    /// Rung when a commit has made a job due.
+    bell: Arc<Notify>,
+}
+
+#[derive(Clone)]
+enum Pools {
     Sqlite { readers: SqlitePool, writer: SqlitePool },
     Postgres(PgPool),
 }
 
 /// Rolled back if dropped.
-pub enum Tx {
+pub struct Tx {
+    open: Open,
+    bell: Arc<Notify>,
+    rings: bool,
+}
+
+enum Open {
     Sqlite(Transaction<'static, Sqlite>),
     Postgres(Transaction<'static, Postgres>),
 }
@@ -49,9 +67,13 @@ impl Db {
     /// Connects, makes the database if it is a file that is missing, and brings its schema up to date.
     pub async fn migrated(config: &DatabaseConfig) -> Result<Self> {
         let db = Self::connect(config).await?;
-        match &db {
-            Self::Sqlite { writer, .. } => SQLITE_MIGRATIONS.run(writer).await,
-            Self::Postgres(pool) => POSTGRES_MIGRATIONS.run(pool).await,
+        // A new database has no version yet.
+        if let Ok(version) = db.version().await {
+            ensure!(version <= db.known_version(), NEWER);
+        }
+        match &db.pools {
+            Pools::Sqlite { writer, .. } => SQLITE_MIGRATIONS.run(writer).await,
+            Pools::Postgres(pool) => POSTGRES_MIGRATIONS.run(pool).await,
         }
         .context("could not migrate the database")?;
         namespaces::begin_history(&db).await?;
@@ -68,13 +90,31 @@ impl Db {
             );
         }
         let db = Self::connect(config).await?;
-        namespaces::incarnation(&db)
-            .await
-            .context("this is not a Styx database; `styx-server migrate` makes one")?;
+        let version =
+            db.version().await.context("this is not a Styx database; `styx-server migrate` makes one")?;
+        ensure!(version <= db.known_version(), NEWER);
+        ensure!(
+            version == db.known_version(),
+            "the database is from an older version; run `styx-server migrate`"
+        );
         Ok(db)
     }
 
+    async fn version(&self) -> Result<i64> {
+        sql("SELECT MAX(version) AS version FROM _sqlx_migrations").one(self).await?.get("version")
+    }
+
+    fn known_version(&self) -> i64 {
+        let migrator =
+            if matches!(self.pools, Pools::Postgres(_)) { &POSTGRES_MIGRATIONS } else { &SQLITE_MIGRATIONS };
+        migrator.iter().map(|migration| migration.version).max().unwrap_or_default()
+    }
+
     async fn connect(config: &DatabaseConfig) -> Result<Self> {
+        Ok(Self { pools: Self::pools(config).await?, bell: Arc::default() })
+    }
+
+    async fn pools(config: &DatabaseConfig) -> Result<Pools> {
         match config {
             DatabaseConfig::Sqlite(path) => {
                 Self::sqlite(path).await.with_context(|| format!("could not open {}", path.display()))
@@ -82,6 +122,7 @@ impl Db {
             DatabaseConfig::Postgres(url) => {
                 let options =
                     PgPoolOptions::new().max_connections(POSTGRES_CONNECTIONS).acquire_timeout(PATIENCE);
+                let options = options.max_lifetime(POSTGRES_LIFETIMES.0).idle_timeout(POSTGRES_LIFETIMES.1);
                 let options = options.after_connect(|connection, _| {
                     Box::pin(
                         async move { sqlx::Executor::execute(connection, POSTGRES_PATIENCE).await.map(drop) },
@@ -89,12 +130,12 @@ impl Db {
                 });
                 let pool =
                     options.connect(url).await.context("could not reach the PostgreSQL of DATABASE_URL")?;
-                Ok(Self::Postgres(pool))
+                Ok(Pools::Postgres(pool))
             }
         }
     }
 
-    async fn sqlite(path: &Path) -> Result<Self> {
+    async fn sqlite(path: &Path) -> Result<Pools> {
         create_dir_durably(std::path::absolute(path)?.parent().context("not a file's path")?)?;
         let file = SqliteConnectOptions::new()
             .filename(path)
@@ -110,14 +151,20 @@ impl Db {
         };
         let writer = pool(1).connect_with(file.clone()).await?;
         let readers = pool(SQLITE_READERS).connect_lazy_with(file.pragma("query_only", "on"));
-        Ok(Self::Sqlite { readers, writer })
+        Ok(Pools::Sqlite { readers, writer })
     }
 
     pub async fn begin(&self) -> Result<Tx> {
-        Ok(match self {
-            Self::Sqlite { writer, .. } => Tx::Sqlite(writer.begin_with("BEGIN IMMEDIATE").await?),
-            Self::Postgres(pool) => Tx::Postgres(pool.begin().await?),
-        })
+        let open = match &self.pools {
+            Pools::Sqlite { writer, .. } => Open::Sqlite(writer.begin_with("BEGIN IMMEDIATE").await?),
+            Pools::Postgres(pool) => Open::Postgres(pool.begin().await?),
+        };
+        Ok(Tx { open, bell: self.bell.clone(), rings: false })
+    }
+
+    /// Waits until a commit of this process has made a job due.
+    pub async fn job_became_due(&self) {
+        self.bell.notified().await;
     }
 
     /// Begins a transaction that takes turns with every other for this owner, on any server.
@@ -126,9 +173,7 @@ impl Db {
     /// transactions cannot deadlock.
     pub async fn begin_for(&self, owner: OwnerId) -> Result<Tx> {
         let mut tx = self.begin().await?;
-        if matches!(tx, Tx::Postgres(_)) {
-            sql("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))").bind(owner).run(&mut tx).await?;
-        }
+        tx.take_turn(owner).await?;
         Ok(tx)
     }
 
@@ -141,12 +186,12 @@ impl Db {
     }
 
     pub async fn close(&self) {
-        match self {
-            Self::Sqlite { readers, writer } => {
+        match &self.pools {
+            Pools::Sqlite { readers, writer } => {
                 readers.close().await;
                 writer.close().await;
             }
-            Self::Postgres(pool) => pool.close().await,
+            Pools::Postgres(pool) => pool.close().await,
         }
     }
 }
@@ -174,11 +219,28 @@ impl Tx {
     /// Returns once the changes are durable.
     pub async fn commit(self) -> Result<()> {
         tracing::trace!(target: STEP, "committing");
-        match self {
-            Self::Sqlite(tx) => tx.commit().await?,
-            Self::Postgres(tx) => tx.commit().await?,
+        match self.open {
+            Open::Sqlite(tx) => tx.commit().await?,
+            Open::Postgres(tx) => tx.commit().await?,
         }
         tracing::trace!(target: STEP, "committed");
+        if self.rings {
+            self.bell.notify_one();
+        }
+        Ok(())
+    }
+
+    /// Has the workers woken once this commits.
+    pub fn wake_workers(&mut self) {
+        self.rings = true;
+    }
+
+    /// Takes an owner's turn, as [`Db::begin_for`] does. Two transactions that each take two may deadlock;
+    /// the database then fails one of them.
+    pub async fn take_turn(&mut self, owner: OwnerId) -> Result<()> {
+        if matches!(self.open, Open::Postgres(_)) {
+            sql("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))").bind(owner).run(self).await?;
+        }
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use sqlx::{Row as _, postgres::PgRow, sqlite::SqliteRow};
 
 use super::{
-    Db, Tx,
+    Db, Open, Pools, Tx,
     column::{Column, Param, Value},
 };
 
@@ -56,9 +56,9 @@ impl Sql {
 
     /// Gives the number of rows changed.
     pub async fn run(self, tx: &mut Tx) -> Result<u64> {
-        Ok(match tx {
-            Tx::Sqlite(tx) => bound!(self).execute(&mut **tx).await?.rows_affected(),
-            Tx::Postgres(tx) => bound!(self).execute(&mut **tx).await?.rows_affected(),
+        Ok(match &mut tx.open {
+            Open::Sqlite(tx) => bound!(self).execute(&mut **tx).await?.rows_affected(),
+            Open::Postgres(tx) => bound!(self).execute(&mut **tx).await?.rows_affected(),
         })
     }
 
@@ -66,10 +66,14 @@ impl Sql {
         let sqlite = |rows: Vec<SqliteRow>| rows.into_iter().map(Row::Sqlite).collect();
         let postgres = |rows: Vec<PgRow>| rows.into_iter().map(Row::Postgres).collect();
         Ok(match on.into() {
-            Target::Db(Db::Sqlite { readers, .. }) => sqlite(bound!(self).fetch_all(readers).await?),
-            Target::Db(Db::Postgres(pool)) => postgres(bound!(self).fetch_all(pool).await?),
-            Target::Tx(Tx::Sqlite(tx)) => sqlite(bound!(self).fetch_all(&mut **tx).await?),
-            Target::Tx(Tx::Postgres(tx)) => postgres(bound!(self).fetch_all(&mut **tx).await?),
+            Target::Db(db) => match &db.pools {
+                Pools::Sqlite { readers, .. } => sqlite(bound!(self).fetch_all(readers).await?),
+                Pools::Postgres(pool) => postgres(bound!(self).fetch_all(pool).await?),
+            },
+            Target::Tx(tx) => match &mut tx.open {
+                Open::Sqlite(tx) => sqlite(bound!(self).fetch_all(&mut **tx).await?),
+                Open::Postgres(tx) => postgres(bound!(self).fetch_all(&mut **tx).await?),
+            },
         })
     }
 

@@ -1,14 +1,18 @@
 //! x402 version 2, with its `exact` scheme: an EIP-3009 transfer of USDC that the payee submits.
 
+mod token;
+pub mod v1;
+
 use std::borrow::Cow;
 
-use alloy_primitives::{U256, hex};
+use alloy_primitives::U256;
 use alloy_sol_types::{Eip712Domain, SolStruct};
 use base64::{
     Engine, alphabet,
     engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+pub use token::Token;
 
 use crate::{
     ParseError,
@@ -41,30 +45,17 @@ pub fn decode_header<T: DeserializeOwned>(header: &[u8]) -> Result<T, ParseError
     serde_json::from_slice(&json).map_err(|e| ParseError::new(e.to_string()))
 }
 
-/// USDC on one chain.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Token {
-    pub chain_id: u64,
-    pub address: Address,
-    /// Of its EIP-712 domain.
-    pub name: &'static str,
-    /// Of its EIP-712 domain.
-    pub version: &'static str,
+/// What extends a challenge or a payment, by the extension's name.
+pub type Extensions = serde_json::Map<String, serde_json::Value>;
+
+/// Some clients and facilitators compare addresses as strings, in this form.
+fn checksummed<S: serde::Serializer>(address: &Address, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&address.checksummed())
 }
 
-impl Token {
-    /// Test USDC, which has no value. The sandbox uses it too.
-    pub const BASE_SEPOLIA: Self = Self {
-        chain_id: 84_532,
-        address: Address(hex!("036CbD53842c5426634e7929541eC2318f3dCF7e")),
-        name: "USDC",
-        version: "2",
-    };
-
-    /// As CAIP-2 names it.
-    pub fn network(&self) -> String {
-        format!("eip155:{}", self.chain_id)
-    }
+/// Some clients send a null for what they have none of.
+fn or_default<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Extensions, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
 /// The challenge of a 402.
@@ -76,13 +67,16 @@ pub struct PaymentRequired {
     pub error: Option<String>,
     pub resource: Resource,
     pub accepts: Vec<Offer>,
+    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "Extensions::is_empty")]
+    pub extensions: Extensions,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Resource {
     pub url: String,
-    #[serde(default)]
     pub description: String,
+    pub mime_type: String,
 }
 
 /// One way to pay.
@@ -92,7 +86,9 @@ pub struct Offer {
     pub scheme: String,
     pub network: String,
     pub amount: Usdc,
+    #[serde(serialize_with = "checksummed")]
     pub asset: Address,
+    #[serde(serialize_with = "checksummed")]
     pub pay_to: Address,
     pub max_timeout_seconds: u64,
     /// The token's EIP-712 `name` and `version`. Styx adds a secret `quote`, and what this offer buys.
@@ -101,26 +97,37 @@ pub struct Offer {
 }
 
 impl Offer {
+    /// Asks for `amount` of `token`, signed within `seconds`.
+    pub fn new(token: &Token, amount: Usdc, pay_to: Address, seconds: u64) -> Self {
+        let domain = [("name", token.name), ("version", token.version)];
+        Self {
+            scheme: SCHEME.into(),
+            network: token.network(),
+            amount,
+            asset: token.address,
+            pay_to,
+            max_timeout_seconds: seconds,
+            extra: domain.into_iter().map(|(key, value)| (key.into(), value.into())).collect(),
+        }
+    }
+
     pub fn is_in(&self, token: &Token) -> bool {
         self.scheme == SCHEME && self.network == token.network() && self.asset == token.address
     }
 
-    /// Signs a payment of this offer. The caller has checked its token and price.
-    pub fn pay(&self, token: &Token, payer: &SecretKey, now: Timestamp) -> Payment {
+    /// Signs a payment of this offer. The caller has checked its token and price. Of all that a payer
+    /// signs with one `nonce`, only one payment can be settled.
+    pub fn pay(&self, token: &Token, payer: &SecretKey, now: Timestamp, nonce: Bytes32) -> Payment {
         let authorization = Authorization {
             from: payer.address(),
             to: self.pay_to,
             value: self.amount,
             valid_after: Seconds(0),
             valid_before: Seconds(now.seconds().saturating_add(self.max_timeout_seconds)),
-            nonce: Bytes32::random(),
+            nonce,
         };
         let signature = payer.sign_digest(authorization.digest(token));
-        Payment {
-            x402_version: VERSION,
-            accepted: self.clone(),
-            payload: Transfer { signature, authorization },
-        }
+        Payment::new(self.clone(), Transfer { signature, authorization })
     }
 }
 
@@ -132,6 +139,16 @@ pub struct Payment {
     /// The offer, echoed. The signature does not cover it.
     pub accepted: Offer,
     pub payload: Transfer,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resource: Option<Resource>,
+    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "Extensions::is_empty")]
+    pub extensions: Extensions,
+}
+
+impl Payment {
+    pub fn new(accepted: Offer, payload: Transfer) -> Self {
+        Self { x402_version: VERSION, accepted, payload, resource: None, extensions: Extensions::new() }
+    }
 }
 
 /// A signed transfer. It becomes public once it is settled.
@@ -143,9 +160,12 @@ pub struct Transfer {
 
 /// EIP-3009's `TransferWithAuthorization`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Authorization {
+    #[serde(serialize_with = "checksummed")]
     pub from: Address,
+    #[serde(serialize_with = "checksummed")]
     pub to: Address,
     pub value: Usdc,
     pub valid_after: Seconds,

@@ -1,7 +1,11 @@
 //! The `styx-server` command.
 
+mod admin;
+mod payouts;
+
 use std::{io::IsTerminal, net::SocketAddr, path::PathBuf, process::ExitCode};
 
+use admin::Admin;
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use tokio::{
@@ -15,6 +19,9 @@ use crate::{
     app::{App, Audit, Seams},
     config::{Admission, Config},
 };
+
+/// What these log for debugging includes URLs and requests, and so API keys and signed payments.
+const INDISCREET: [&str; 7] = ["alloy", "reqwest", "hyper", "aws", "redis", "sqlx::query", "rustls"];
 
 /// Styx keeps agents' end-to-end encrypted backups (the Vault), and is paid in USDC over x402.
 ///
@@ -47,7 +54,7 @@ enum Command {
     Serve,
     /// Make the database and blob store, or bring them up to date; `serve` does this too
     Migrate,
-    /// Check that the books balance and read every blob; exit 0 if all agree
+    /// Hold the books against the chain and read every blob; exit 0 if all agree
     Audit {
         /// Print the result as JSON
         #[arg(long)]
@@ -58,61 +65,64 @@ enum Command {
     Admin(Admin),
 }
 
-#[derive(Subcommand)]
-enum Admin {
-    /// Print a code that lets one owner join a private server, good for 7 days
-    Invite,
-    /// Renew and delete Vault entries now, as a running server does every hour
-    Sweep,
-    /// Start again the jobs that failed too often
-    RetryJobs,
-}
-
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| "warn,styx_server=info".into());
+    let outcome =
+        tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| runtime.block_on(run(cli)));
+    match outcome {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {}", shared_proto::printable(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn start_logging(json: bool) -> Result<()> {
+    let mut filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| "warn,styx_server=info".into());
+    for library in INDISCREET {
+        filter = filter
+            .add_directive(format!("{library}={}", if library == "alloy" { "off" } else { "warn" }).parse()?);
+    }
     let logs =
         tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(std::io::stderr);
     // A program that embeds this one may have set up its own.
-    let _ = logs.with_ansi(std::io::stderr().is_terminal()).try_init();
-
-    let outcome =
-        tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| runtime.block_on(run(cli)));
-    outcome.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
-        ExitCode::FAILURE
-    })
+    let _ = match json {
+        true => logs.json().flatten_event(true).with_span_list(false).try_init(),
+        false => logs.with_ansi(std::io::stderr().is_terminal()).try_init(),
+    };
+    Ok(())
 }
 
-async fn run(Cli { command, listen, data_dir }: Cli) -> Result<ExitCode> {
-    let config = Config::read(listen, data_dir, &|name| std::env::var(name).ok())?;
+/// `false` if the command found a fault, which it has reported.
+async fn run(Cli { command, listen, data_dir }: Cli) -> Result<bool> {
     let command = command.unwrap_or(Command::Serve);
+    // It runs on a machine that has none of the server's settings.
+    if let Command::Admin(Admin::PayWithdrawals(args)) = command {
+        return payouts::run(args).await;
+    }
+    let config = Config::read(listen, data_dir, &|name| std::env::var(name).ok())?;
+    start_logging(config.json_logs.unwrap_or(!std::io::stderr().is_terminal()))?;
     let app = match command {
         Command::Serve | Command::Migrate => App::prepare(config.clone(), Seams::default()).await?,
         _ => App::attach(config.clone(), Seams::default()).await?,
     };
-    let mut sound = true;
-    match command {
-        Command::Serve => serve(&app, &config).await?,
-        Command::Migrate => println!("The database and the blob store are up to date."),
+    let sound = match command {
+        Command::Serve => serve(&app, &config).await.map(|()| true),
+        Command::Migrate => {
+            println!("The database and the blob store are up to date. {}", app.payment_notice());
+            Ok(true)
+        }
         Command::Audit { json } => {
             let audit = app.audit().await?;
             println!("{}", if json { serde_json::to_string(&audit)? } else { describe(&audit) });
-            sound = audit.faults.is_empty();
+            Ok(audit.faults.is_empty())
         }
-        Command::Admin(Admin::Invite) => println!("{}", app.invite().await?),
-        Command::Admin(Admin::RetryJobs) => println!("Jobs started again: {}", app.retry_jobs().await?),
-        Command::Admin(Admin::Sweep) => {
-            let swept = app.sweep().await?;
-            println!(
-                "Entries renewed: {}, unaffordable: {}, deleted: {}, failed: {}",
-                swept.renewed, swept.unaffordable, swept.deleted, swept.failed
-            );
-            sound = swept.failed == 0;
-        }
-    }
+        Command::Admin(chore) => admin::run(chore, &app).await,
+    };
     app.close().await;
-    Ok(if sound { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    sound
 }
 
 async fn serve(app: &App, config: &Config) -> Result<()> {
@@ -130,28 +140,40 @@ async fn serve(app: &App, config: &Config) -> Result<()> {
     if config.public_url.is_none() && !config.listen.ip().is_loopback() {
         tracing::warn!("STYX_PUBLIC_URL is not set, so only callers who use a loopback URL can sign in.");
     }
+    if config.payments.mode != shared_proto::api::PaymentMode::Free && config.payments.treasury_key.is_none()
+    {
+        tracing::info!("STYX_TREASURY_KEY is not set, so withdrawals wait for `admin pay-withdrawals`.");
+    }
     println!("Styx is listening on http://{}", listener.local_addr()?);
 
     let stop = CancellationToken::new();
-    let wait_for_signal = async {
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-        tracing::info!("Stopping.");
-        stop.cancel();
+    let signals = async {
+        for notice in
+            ["Stopping once the work under way is done. A second signal stops at once.", "Stopping at once."]
+        {
+            tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+            tracing::info!("{notice}");
+            stop.cancel();
+        }
     };
-    tokio::join!(app.serve(listener, stop.clone()), app.work(stop.clone()), wait_for_signal);
+    tokio::select! { () = app.run(listener, stop.clone()) => {}, () = signals => {} }
     Ok(())
 }
 
 fn describe(audit: &Audit) -> String {
-    let Audit { entries, bytes, money, open_payments, faults } = audit;
+    let Audit { entries, bytes, money, treasury, open_payments, open_withdrawals, notes, faults } = audit;
     let mut lines = vec![
         format!("Vault entries read: {entries} ({bytes} bytes)"),
         format!(
-            "USDC received: {}, earned: {}, held as credit: {}",
-            money.received, money.earned, money.owed
+            "USDC received: {}, earned: {}, paid out: {}, lost: {}, owed: {}",
+            money.received, money.earned, money.paid_out, money.lost, money.owed
         ),
-        format!("Payments still being resolved: {open_payments}"),
+        format!("Under way: {open_payments} payments, {open_withdrawals} withdrawals"),
     ];
+    lines.extend(treasury.map(|held| {
+        format!("The treasury holds {held} USDC, of which {} is not owed", held.saturating_sub(money.owed))
+    }));
+    lines.extend(notes.iter().map(|note| format!("Note: {note}")));
     lines.extend(faults.iter().map(|fault| format!("FAULT: {fault}")));
     lines.push(if faults.is_empty() {
         "Books and blobs agree.".into()

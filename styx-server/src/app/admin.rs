@@ -1,0 +1,81 @@
+//! An operator's chores.
+
+use anyhow::{Context, Result};
+use shared_proto::{
+    api::Usage,
+    ids::{Address, OwnerId},
+};
+
+use super::{App, Swept};
+use crate::{
+    audit_log,
+    backends::{meta, namespaces},
+    identity, jobs,
+};
+
+impl App {
+    /// Renews and deletes Vault entries, and forgets what else has expired. `None` while a restore holds it up.
+    pub async fn sweep(&self) -> Result<Option<Swept>> {
+        self.identity.purge().await?;
+        if meta::hold(&self.db).await?.is_some() {
+            return Ok(None);
+        }
+        let swept = self.vault.sweep().await?;
+        self.gate.purge().await?;
+        audit_log::purge(&self.db, self.clock.now()).await?;
+        Ok(Some(swept))
+    }
+
+    pub async fn invite(&self) -> Result<String> {
+        self.identity.invite().await
+    }
+
+    /// Starts the jobs that were given up, and says how many they were.
+    pub async fn retry_jobs(&self) -> Result<u64> {
+        jobs::revive(&self.db, self.clock.now()).await
+    }
+
+    /// Says that the database is an older copy: cursors and sessions end, and payouts and sweeping wait.
+    pub async fn restored(&self) -> Result<()> {
+        let mut tx = self.db.begin().await?;
+        if meta::hold(&mut tx).await?.is_none() {
+            crate::treasury::note_restore(&mut tx).await?;
+        }
+        meta::begin_hold(&mut tx, &format!("the database was restored at {}", self.clock.now())).await?;
+        // The dump may itself be from a hold.
+        namespaces::reincarnate(&mut tx).await?;
+        identity::end_all_sessions(&mut tx).await?;
+        tx.commit().await
+    }
+
+    /// Says how many secrets it wrapped anew.
+    pub async fn rotate_master_key(&self) -> Result<u64> {
+        self.secrets.rotate(&self.db).await
+    }
+
+    pub async fn move_treasury(&self, address: Address) -> Result<()> {
+        self.treasury.as_ref().context("a free server has no treasury")?.move_to(address).await
+    }
+
+    pub async fn drop_lost_entries(&self) -> Result<u64> {
+        self.vault.drop_lost().await
+    }
+
+    /// The account that has this address, or this wallet.
+    pub async fn find_owner(&self, address: Address) -> Result<OwnerId> {
+        let owner = identity::wallets::credit_holder(&self.db, address).await?;
+        anyhow::ensure!(identity::has_account(&self.db, owner).await?, "there is no account for {address}");
+        Ok(owner)
+    }
+
+    /// `None` leaves a quota as it is; `Some(None)` goes back to the setting.
+    pub async fn set_quotas(
+        &self,
+        owner: OwnerId,
+        storage: Option<Option<u64>>,
+        downloads: Option<Option<u64>>,
+    ) -> Result<Usage> {
+        self.vault.set_quotas(owner, storage, downloads).await?;
+        self.vault.usage(owner).await
+    }
+}

@@ -1,0 +1,120 @@
+//! `styx-server admin`.
+
+use anyhow::{Context, Result, bail, ensure};
+use shared_proto::{api::Erased, ids::Address};
+
+use super::payouts;
+use crate::{app::App, config::ByteSize};
+
+#[derive(clap::Subcommand)]
+pub enum Admin {
+    /// Print a code that lets one owner join a private server, good for 7 days
+    Invite,
+    /// List the withdrawals that wait, and sign them with the treasury's key; needs only the server's URL
+    PayWithdrawals(payouts::Args),
+    /// Say that the database was restored from a dump; payouts and sweeping then wait for `audit`
+    Restored,
+    /// Wrap every stored secret under STYX_MASTER_KEY, opening with STYX_MASTER_KEY_PREVIOUS
+    RotateMasterKey,
+    /// Let the database take another BARDO_OWNER_ADDRESS; run it under the old one
+    MoveTreasury {
+        #[arg(value_parser = Address::parse_checked)]
+        address: Address,
+    },
+    /// Show what an owner keeps and downloads, or give it quotas of its own
+    Quota {
+        owner: Address,
+        /// Such as 500GiB, or `default`
+        #[arg(long, value_name = "SIZE", value_parser = quota)]
+        storage: Option<Quota>,
+        /// A day: such as 500GiB, or `default`
+        #[arg(long, value_name = "SIZE", value_parser = quota)]
+        downloads: Option<Quota>,
+    },
+    /// Erase an account: its entries, golems and audit log, for good. Its credit stays its wallet's
+    Erase {
+        owner: Address,
+        /// Go ahead; without it, only say what would go
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Delete the entries that `audit` found damaged and whose blobs are gone
+    DropLostEntries,
+    /// Renew and delete Vault entries now, as a running server does every hour
+    Sweep,
+    /// Start again the jobs that failed too often
+    RetryJobs,
+}
+
+/// `None` is the server's setting.
+#[derive(Clone)]
+pub struct Quota(Option<u64>);
+
+fn quota(text: &str) -> Result<Quota, &'static str> {
+    if text == "default" { Ok(Quota(None)) } else { text.parse().map(|ByteSize(bytes)| Quota(Some(bytes))) }
+}
+
+/// `false` if the chore found a fault, which it has reported.
+pub async fn run(chore: Admin, app: &App) -> Result<bool> {
+    match chore {
+        Admin::PayWithdrawals(args) => return payouts::run(args).await,
+        Admin::Invite => println!("{}", app.invite().await?),
+        Admin::RetryJobs => println!("Jobs started again: {}", app.retry_jobs().await?),
+        Admin::DropLostEntries => println!("Entries deleted: {}", app.drop_lost_entries().await?),
+        Admin::Restored => {
+            app.restored().await?;
+            println!(
+                "Sessions and cursors have ended. Payouts and sweeping wait until `styx-server audit` has squared the books."
+            );
+        }
+        Admin::RotateMasterKey => {
+            let moved = app.rotate_master_key().await?;
+            println!(
+                "Secrets wrapped anew: {moved}. All are under STYX_MASTER_KEY; only older dumps need the previous key."
+            );
+        }
+        Admin::MoveTreasury { address } => {
+            ensure!(
+                crate::config::can_be_treasury(address),
+                "the treasury must be an address whose key you alone hold"
+            );
+            app.move_treasury(address).await?;
+            println!(
+                "The treasury is now {}. Set BARDO_OWNER_ADDRESS to it, and send it what the old one holds.",
+                address.checksummed()
+            );
+        }
+        Admin::Quota { owner, storage, downloads } => {
+            let [storage, downloads] = [storage, downloads].map(|quota| quota.map(|Quota(bytes)| bytes));
+            let usage = app.set_quotas(app.find_owner(owner).await?, storage, downloads).await?;
+            println!("Stored: {} of {} bytes", usage.stored, usage.storage_quota);
+            println!("Downloaded today: {} of {} bytes", usage.downloaded, usage.download_quota);
+        }
+        Admin::Erase { owner, yes } => {
+            let owner = app.find_owner(owner).await?;
+            if !yes {
+                let stored = app.set_quotas(owner, None, None).await?.stored;
+                bail!(
+                    "this would erase the account {owner}, with {stored} bytes of backups, for good; add --yes"
+                );
+            }
+            let Erased { entries, golems, credit } =
+                app.erase(owner).await?.context("it has just been erased")?;
+            println!(
+                "Erased {owner}, with {golems} golems and {entries} entries. Its credit of {credit} USDC stays."
+            );
+        }
+        Admin::Sweep => {
+            let swept = app
+                .sweep()
+                .await?
+                .context("sweeping waits until `audit` has squared the books after a restore")?;
+            println!(
+                "Entries renewed: {}, unaffordable: {}, deleted: {}, failed: {}",
+                swept.renewed, swept.unaffordable, swept.deleted, swept.failed
+            );
+            return Ok(swept.failed == 0);
+        }
+    }
+    Ok(true)
+}
