@@ -1,4 +1,4 @@
-# Styx and its stores on one host, with play money unless STYX_PAYMENTS says otherwise. See docs/deploy.md.
+# Styx and its stores on one host. See docs/deploy.md.
 name: styx
 
 x-health: &health
@@ -33,7 +33,7 @@ services:
       AWS_ENDPOINT_URL_S3: http://s3:8333
       AWS_ACCESS_KEY_ID: styx
       AWS_SECRET_ACCESS_KEY: ${S3_SECRET:-styx}
-      STYX_PAYMENTS: ${STYX_PAYMENTS:-sandbox}
+      STYX_PAYMENTS: "${STYX_PAYMENTS:?put sandbox (play money) or x402 in .env; the database keeps it for good}"
       STYX_CONFIRMATIONS: ${STYX_CONFIRMATIONS:-10}
       # For x402. Each is passed on if the shell or .env sets it.
       STYX_NETWORK:

@@ -46,6 +46,12 @@ CREATE TABLE moved_owners (
     wallet TEXT NOT NULL UNIQUE
 ) STRICT;
 
+-- Where an erased account's keys had got to, so that a new one uses none that were given up.
+CREATE TABLE erased_owners (
+    owner TEXT PRIMARY KEY,
+    keys  TEXT NOT NULL
+) STRICT;
+
 CREATE TABLE golems (
     owner        TEXT NOT NULL REFERENCES owners,
     golem        TEXT NOT NULL,
@@ -55,6 +61,8 @@ CREATE TABLE golems (
     -- The ERC-8004 id that the grant names, and the wallet that signed it.
     agent        TEXT,
     agent_holder TEXT,
+    -- It has no access until its owner gives it another grant.
+    suspended    INTEGER NOT NULL DEFAULT 0,
     envelope     BLOB,
     enrolled_at  INTEGER NOT NULL,
     last_seen_at INTEGER,

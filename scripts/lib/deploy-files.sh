@@ -79,9 +79,9 @@ check_files() {
   # The server's longest shutdown: for work under way, and then for the database.
   local shutdown=$((35 + 5))
 
-  ! resolve_compose 2>"$scratch/refusal" || fail "Compose runs without a master key"
+  ! resolve_compose STYX_PAYMENTS=sandbox 2>"$scratch/refusal" || fail "Compose runs without a master key"
   grep -q 'openssl rand' "$scratch/refusal" || fail "Compose does not say how to make a key: $(<"$scratch/refusal")"
-  resolve_compose STYX_MASTER_KEY=any
+  resolve_compose STYX_MASTER_KEY=any STYX_PAYMENTS=sandbox
 
   check_build_context
   rust=$(yq --output-format yaml '.workspace.package.rust-version' Cargo.toml)

@@ -186,7 +186,7 @@ run_fly() {
 # run_compose [NAME=VALUE…]: with those lines in .env, and a new database.
 run_compose() {
   local database
-  resolve_compose "STYX_MASTER_KEY=$(secret STYX_MASTER_KEY)" "$@"
+  resolve_compose "STYX_MASTER_KEY=$(secret STYX_MASTER_KEY)" STYX_PAYMENTS=sandbox "$@"
   database=$(compose .services.postgres.environment.POSTGRES_DB)
   PGOPTIONS='-c client_min_messages=warning' dropdb --if-exists "$database"
   createdb "$database"
@@ -202,7 +202,7 @@ run_compose() {
 
 run_all() {
   local name real=(STYX_PAYMENTS=x402 STYX_NETWORK=base-sepolia)
-  resolve_compose STYX_MASTER_KEY=any
+  resolve_compose STYX_MASTER_KEY=any STYX_PAYMENTS=sandbox
   enter_network
   launch_chain 8453
   launch_chain 84532

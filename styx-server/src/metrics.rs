@@ -25,12 +25,22 @@ struct Metrics {
     upstream: Family<Labels, Counter>,
 }
 
-static METRICS: LazyLock<Metrics> = LazyLock::new(|| Metrics {
-    requests: Family::default(),
-    durations: Family::new_with_constructor(|| Histogram::new(BUCKETS)),
-    payments: Family::default(),
-    jobs: Family::default(),
-    upstream: Family::default(),
+static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
+    let metrics = Metrics {
+        requests: Family::default(),
+        durations: Family::new_with_constructor(|| Histogram::new(BUCKETS)),
+        payments: Family::default(),
+        jobs: Family::default(),
+        upstream: Family::default(),
+    };
+    // A series that first appears at 1 shows no increase, so an alert would miss it.
+    for state in ["settled", "credited", "unknown", "refused", "failed", "reversed"] {
+        metrics.payments.get_or_create(&vec![("state", state.into())]).inc_by(0);
+    }
+    for service in ["facilitator", "rpc", "redis"] {
+        metrics.upstream.get_or_create(&vec![("service", service.into()), outcome(false)]).inc_by(0);
+    }
+    metrics
 });
 
 fn outcome(succeeded: bool) -> (&'static str, String) {

@@ -1,6 +1,7 @@
 //! Quotas, the audit log, and erasing or mending an account.
 
 use std::time::Duration;
+use styx_server::backends::db::sql;
 
 use golem::{BackupOptions, Knowledge};
 use serde_json::Value;
@@ -14,6 +15,7 @@ on_both_stacks![
     an_owner_reads_who_did_what,
     erasing_an_account_leaves_only_its_money,
     an_owner_mends_the_roster_that_a_restore_rolled_back,
+    an_upload_that_the_dump_caught_half_done_is_recovered,
 ];
 
 fn storage_stops_at_the_quota_before_any_payment(stack: Stack) {
@@ -45,6 +47,7 @@ fn downloads_stop_at_the_quota_until_the_next_day(stack: Stack) {
     let entry = ada.store("", &noise(40_000));
     let download =
         || world.api("ada/golem.key", "alice").get(&format!("/entries/{}/content", entry.id)).send();
+    assert_eq!(ada.call("HEAD", &format!("/v1/styx/entries/{}/content", entry.id)).send().status, 200);
     assert_eq!([(); 3].map(|()| download().outcome()), ["200", "200", "429 download_quota"]);
     assert_eq!(world.owner().usage().unwrap().downloaded, 2 * entry.size);
     world.skip(Duration::from_secs(download().header("retry-after").unwrap().parse().unwrap()));
@@ -129,9 +132,10 @@ fn an_owner_mends_the_roster_that_a_restore_rolled_back(stack: Stack) {
     let (ada, bo) = (golem("ada"), golem("bo"));
     stores.dump();
     let (cy, di) = (golem("cy"), golem("di"));
-    for name in ["di", "bo"] {
-        ada.text(&["owner", "revoke", name]);
-    }
+    ada.text(&["owner", "revoke", "di"]);
+    ada.text(&["owner", "rekey"]);
+    let code = ada.json(&["owner", "rekey", "--new-owner-key", "new.key"])["recovery_code"].take();
+    ada.text(&["owner", "revoke", "bo"]);
     cy.text(&["backup"]);
     ada.text(&["backup"]);
     drop(server);
@@ -142,16 +146,36 @@ fn an_owner_mends_the_roster_that_a_restore_rolled_back(stack: Stack) {
     let server = Server::start(&stores, &[]);
     wire.redirect(&server.url);
     ada.fails(&["verify"], 1, &["golem owner mend"]);
-    ada.fails(&["owner", "list"], 1, &["golem owner mend"]);
-    assert_eq!(
-        ada.json(&["owner", "mend"]),
-        serde_json::json!({ "enrolled": ["cy", "di"], "revoked": ["di", "bo"] })
-    );
-    assert_eq!(ada.json(&["owner", "mend"])["revoked"], serde_json::json!([]));
+    ada.fails(&["enrol"], 1, &["golem owner mend --owner-key OLD"]);
+    let mend = ["owner", "mend", "--owner-key", "alice.key", "--new-owner-key", "new.key"];
+    ada.fails(&mend[..4], 1, &["--new-owner-key"]);
+    assert_eq!(ada.json(&mend)["revoked"][0], "bo");
+    assert_eq!(ada.json(&["owner", "mend"])["rekeys"], 0);
+    assert_eq!(ada.json(&["owner", "recovery-code"])["recovery_code"], code);
     for golem in [ada, cy] {
-        assert_eq!(golem.json(&["backup"])["uploaded"][0]["epoch"], 3);
+        assert_eq!(golem.json(&["backup"])["uploaded"][0]["epoch"], 5);
     }
     for revoked in [bo, di] {
         revoked.fails(&["backup"], 1, &["revoked"]);
     }
+}
+
+fn an_upload_that_the_dump_caught_half_done_is_recovered(stack: Stack) {
+    let world = World::start(stack);
+    let ada = world.golem_api("ada");
+    let entry = ada.store("", &noise(40_000));
+    // The database as it was while the blob was staged.
+    world.change(sql("INSERT INTO loose_blobs SELECT blob_key, owner, size, 0 FROM vault_entries"));
+    world.change(sql(
+        "INSERT INTO jobs (kind, key, run_at) SELECT 'remove_blob', blob_key, 0 FROM vault_entries",
+    ));
+    world.change(sql("DELETE FROM vault_entries"));
+    world.change(sql("UPDATE usage SET stored = 0"));
+
+    Server::does(&world, &["admin", "restored"], &[]);
+    world.pass(Duration::ZERO);
+    world.assert_audit_is_clean();
+    world.pass(days(1));
+    let content = world.api("alice.key", "alice").get(&format!("/entries/{}/content", entry.id)).send();
+    assert_eq!(content.body.len() as u64, entry.size);
 }

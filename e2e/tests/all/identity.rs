@@ -234,7 +234,7 @@ fn a_roster_changes_only_as_its_owner_signed() {
         let (grant, roster) = (grant.clone().sign(grant_by), roster.clone().sign(roster_by));
         alice
             .post("/golems")
-            .json(&Enrol { grant, roster, envelope: HexBytes(vec![1]), allowance: None })
+            .json(&Enrol { grant, roster, envelope: HexBytes(vec![1]), allowance: None, suspended: false })
             .send()
             .outcome()
     };

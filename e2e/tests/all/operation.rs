@@ -8,7 +8,10 @@ use styx_server::backends::hub::{self, Hub};
 
 use crate::support::{Api, Fault, Server, Stack, Stores, Valkey, World, block_on, eventually, usdc};
 
-on_both_stacks![the_master_key_is_checked_and_can_be_rotated_with_a_payment_open];
+on_both_stacks![
+    the_master_key_is_checked_and_can_be_rotated_with_a_payment_open,
+    a_payment_outlives_a_lost_master_key_as_credit
+];
 
 fn the_master_key_is_checked_and_can_be_rotated_with_a_payment_open(stack: Stack) {
     let world = World::start(stack);
@@ -26,8 +29,19 @@ fn the_master_key_is_checked_and_can_be_rotated_with_a_payment_open(stack: Stack
     assert!(Server::does(&world, &["admin", "rotate-master-key"], &both).contains("anew: 2"));
     assert!(Server::does(&world, &["admin", "rotate-master-key"], &both).contains("anew: 0"));
     Server::refuses(&world, &["migrate"], &[], "master.key is not");
+    assert_eq!(buyer.call("GET", "/readyz").send().status, 503, "a server that was left with the old key");
     let server = Server::start(&world, &only_new);
     assert_eq!(buyer.top_up(usdc("1")).paying(&payment).at(&server.url).send().status, 200);
+}
+
+fn a_payment_outlives_a_lost_master_key_as_credit(stack: Stack) {
+    let world = World::start(stack);
+    world.next_settlement(Fault::LoseReply);
+    assert_eq!(world.anonymous().top_up(usdc("1")).paid().send().status, 503);
+    world.change(styx_server::backends::db::sql("DELETE FROM meta WHERE key = 'master_key_check'"));
+    let key = Bytes32::random().to_string();
+    Server::does(&world, &["admin", "restored"], &[("STYX_MASTER_KEY", &key)]);
+    assert!(Server::does(&world, &["audit"], &[("STYX_MASTER_KEY", &key)]).contains("owed: 1.00"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use golem::{BackupOptions, Credential, ErrorKind, Golem, Knowledge, Owner};
 use shared_proto::{
-    api::{Account, Rekey, ToppedUp},
+    api::{Account, Rekey, Revoke, ToppedUp},
     ids::HexBytes,
     keys::{Root, SecretKey},
     sealed::Opener,
@@ -55,6 +55,12 @@ fn a_new_root_keeps_golems_and_backups_and_shuts_out_the_old_code(stack: Stack) 
     for cli in [cli.with("STYX_OWNER_DIR", "fresh"), cli.with("BARDO_STYX_ENABLED", "false")] {
         assert_eq!(cli.text(&["owner", "recovery-code"]).trim(), code);
     }
+
+    // Not even erasing the account, and opening it from a new machine, brings an old root or key back.
+    cli.text(&["owner", "erase", "--yes"]);
+    let fresh = world.cli("flo").with("STYX_OWNER_DIR", "another").init("flo");
+    assert_eq!(fresh.text(&["owner", "recovery-code"]).trim(), code);
+    assert_eq!(fresh.json(&["backup"])["uploaded"][0]["epoch"], 5);
 }
 
 fn a_new_wallet_takes_the_account_and_its_credit(stack: Stack) {
@@ -126,6 +132,13 @@ fn a_leaked_root_cannot_take_the_account(stack: Stack) {
     let by_code = Api::sign_in(&world.url, leaked.signer(), alice.key.clone());
     let outcomes = [&by_code, &alice].map(|api| api.post("/account/rekey").json(&takeover).send().outcome());
     assert_eq!(outcomes, ["403 forbidden", "400 invalid_request"]);
+
+    // Nor use up the epochs that a rekey needs.
+    let padding: Vec<_> = (2..=2_048).map(|epoch| leaked.sek(epoch).fingerprint()).collect();
+    let roster = account.roster.message.revoking(ada.id(), &padding).unwrap().sign(&leaked.signer());
+    let revoke =
+        by_code.post(&format!("/golems/{}/revoke", ada.id())).json(&Revoke { roster, envelopes: [].into() });
+    assert_eq!(revoke.send().outcome(), "403 forbidden");
 
     // Nor, after a rekey, can it and the server together bring the old root back.
     world.owner().rekey(None).unwrap();

@@ -98,6 +98,7 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
         grant: grant.sign(&alice.key),
         envelope: HexBytes(vec![1]),
         allowance: None,
+        suspended: false,
     };
     let without_ada =
         current.revoking(entry.golem, &[root.sek(2).fingerprint()]).unwrap().sign(&root.signer());

@@ -107,3 +107,36 @@ fn a_golem_tops_up_within_its_budget_so_that_its_backup_outlives_it() {
     }
     assert_eq!(world.heir("bo", "ada").unwrap().1.from.id, bundle.id);
 }
+
+#[test]
+fn a_price_that_rises_after_a_first_try_is_held_to_the_budget_again() {
+    let world = World::start(Stack::Embedded);
+    world.golem("ada");
+    let proxy = Proxy::to(&world.url);
+    let ada = behind(&world, &proxy);
+    std::fs::write(world.path("file"), "small").unwrap();
+    // The first try is signed, and to the golem it may have arrived.
+    world.next_settlement(Fault::Refuse);
+    proxy.cut_replies_at(Some("payment_refused"));
+    assert!(ada.store(&world.path("file"), BackupOptions::default()).unwrap().obstacle.is_some());
+    proxy.cut_replies_at(None);
+    world.skip(Duration::from_secs(600));
+
+    let signatures = || String::from_utf8_lossy(&proxy.seen()).matches("payment-signature:").count();
+    let (before, mut options) = (signatures(), BackupOptions::default());
+    proxy.rewrite_replies(
+        r#""base_90d":"3000","base_365d":"5000""#,
+        r#""base_90d":"9000000","base_365d":"5""#,
+    );
+    proxy.rewrite_header(x402::PAYMENT_REQUIRED, |header| {
+        let mut challenge: Value = x402::decode_header(header.as_bytes()).unwrap();
+        if challenge["accepts"][0]["extra"]["ttl"] == "90d" {
+            challenge["accepts"][0]["amount"] = "9000001".into();
+        }
+        x402::encode_header(&challenge)
+    });
+    options.ttl = "7d".parse().ok();
+    let delivery = ada.backup(options).unwrap().delivery;
+    assert!(delivery.waiting[0].reason.as_ref().unwrap().contains("`daily` budget"), "{delivery:?}");
+    assert_eq!((delivery.uploaded.len(), signatures()), (1, before + 1));
+}

@@ -19,9 +19,10 @@ CREATE TABLE streams (
 ) STRICT;
 
 CREATE TABLE spending (
-    -- The request's idempotency key, so that a replay is counted once.
-    key     TEXT PRIMARY KEY,
+    -- The request's idempotency key, so that a replay is counted once. A rise in its price adds a row.
+    key     TEXT NOT NULL,
     day     TEXT NOT NULL,
     purpose TEXT NOT NULL,
     micros  INTEGER NOT NULL
 ) STRICT;
+CREATE INDEX spending_key ON spending (key);

@@ -6,6 +6,7 @@ use serde_json::json;
 use shared_proto::{
     api::{AuditEvent, GolemInfo},
     ids::Address,
+    limits::MIN_WITHDRAWAL,
 };
 
 use super::{
@@ -31,8 +32,12 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         new_owner_key: Option<PathBuf>,
     },
-    /// After the server was restored from a copy: make again the enrolments and revocations that it lost
-    Mend,
+    /// After the server was restored from a copy: make again the enrolments, revocations and rekeys that it lost
+    Mend {
+        /// If a lost rekey moved the account to another wallet: that wallet's key, with the old as --owner-key
+        #[arg(long, value_name = "FILE")]
+        new_owner_key: Option<PathBuf>,
+    },
     /// Erase the account for good: every backup, every golem's access, and the log
     Erase {
         /// Go ahead; without it, only say what would go
@@ -71,7 +76,10 @@ pub fn run(command: Command, settings: Settings, credential: &Credential, out: &
             }
             out.result(&owner()?.rekey(new_owner_key.as_deref())?, describe_rekey)
         }
-        Command::Mend => out.result(&Owner::mend(settings, credential)?, describe_mending),
+        Command::Mend { new_owner_key } => {
+            new_owner_key.as_deref().map(check_is_path).transpose()?;
+            out.result(&Owner::mend(settings, credential, new_owner_key.as_deref())?, describe_mending)
+        }
         Command::Erase { yes: false } => {
             let owner = owner()?;
             let (golems, stored) =
@@ -82,15 +90,13 @@ pub fn run(command: Command, settings: Settings, credential: &Credential, out: &
             );
             Err(Error::invalid(what).hint("add --yes to go ahead"))
         }
-        Command::Erase { yes: true } => out.result(&owner()?.erase()?, |erased| {
-            let (golems, entries) =
-                (count(erased.golems, "golem", "golems"), count(erased.entries, "entry", "entries"));
-            let credit =
-                format!("\nIts credit of {} USDC stays; `golem owner withdraw` takes it out.", erased.credit);
-            format!(
-                "Erased the account, with {golems} and {entries}.{}",
-                if erased.credit.micros() > 0 { &credit } else { "" }
-            )
+        Command::Erase { yes: true } => out.result(&Owner::erase(settings, credential)?, |erased| {
+            let (golems, entries) = (count(erased.golems, "golem", "golems"), count(erased.entries, "entry", "entries"));
+            let way_out = match erased.credit >= MIN_WITHDRAWAL {
+                true => "`golem owner withdraw all` takes it out".into(),
+                false => format!("a withdrawal needs {MIN_WITHDRAWAL}"),
+            };
+            format!("Erased the account, with {golems} and {entries}.\nIts credit of {} USDC stays the wallet's; {way_out}.", erased.credit)
         }),
     }
 }
@@ -109,13 +115,21 @@ fn describe_log(events: &[AuditEvent], golems: &[GolemInfo]) -> String {
     table([["WHEN (UTC)", "WHO", "DID", "TO"].map(String::from)].into_iter().chain(events.iter().map(row)))
 }
 
-fn describe_mending(Mended { enrolled, revoked }: &Mended) -> String {
-    let enrolled = enrolled
-        .iter()
-        .map(|name| format!("Enrolled {name} again, with the default allowance and no ERC-8004 id.\n"));
-    let revoked = revoked.iter().map(|name| format!("Revoked {name} again.\n"));
-    enrolled.chain(revoked).collect::<String>()
-        + "The server has every change to the roster that this machine knows of."
+fn describe_mending(Mended { enrolled, need_agent_ids, revoked, rekeys }: &Mended) -> String {
+    let mut lines = Vec::new();
+    for name in enrolled.iter().filter(|name| !revoked.contains(name)) {
+        lines.push(format!(
+            "Enrolled {name} again. It may use no credit until `golem owner allowance {name} USDC`."
+        ));
+        lines.extend(
+            need_agent_ids
+                .then(|| format!("It has no access until `golem owner agent {name} ID`, or `none`.")),
+        );
+    }
+    lines.extend(revoked.iter().map(|name| format!("Revoked {name} again.")));
+    lines.extend((*rekeys > 0).then(|| "Rekeyed again, to the root and recovery code that you had.".into()));
+    lines.push("The server has every change to the roster that this machine knows of.".into());
+    lines.join("\n")
 }
 
 fn describe_rekey(Rekeyed { owner, wallet, new_owner_key, recovery_code, golems }: &Rekeyed) -> String {
@@ -125,6 +139,11 @@ fn describe_rekey(Rekeyed { owner, wallet, new_owner_key, recovery_code, golems 
             .as_ref()
             .map(|path| format!("That wallet is new, and its key is in {}.", path.display())),
     );
+    if *wallet != owner.address() {
+        lines.push(
+            "Wherever the old key is kept, put the new one in its place, or give it as --owner-key.".into(),
+        );
+    }
     if !golems.is_empty() {
         let names: Vec<_> = golems.iter().map(|name| name.as_str()).collect();
         lines.push(format!(

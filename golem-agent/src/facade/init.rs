@@ -160,7 +160,8 @@ impl Golem {
             );
         }
         let mut sponsor = Sponsor::online(&self.config, owner, invitation)?;
-        if held.is_some_and(|held| !sponsor.covers(&held)) {
+        // One that was never enrolled keeps its first keys, to seal its queue again with.
+        if identity.enrolled && held.is_some_and(|held| !sponsor.covers(&held)) {
             self.drop_unreadable_uploads(&lease)?;
         }
         (identity.name, identity.agent_id) =

@@ -120,10 +120,14 @@ impl Owner {
         Ok(Self { authority: Authority::join(&config, &credential.key()?, invitation)?, config })
     }
 
-    /// For a server that was restored from a copy: makes again the enrolments and revocations that it has lost, from
-    /// the roster that this machine saw there last.
-    pub fn mend(settings: Settings, credential: &Credential) -> Result<Mended> {
-        Authority::mend(&Config::load(settings)?, &credential.key()?)
+    /// For a server that was restored from a copy: makes again the enrolments, revocations and rekeys that it has
+    /// lost, from the roster that this machine saw there last. `new_key` is the file of a wallet that one moved to.
+    pub fn mend(settings: Settings, credential: &Credential, new_key: Option<&Path>) -> Result<Mended> {
+        Authority::mend(
+            &Config::load(settings)?,
+            &credential.key()?,
+            new_key.map(home::read_key).transpose()?.as_ref(),
+        )
     }
 
     pub fn id(&self) -> OwnerId {
@@ -168,7 +172,7 @@ impl Owner {
         let golems = self.authority.vault.roster.active().map(|member| member.name.clone()).collect();
         let new_key = new_key.map(|path| std::path::absolute(path).at(path)).transpose()?;
         let (wallet, is_new) = new_key.as_deref().map(home::read_or_make_key).transpose()?.unzip();
-        let root = self.authority.rekey(wallet.as_ref())?;
+        let root = self.authority.rekey(&self.config, wallet.as_ref())?;
         if let Some(path) = &new_key
             && let Err(error) = redirect_home(&self.config.home, old_wallet, path)
         {
@@ -184,8 +188,8 @@ impl Owner {
     }
 
     /// Erases the account for good: every backup, every golem's access, and the audit log. Credit stays the wallet's.
-    pub fn erase(self) -> Result<Erased> {
-        self.authority.erase()
+    pub fn erase(settings: Settings, credential: &Credential) -> Result<Erased> {
+        Authority::erase(&Config::load(settings)?, &credential.key()?)
     }
 
     /// Up to `limit` of the things that were done in the account, newest first.

@@ -34,6 +34,13 @@ fn key_file(credential: &Credential) -> Result<Option<PathBuf>> {
     }
 }
 
+fn mention_new_key(error: Error, path: &std::path::Path) -> Error {
+    error.hint(format!(
+        "the new owner's key is in {}, and `golem owner recovery-code` shows its code",
+        path.display()
+    ))
+}
+
 fn has_uploads(vault: &Vault, golem: &GolemName) -> Result<bool> {
     Ok(!vault.list(Some(vault.golem(golem)?.golem), None, 1)?.is_empty())
 }
@@ -73,10 +80,7 @@ impl Sponsor {
                 config.events.notice(format!("Working offline: {error}."));
                 Link::Offline(key.root(FIRST_GENERATION).keyring(owner, 1))
             }
-            Err(error) if is_new => {
-                let kept = format!("the new owner's key is in {}", path.display());
-                return Err(error.hint(format!("{kept}, and `golem owner recovery-code` shows its code")));
-            }
+            Err(error) if is_new => return Err(mention_new_key(error, path)),
             Err(error) => return Err(error),
         };
         Ok(Self { key, file: key_file(credential)?, is_new, link })
@@ -134,13 +138,17 @@ impl Sponsor {
                     request.name
                 );
                 let enrolled = authority.enrol(&request, None, identity.agent_id);
-                let (id, envelope) =
-                    enrolled.map_err(|error| if taken { error.hint(advice) } else { error })?;
+                let (id, envelope) = enrolled.map_err(|error| match &self.file {
+                    Some(path) if self.is_new => mention_new_key(error, path),
+                    _ if taken => error.hint(advice),
+                    _ => error,
+                })?;
                 // An earlier try may have enrolled this key under another name.
                 identity.name =
                     authority.vault.roster.member(id).map_or(request.name, |member| member.name.clone());
                 identity.roster = Some(authority.vault.roster.clone());
-                identity.network = Some(authority.vault.session.network());
+                // A server could ask for a new enrolment just to be paid in other money.
+                identity.network.get_or_insert(authority.vault.session.network());
                 identity.settle(envelope);
             }
         }

@@ -7,6 +7,7 @@ use shared_proto::{
     api::{Account, Code, Enrol, EraseParams, Erased, GolemInfo, OpenAccount, Revoke, SetAllowance},
     ids::{Address, GolemId, HexBytes},
     keys::{Keyring, PairingRequest, Root, SecretKey},
+    limits::MAX_EPOCHS,
     money::Usdc,
     roster::{Member, Roster},
     signed::{Charter, Grant, Signable, Signed},
@@ -48,8 +49,12 @@ impl Authority {
     pub fn join(config: &Config, key: &OwnerKey, invitation: Option<&str>) -> Result<Self> {
         Self::open(config, key, |session, memory| {
             let (owner, wallet) = (session.owner, session.key.address());
-            let root_generation = known_generation(config, wallet)?;
-            let (root, (epoch, version)) = (key.root(root_generation), memory.fresh_start(wallet)?);
+            let (erased, (epoch, version)) =
+                (session.erased.unwrap_or_default(), memory.fresh_start(wallet)?);
+            let root_generation = known_generation(config, wallet)?.max(erased.root_generation);
+            let epoch = epoch.max(erased.epoch.min(MAX_EPOCHS / 2) + 1);
+
+            let (root, version) = (key.root(root_generation), version.max(erased.version.saturating_add(1)));
             let request = OpenAccount {
                 charter: Charter { owner, root_signer: root.signer().address(), root_generation }
                     .sign(&session.key),
@@ -64,17 +69,26 @@ impl Authority {
 
     /// Signs in with or without an account, which is all that credit needs.
     pub fn sign_in(config: &Config, key: &OwnerKey) -> Result<Session> {
-        let mut session = match key {
-            OwnerKey::Wallet(wallet) => Session::open(config, wallet.clone(), Some(wallet.address().into()))?,
-            OwnerKey::Root(root) => {
-                Session::open(config, root.signer(), None).map_err(|error| {
+        let mut session =
+            match key {
+                OwnerKey::Wallet(wallet) => {
+                    let session = Session::open(config, wallet.clone(), Some(wallet.address().into()))
+                        .map_err(|error| match error.is(Code::UnknownSigner) {
+                            true => error.hint(
+                                "give the new wallet's key as --owner-key, or put it in place of this one",
+                            ),
+                            false => error,
+                        })?;
+                    RosterMemory::check_owner(config, wallet.address(), session.owner)?;
+                    session
+                }
+                OwnerKey::Root(root) => Session::open(config, root.signer(), None).map_err(|error| {
                     match error.is(Code::UnknownSigner) {
                         true => error.hint("a rekey ends the recovery code before it"),
                         false => error,
                     }
-                })?
-            }
-        };
+                })?,
+            };
         let seen = RosterMemory::of(config, session.owner).read()?;
         session.expected_network = session.expected_network.take().or(seen.map(|seen| seen.network));
         Ok(session)
@@ -89,17 +103,16 @@ impl Authority {
         let memory = RosterMemory::of(config, session.owner);
         // Read before the server is asked, so that another process's newer roster is no false alarm.
         let mut seen = memory.read()?;
-        let (account, network) = match session.call(&Request::get("/account")) {
+        let account = match session.call(&Request::get("/account")) {
             Err(error) if error.is(Code::NotFound) => {
                 // A new account has only the keys of the present root.
                 seen.iter_mut().for_each(|seen| seen.roster.fingerprints.clear());
-                (if_missing(&session, &memory)?, None)
+                if_missing(&session, &memory)?
             }
-            account => (account?, seen.as_ref().map(|seen| seen.network.clone())),
+            account => account?,
         };
-        let standing =
-            Standing::check(key, &session, &account, network.unwrap_or_else(|| session.network()))?;
-
+        let network = seen.as_ref().map_or_else(|| session.network(), |seen| seen.network.clone());
+        let standing = Standing::check(key, &session, &account, network)?;
         memory.accept(&standing.seen, seen.as_ref())?;
         Ok(Self::new(session, key, standing, memory))
     }
@@ -177,6 +190,25 @@ impl Authority {
             .sign(&session.key))
     }
 
+    pub(super) fn admit(
+        &mut self,
+        grant: &Signed<Grant>,
+        allowance: Option<Usdc>,
+        suspended: bool,
+    ) -> Result<GolemInfo> {
+        self.amend(|this| {
+            let roster = this.vault.roster.enrolling(&grant.message)?;
+            let request = Enrol {
+                grant: grant.clone(),
+                roster: roster.clone().sign(&this.root().signer()),
+                envelope: this.vault.keys.wrap(&grant.message.public_key)?,
+                allowance,
+                suspended,
+            };
+            Ok((roster, Request::post("/golems").json(&request)))
+        })
+    }
+
     /// Enrols the golem unless it is a member already, and gives its envelope.
     pub fn enrol(
         &mut self,
@@ -190,17 +222,7 @@ impl Authority {
             allowance.map(|allowance| self.set_allowance(id, allowance)).transpose()?;
             agent_id.map(|agent_id| self.set_agent(&member, Some(agent_id))).transpose()?;
         } else {
-            let grant = self.grant(golem, agent_id)?;
-            let enrolled = self.amend(|this| {
-                let roster = this.vault.roster.enrolling(&grant.message)?;
-                let request = Enrol {
-                    grant: grant.clone(),
-                    roster: roster.clone().sign(&this.root().signer()),
-                    envelope: this.vault.keys.wrap(&golem.public_key)?,
-                    allowance,
-                };
-                Ok((roster, Request::post("/golems").json(&request)))
-            });
+            let enrolled = self.admit(&self.grant(golem, agent_id)?, allowance, false);
             // Another process of the same golem may have been quicker.
             if member(self).is_none() {
                 enrolled?;
@@ -244,9 +266,11 @@ impl Authority {
             .call(&Request::new(Method::PUT, format!("/golems/{}/grant", golem.golem)).json(&grant))
     }
 
-    pub fn erase(&self) -> Result<Erased> {
-        let confirm = EraseParams { confirm: Some(self.vault.session.owner) };
-        self.vault.session.call(&Request::new(Method::DELETE, "/account").query(&confirm))
+    /// It reads nothing of the account, so it works on one whose roster a leaked root has spoiled.
+    pub fn erase(config: &Config, key: &OwnerKey) -> Result<Erased> {
+        let session = Self::sign_in(config, key)?;
+        let confirm = EraseParams { confirm: Some(session.owner) };
+        session.call(&Request::new(Method::DELETE, "/account").query(&confirm))
     }
 }
 

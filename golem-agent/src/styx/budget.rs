@@ -70,15 +70,20 @@ impl Spent {
 }
 
 impl State {
-    /// Counts once for each key.
+    /// Counts once for each key, at the highest cost that it was given.
     pub fn record_spending(&self, key: &str, purpose: Purpose, cost: Usdc, now: Timestamp) -> Result<()> {
-        let row = params![key, now.day(), purpose.as_str(), cost.micros() as i64];
-        self.db.execute("INSERT OR IGNORE INTO spending VALUES (?1, ?2, ?3, ?4)", row)?;
+        let rise = cost.saturating_sub(self.counted(key)?);
+        if rise > Usdc::ZERO {
+            let row = params![key, now.day(), purpose.as_str(), rise.micros() as i64];
+            self.db.execute("INSERT INTO spending VALUES (?1, ?2, ?3, ?4)", row)?;
+        }
         Ok(())
     }
 
-    pub fn has_counted(&self, key: &str) -> Result<bool> {
-        Ok(self.db.prepare("SELECT 1 FROM spending WHERE key = ?1")?.exists([key])?)
+    /// What has been counted for a key so far.
+    pub fn counted(&self, key: &str) -> Result<Usdc> {
+        let select = "SELECT COALESCE(SUM(micros), 0) FROM spending WHERE key = ?1";
+        Ok(Usdc::from_micros(self.db.query_row(select, [key], |row| row.get::<_, i64>(0))?.unsigned_abs()))
     }
 
     pub fn spent(&self, now: Timestamp) -> Result<Spent> {

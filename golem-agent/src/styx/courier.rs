@@ -1,10 +1,6 @@
 //! Delivering the queue.
 
-use std::{
-    cell::{Cell, RefCell},
-    fs::File,
-    io,
-};
+use std::{cell::Cell, fs::File, io};
 
 use serde::Serialize;
 use shared_proto::{
@@ -77,7 +73,7 @@ impl Courier<'_> {
             let outcome = match (&mut vault, earlier) {
                 (Err(error), _) => Err(error.clone()),
                 (_, Some((_, error))) => Err(error.clone()),
-                (Ok(vault), None) => self.deliver_one(vault, &mut parcel, is_asked.then_some(&signed)),
+                (Ok(vault), None) => self.deliver_one(vault, &mut parcel, is_asked, &signed),
             };
             let error = match outcome {
                 Ok(uploaded) => {
@@ -137,39 +133,48 @@ impl Courier<'_> {
         vault.session.top_up(amount, &key, Some(amount), &count).map(Some)
     }
 
-    /// `signed` is what this call has signed for so far, if the parcel is one that the call is for.
+    /// `signed` is what this call has signed for so far.
     fn deliver_one(
         &self,
         vault: &mut Vault,
         parcel: &mut Parcel,
-        signed: Option<&Cell<Usdc>>,
+        is_asked: bool,
+        signed: &Cell<Usdc>,
     ) -> Result<Uploaded> {
         let (state, Config { budget, clock, events, .. }) = (self.member.state, self.member.config);
         let purpose = match parcel.waiting.object_type {
-            ObjectType::File if signed.is_some() => Purpose::Asked,
+            ObjectType::File if is_asked => Purpose::Asked,
             ObjectType::File => Purpose::Unasked,
             _ if self.dead => Purpose::Asked,
             _ => Purpose::Backup,
         };
-        if self.max_spend.is_none() && !parcel.sent && !state.has_counted(&parcel.waiting.id.to_string())? {
-            state.spent(clock.now())?.check(budget, purpose, price(vault, parcel))?;
-        }
-        let (mut attempt, mut is_gone, last_signed) = (1, false, RefCell::new(String::new()));
+        let (mut attempt, mut is_gone) = (1, false);
         let uploaded = loop {
             // A revoked golem has the old key, so nothing sealed under it may leave once we know better.
             if is_gone || (parcel.epoch < vault.keys.epoch() && !parcel.sent) {
                 let author = Author { key: self.member.key, keys: &vault.keys, now: clock.now() };
                 state.reseal(self.lease, &author, self.member.offline_keys()?.as_ref(), parcel, events)?;
             }
-            // A server can take a payment and deny it, so the payment counts from when it is signed.
             let (key, cost) = (parcel.waiting.id.to_string(), price(vault, parcel));
-            let before_signing = || {
-                if let Some(signed) = signed.filter(|_| last_signed.replace(key.clone()) != key) {
-                    signed.set(signed.get().saturating_add(cost));
-                    vault.session.check_cap(signed.get(), self.max_spend)?;
+            let (counted, is_agreed) = (state.counted(&key)?, Cell::new(false));
+            // The server sets the price, and may have raised it since an earlier try.
+            let check = || {
+                vault.session.check_cap(signed.get().saturating_add(cost), self.max_spend)?;
+                match self.max_spend {
+                    None => state.spent(clock.now())?.check(budget, purpose, cost.saturating_sub(counted)),
+                    Some(_) => Ok(()),
                 }
-                if self.max_spend.is_none() && !state.has_counted(&key)? {
-                    state.spent(clock.now())?.check(budget, purpose, cost)?;
+            };
+            // One that may have arrived is sent whatever is left, to learn that. Nothing more is signed for it then.
+            let may_pay = check();
+            if !parcel.sent {
+                may_pay.clone()?;
+            }
+            // A server can take a payment and deny it, so the payment counts from when it is signed.
+            let before_signing = || {
+                may_pay.clone()?;
+                if !is_agreed.replace(true) {
+                    signed.set(signed.get().saturating_add(cost));
                 }
                 state.record_spending(&key, purpose, cost, clock.now())
             };

@@ -49,12 +49,20 @@ pub struct Request<'a> {
     headers: Vec<(&'static str, String)>,
     payload: Payload<'a>,
     quick: bool,
+    optional: bool,
 }
 
 impl<'a> Request<'a> {
     /// `path` comes after `/v1/styx`.
     pub fn new(method: Method, path: impl Into<String>) -> Self {
-        Self { method, path: path.into(), headers: Vec::new(), payload: Payload::Empty, quick: false }
+        Self {
+            method,
+            path: path.into(),
+            headers: Vec::new(),
+            payload: Payload::Empty,
+            quick: false,
+            optional: false,
+        }
     }
 
     pub fn get(path: impl Into<String>) -> Self {
@@ -88,9 +96,14 @@ impl<'a> Request<'a> {
         Self { payload: Payload::File(path), ..self }.header("content-type", "application/octet-stream")
     }
 
-    /// Gives up early on a server that accepts connections and says nothing, or says that it is unwell.
+    /// Gives up early on a server that accepts connections and says nothing.
     pub fn quick(self) -> Self {
         Self { quick: true, ..self }
+    }
+
+    /// For an answer that we can do without: it is not waited for.
+    pub fn optional(self) -> Self {
+        Self { optional: true, ..self.quick() }
     }
 }
 
@@ -134,8 +147,9 @@ impl Http {
         loop {
             let response = self.once(request)?;
             let patience = match response.status().as_u16() {
+                _ if request.optional => return Ok(response),
                 429 => RATE_PATIENCE,
-                503 if !request.quick => OUTAGE_PATIENCE,
+                503 => OUTAGE_PATIENCE,
                 _ => return Ok(response),
             };
             let asked =

@@ -105,7 +105,7 @@ impl Member<'_> {
                     error.hint(format!("if {url} is the right server, `golem enrol` enrols {name} there"))
                 }
                 Some(Code::AgentRequired | Code::AgentNotOwned) => {
-                    error.hint(format!("its owner gives it one with `golem owner register {name}` or `golem owner agent {name} ID`"))
+                    error.hint(format!("its owner gives it one with `golem owner agent {name} ID`, or mints one with `golem owner register {name} --force`"))
                 }
                 Some(Code::Revoked) => {
                     error.hint("its Grimoire still works here, and `golem export` moves it to a new golem")

@@ -2,9 +2,20 @@
 //! in their order, gives the same roster, so golems go on and no key reaches one that it was kept from.
 
 use serde::Serialize;
-use shared_proto::{ids::GolemName, keys::PairingRequest};
+use shared_proto::{
+    ids::GolemName,
+    keys::{Root, SecretKey},
+    money::Usdc,
+    roster::{Member, Roster},
+    signed::{Grant, Signable},
+};
 
-use super::{Authority, OwnerKey, http::Request, roster_memory::RosterMemory, standing::Standing};
+use super::{
+    Authority, OwnerKey,
+    http::Request,
+    roster_memory::{RosterMemory, Seen},
+    standing::Standing,
+};
 use crate::{
     error::{Error, ErrorKind, Result},
     home::Config,
@@ -14,13 +25,58 @@ use crate::{
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
 pub struct Mended {
-    /// Each has the default allowance, and no ERC-8004 id.
+    /// What else they had is lost, so each has an allowance of zero.
     pub enrolled: Vec<GolemName>,
+    /// The server takes ERC-8004 ids, so those golems have no access until each is given its id, or none.
+    pub need_agent_ids: bool,
     pub revoked: Vec<GolemName>,
+    pub rekeys: u32,
 }
 
 impl Authority {
-    pub fn mend(config: &Config, key: &OwnerKey) -> Result<Mended> {
+    /// `new_wallet` is the one that a lost rekey moved the account to.
+    pub fn mend(config: &Config, key: &OwnerKey, new_wallet: Option<&SecretKey>) -> Result<Mended> {
+        let (mut this, seen) = Self::as_it_is(config, key)?;
+        let need_agent_ids = this.vault.session.info.identity_registry.is_some();
+        let (whole, mut mended) = (&seen.roster, Mended { need_agent_ids, ..Mended::default() });
+        for Member { golem, name, public_key, .. } in &whole.members {
+            if this.vault.roster.member(*golem).is_none() {
+                let grant =
+                    Grant { owner: whole.owner, name: name.clone(), public_key: *public_key, agent: None };
+                let grant = grant.sign(&this.vault.session.key);
+                this.admit(&grant, Some(Usdc::ZERO), need_agent_ids).map_err(|error| error.about(name))?;
+                mended.enrolled.push(name.clone());
+            }
+        }
+
+        let mut revoked: Vec<_> = whole.members.iter().filter(|member| !member.is_active()).collect();
+        revoked.sort_by_key(|member| member.revoked_in);
+        loop {
+            let epoch = this.vault.roster.epoch() + 1;
+            let due =
+                revoked.iter().find(|was| this.vault.roster.member(was.golem).is_some_and(Member::is_active));
+            match due {
+                Some(member)
+                    if member.revoked_in <= epoch
+                        || this.standing.seen.root_generation >= seen.root_generation =>
+                {
+                    this.revoke_into(member.golem, this.end_of_run(whole, epoch))?;
+                    mended.revoked.push(member.name.clone());
+                }
+                _ if this.standing.seen.root_generation >= seen.root_generation => break,
+                _ => {
+                    let (wallet, generation) = this.lost_rekey(&seen, new_wallet)?;
+                    this.rekey_to(&wallet, generation)?;
+                    this = Self::as_it_is(config, &OwnerKey::Wallet(wallet))?.0;
+                    mended.rekeys += 1;
+                }
+            }
+        }
+        this.memory.accept(&this.standing.seen, Some(&seen)).map(|()| mended)
+    }
+
+    /// The account as the server has it, however old, and as this machine saw it last.
+    fn as_it_is(config: &Config, key: &OwnerKey) -> Result<(Self, Seen)> {
         let session = Self::sign_in(config, key)?;
         let memory = RosterMemory::of(config, session.owner);
         let unseen =
@@ -28,30 +84,41 @@ impl Authority {
         let seen = memory.read()?.ok_or_else(unseen)?;
         let standing =
             Standing::check(key, &session, &session.call(&Request::get("/account"))?, seen.network.clone())?;
-        if standing.seen.root_generation < seen.root_generation {
-            memory.accept(&standing.seen, Some(&seen))?;
-        }
-        let (mut this, mut mended, whole) =
-            (Self::new(session, key, standing, memory), Mended::default(), &seen.roster);
+        Ok((Self::new(session, key, standing, memory), seen))
+    }
 
-        for member in &whole.members {
-            if this.vault.roster.member(member.golem).is_none() {
-                let request = PairingRequest { name: member.name.clone(), public_key: member.public_key };
-                this.enrol(&request, None, None).map_err(|error| error.about(&member.name))?;
-                mended.enrolled.push(member.name.clone());
-            }
-        }
-        let mut revoked: Vec<_> = whole.members.iter().filter(|member| !member.is_active()).collect();
-        revoked.sort_by_key(|member| member.revoked_in);
-        for (place, member) in revoked.iter().enumerate() {
-            if this.vault.roster.member(member.golem).is_some_and(|member| member.is_active()) {
-                this.revoke_into(
-                    member.golem,
-                    revoked.get(place + 1).map_or(whole.epoch(), |next| next.revoked_in - 1),
-                )?;
-                mended.revoked.push(member.name.clone());
-            }
-        }
-        this.memory.accept(&this.standing.seen, Some(&seen)).map(|()| mended)
+    /// A revocation may have added several epochs. This is the last of those from `first`.
+    fn end_of_run(&self, whole: &Roster, first: u32) -> u32 {
+        let is_in_run = |epoch: &u32| {
+            whole.fingerprint(*epoch) == Some(self.root().sek(*epoch).fingerprint())
+                && whole.members.iter().all(|member| member.revoked_in != *epoch)
+        };
+        (first + 1..).take_while(is_in_run).last().unwrap_or(first)
+    }
+
+    /// The wallet and generation whose root gave the next epoch's key.
+    fn lost_rekey(&self, seen: &Seen, new_wallet: Option<&SecretKey>) -> Result<(SecretKey, u32)> {
+        let (epoch, present) = (self.vault.roster.epoch() + 1, self.standing.seen.root_generation);
+        let wallets = [self.wallet("make a lost rekey again")?].into_iter().chain(new_wallet);
+        let found = wallets
+            .flat_map(|wallet| {
+                (present + 1..=seen.root_generation)
+                    .take(MAX_GENERATIONS)
+                    .map(move |generation| (wallet, generation))
+            })
+            .find(|(wallet, generation)| {
+                seen.roster.fingerprint(epoch)
+                    == Some(Root::of_key(wallet, *generation).sek(epoch).fingerprint())
+            });
+        found.map(|(wallet, generation)| (wallet.clone(), generation)).ok_or_else(|| {
+            Error::new(
+                ErrorKind::WrongKey,
+                "the server has lost a rekey that moved the account to another wallet",
+            )
+            .hint("give that wallet's key as --new-owner-key")
+        })
     }
 }
+
+/// How many generations are tried for one lost rekey. It skips only those that were used at other servers.
+const MAX_GENERATIONS: usize = 1_000;

@@ -171,7 +171,7 @@ impl Session {
     /// The USDC of the key that signed in, if the server can say.
     pub fn wallet(&self) -> Option<Usdc> {
         self.info.network.as_ref()?;
-        Some(self.call::<Balance>(&Request::get("/wallet").quick()).ok()?.balance)
+        Some(self.call::<Balance>(&Request::get("/wallet").optional()).ok()?.balance)
     }
 }
 

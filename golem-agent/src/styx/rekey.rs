@@ -6,16 +6,29 @@ use shared_proto::{
     signed::{Signable, Succession},
 };
 
-use super::{Authority, authority::envelopes, http::Request, roster_memory::Seen};
-use crate::error::{Error, ErrorKind, Result};
+use super::{
+    Authority,
+    authority::envelopes,
+    http::Request,
+    roster_memory::{Seen, known_generation},
+};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    home::Config,
+};
 
 impl Authority {
     /// Starts an epoch under the new root, which it gives. The older keys go along, wrapped under that root.
-    pub fn rekey(self, new_wallet: Option<&SecretKey>) -> Result<Root> {
-        let (old_wallet, old_keys) =
-            (self.wallet("rekey, or a leaked one could take the account")?, &self.vault.keys);
-        let wallet = new_wallet.unwrap_or(old_wallet);
-        let root_generation = self.standing.seen.root_generation.saturating_add(1);
+    pub fn rekey(self, config: &Config, new_wallet: Option<&SecretKey>) -> Result<Root> {
+        let wallet = new_wallet.unwrap_or(self.wallet("rekey")?).clone();
+        // A generation that was given up at another server may have leaked.
+        let generation = known_generation(config, wallet.address())?
+            .max(self.standing.seen.root_generation.saturating_add(1));
+        self.rekey_to(&wallet, generation)
+    }
+
+    pub(super) fn rekey_to(self, wallet: &SecretKey, root_generation: u32) -> Result<Root> {
+        let (old_wallet, old_keys) = (self.wallet("rekey")?, &self.vault.keys);
         let root = Root::of_key(wallet, root_generation);
         let keys = root.keyring_after(old_keys, old_keys.epoch() + 1);
         let roster = self.vault.roster.rekeying(keys.newest().fingerprint())?;

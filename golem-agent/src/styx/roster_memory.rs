@@ -11,7 +11,7 @@ use shared_proto::{
 };
 
 use crate::{
-    error::{AtPath, Error, Result},
+    error::{AtPath, Error, ErrorKind, Result},
     home::{Config, files},
 };
 
@@ -66,6 +66,26 @@ impl RosterMemory {
         Self { owner, path: folder.join(format!("{owner}-{server}.json")), folder }
     }
 
+    /// Refuses a server that takes `wallet` for another owner than a rekey made it there. Going on would open a
+    /// second account, and leave the first with the old wallet.
+    pub fn check_owner(config: &Config, wallet: Address, named: OwnerId) -> Result<()> {
+        for seen in all(&folder(config), |seen| seen.wallet == Some(wallet) && seen.roster.owner != named)? {
+            let there = Self::of(config, seen.roster.owner);
+            if there.read()?.is_some_and(|seen| seen.wallet == Some(wallet)) {
+                let why = format!(
+                    "Styx does not know of the rekey that gave the account {} to this wallet",
+                    there.owner
+                );
+                let advice = format!(
+                    "if it was restored from a copy, run `golem owner mend --owner-key OLD --new-owner-key NEW`; if it was wiped, delete {}",
+                    there.path.display()
+                );
+                return Err(Error::new(ErrorKind::Untrusted, why).hint(advice));
+            }
+        }
+        Ok(())
+    }
+
     pub fn read(&self) -> Result<Option<Seen>> {
         read(&self.path)
     }
@@ -95,15 +115,10 @@ impl RosterMemory {
             let continues = offered.roster.check_continues(&seen.roster);
             let continues =
                 if offered.root_generation < seen.root_generation { Err(rolled_back) } else { continues };
-            let forget = format!("delete {}", self.path.display());
-            let advice = match offered.root_generation < seen.root_generation {
-                true => format!(
-                    "if you know that the server was restored from before a rekey, {forget}, rekey again, and run `golem enrol` in each home"
-                ),
-                false => format!(
-                    "if the server was restored from a copy, run `golem owner mend`; if the account was erased, {forget}"
-                ),
-            };
+            let advice = format!(
+                "if the server was restored from a copy, run `golem owner mend`; if the account was erased, delete {}",
+                self.path.display()
+            );
             continues.map_err(|error| Error::from(error).hint(advice))?;
         }
         self.keep(offered)

@@ -33,6 +33,8 @@ pub struct Session {
     pub owner: OwnerId,
     /// The only network to pay on, as [`Self::network`] writes it. `None` takes the server's word.
     pub expected_network: Option<String>,
+    /// Set for a wallet whose account here was erased.
+    pub erased: Option<api::ErasedKeys>,
     token: RefCell<String>,
 }
 
@@ -58,6 +60,7 @@ impl Session {
             key,
             owner,
             expected_network: config.network.map(|token| token.network()),
+            erased: granted.erased,
             token: granted.token.into(),
         })
     }

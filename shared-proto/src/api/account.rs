@@ -32,6 +32,19 @@ pub struct Session {
     pub expires_at: Timestamp,
     pub owner: OwnerId,
     pub role: Role,
+    /// For a wallet whose account was erased. A new one must have this root, and a later epoch and version.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub erased: Option<ErasedKeys>,
+}
+
+/// Where an erased account's keys had got to.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ErasedKeys {
+    pub root_generation: u32,
+    pub epoch: u32,
+    /// Of the roster.
+    pub version: u64,
 }
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,6 +86,9 @@ pub struct Enrol {
     /// What it may spend of the owner's credit each month. The default is 15 USDC.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub allowance: Option<Usdc>,
+    /// It is in the roster, but has no access until it is given another grant. Its grant then needs no id.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub suspended: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

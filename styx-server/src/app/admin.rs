@@ -36,11 +36,9 @@ impl App {
     }
 
     /// Says that the database is an older copy: cursors and sessions end, and payouts and sweeping wait.
-    pub async fn restored(&self) -> Result<()> {
+    pub async fn restored(&self, from_block: Option<u64>) -> Result<()> {
         let mut tx = self.db.begin().await?;
-        if meta::hold(&mut tx).await?.is_none() {
-            crate::treasury::note_restore(&mut tx).await?;
-        }
+        crate::treasury::note_restore(&mut tx, from_block, self.clock.now()).await?;
         meta::begin_hold(&mut tx, &format!("the database was restored at {}", self.clock.now())).await?;
         // The dump may itself be from a hold.
         namespaces::reincarnate(&mut tx).await?;
@@ -48,9 +46,9 @@ impl App {
         tx.commit().await
     }
 
-    /// Says how many secrets it wrapped anew.
-    pub async fn rotate_master_key(&self) -> Result<u64> {
-        self.secrets.rotate(&self.db).await
+    /// Says how many secrets it wrapped anew, and describes those that neither key opens.
+    pub async fn rotate_master_key(&self) -> Result<(u64, Vec<String>)> {
+        Ok((self.secrets.rotate(&self.db).await?, self.secrets.audit(&self.db).await?))
     }
 
     pub async fn move_treasury(&self, address: Address) -> Result<()> {

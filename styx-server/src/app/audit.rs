@@ -73,6 +73,7 @@ impl App {
     async fn audit_money(&self, audit: &mut Audit) -> Result<()> {
         let sandbox_payee = self.sandbox.as_ref().map(|_| self.config.payments.payee);
         audit.faults.extend(payments::audit(&self.db, sandbox_payee).await?);
+        audit.faults.extend(self.secrets.audit(&self.db).await?);
         audit.faults.extend(ledger::audit(&self.db).await?);
         if let Some(treasury) = &self.treasury {
             let findings = treasury.audit().await?;

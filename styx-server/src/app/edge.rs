@@ -87,6 +87,22 @@ fn client_ip(config: &EdgeConfig, headers: &HeaderMap, peer: SocketAddr) -> IpAd
     }
 }
 
+fn reaches_the_chain(request: &Request) -> bool {
+    let path = request.uri().path();
+    [x402::PAYMENT_SIGNATURE, x402::v1::PAYMENT].iter().any(|name| request.headers().contains_key(*name))
+        || path == "/v1/styx/wallet"
+        || (request.method() == Method::POST && path.starts_with("/v1/styx/withdrawals"))
+}
+
+async fn hold_to(app: &App, caller: &str, limit: u64) -> ApiResult<()> {
+    let now = app.clock.now().seconds();
+    if app.hub.count(caller, now / 60).await <= limit {
+        return Ok(());
+    }
+    let refusal = ApiError::new(Code::RateLimited, format!("the limit is {limit} such requests a minute"));
+    Err(refusal.retry_after(Duration::from_secs(60 - now % 60)))
+}
+
 /// Finds out who is calling, and holds them to their rate.
 pub async fn admit(
     State(app): State<Arc<App>>,
@@ -96,19 +112,17 @@ pub async fn admit(
 ) -> ApiResult<Response> {
     if !meta::PROBES.contains(&request.uri().path()) {
         let bearer = app.identity.authenticate(request.headers()).await?;
-        let (limits, now) = (&app.config.limits, app.clock.now().seconds());
-        let (caller, limit) = match bearer {
+        let (limits, address) = (&app.config.limits, client_ip(&app.config.edge, request.headers(), peer));
+        match bearer {
             Bearer::Valid(caller) => {
-                (format!("{}/{}", caller.owner(), caller.address()), limits.rate_per_minute)
+                hold_to(&app, &format!("{}/{}", caller.owner(), caller.address()), limits.rate_per_minute)
+                    .await?
             }
-            _ => (
-                client_ip(&app.config.edge, request.headers(), peer).to_string(),
-                limits.anonymous_rate_per_minute,
-            ),
-        };
-        if app.hub.count(&caller, now / 60).await > limit {
-            let refusal = ApiError::new(Code::RateLimited, format!("the limit is {limit} requests a minute"));
-            return Err(refusal.retry_after(Duration::from_secs(60 - now % 60)));
+            _ => hold_to(&app, &address.to_string(), limits.anonymous_rate_per_minute).await?,
+        }
+        // Sessions are free, so these are counted by address.
+        if app.config.payments.facilitator.is_some() && reaches_the_chain(&request) {
+            hold_to(&app, &format!("chain/{address}"), limits.chain_rate_per_minute).await?;
         }
         request.extensions_mut().insert(bearer);
     }

@@ -116,6 +116,10 @@ async fn health() -> &'static str {
 async fn readiness(State(app): State<App>) -> ApiResult<&'static str> {
     let late = |_| ApiError::new(Code::Unavailable, "the database or the blob store is slow to answer");
     tokio::time::timeout(READINESS_TIMEOUT, app.vault.check_store()).await.map_err(late)??;
+    app.secrets.check(&app.db, &app.config.master_key).await.map_err(|error| {
+        tracing::error!("{error:#}");
+        ApiError::new(Code::Unavailable, "this server lacks the database's master key")
+    })?;
     Ok("ready\n")
 }
 

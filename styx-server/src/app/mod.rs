@@ -18,7 +18,7 @@ use shared_proto::{
     pricing::VaultPrices,
     time::{Clock, SystemClock},
 };
-use terms::Terms;
+use terms::{Pins, Terms};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
@@ -77,11 +77,12 @@ pub struct App {
 impl App {
     /// Makes the stores if they are missing, and brings them up to date.
     pub async fn prepare(config: Config, seams: Seams) -> Result<Self> {
-        let db = Db::migrated(&config.database).await?;
-        // Before the database takes its terms, which a start that fails must leave open.
-        blobs::open(&config.blobs).prepare(&crate::vault::lifecycle_rules()).await?;
-        let app = Self::assemble(db, config, seams, true).await?;
-        app.vault.claim_store().await?;
+        let (app, pins) = Self::assemble(Db::migrated(&config.database).await?, config, seams, true).await?;
+        app.vault.prepare_store().await?;
+        pins.fix(&app.db).await?;
+        app.secrets.adopt(&app.db, &app.config.master_key).await?;
+        // So that a Redis that refuses us is in the log from the start.
+        app.hub.wake().await;
         let mut recurring = vec![work::SWEEP_JOB];
         if let Some(treasury) = &app.treasury {
             treasury.begin_watching().await?;
@@ -98,8 +99,9 @@ impl App {
 
     /// Uses stores that a server has prepared.
     pub async fn attach(config: Config, seams: Seams) -> Result<Self> {
-        let app = Self::assemble(Db::existing(&config.database).await?, config, seams, false).await?;
+        let (app, _) = Self::assemble(Db::existing(&config.database).await?, config, seams, false).await?;
         app.vault.check_store().await?;
+        app.secrets.adopt(&app.db, &app.config.master_key).await?;
         Ok(app)
     }
 
@@ -108,8 +110,9 @@ impl App {
         config: Config,
         Seams { clock, settlement }: Seams,
         serving: bool,
-    ) -> Result<Self> {
-        let Terms { chain, till, sandbox } = Terms::agree(&db, &config, &clock, settlement, serving).await?;
+    ) -> Result<(Self, Pins)> {
+        let Terms { chain, till, sandbox, pins } =
+            Terms::agree(&db, &config, &clock, settlement, serving).await?;
         let secrets = Secrets::unlock(&db, &config.master_key).await?;
         let agents = config.chain.as_ref().zip(chain.clone()).and_then(|(settings, chain)| {
             Some(Arc::new(Agents::new(chain, settings.identity_registry?, settings.agent_required)))
@@ -122,18 +125,20 @@ impl App {
             chain: chain.clone(),
             agents,
         };
-        let public_url = config.public_url.clone();
+        let (public_url, blobs) = (config.public_url.clone(), blobs::open(&config.blobs));
+        let notes = config.payments.facilitator.as_ref().map(|_| blobs.clone());
         let gate = Arc::new(Gate::new(
             db.clone(),
             clock.clone(),
             secrets.clone(),
+            notes,
             till.clone(),
             public_url,
             work::decode,
         ));
         let vault = Vault {
             db: db.clone(),
-            blobs: blobs::open(&config.blobs),
+            blobs,
             clock: clock.clone(),
             gate: gate.clone(),
             prices: if till.is_some() { VaultPrices::STANDARD } else { VaultPrices::FREE },
@@ -153,18 +158,21 @@ impl App {
             operators: config.operators.clone().into(),
         });
         let hub = hub::open(config.redis_url.as_deref())?;
-        Ok(Self {
-            config: Arc::new(config),
-            db,
-            clock,
-            hub,
-            secrets,
-            identity,
-            sandbox,
-            gate,
-            treasury,
-            vault,
-        })
+        Ok((
+            Self {
+                config: Arc::new(config),
+                db,
+                clock,
+                hub,
+                secrets,
+                identity,
+                sandbox,
+                gate,
+                treasury,
+                vault,
+            },
+            pins,
+        ))
     }
 
     /// Answers requests and runs jobs until `stop`, and then lets those under way finish.

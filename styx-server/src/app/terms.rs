@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use shared_proto::{api::PaymentMode, time::Clock, x402::Token};
+use shared_proto::{api::PaymentMode, ids::Address, time::Clock, x402::Token};
 
 use super::WrapSettlement;
 use crate::{
@@ -26,6 +26,15 @@ pub struct Terms {
     pub chain: Option<Chain>,
     pub till: Option<Till>,
     pub sandbox: Option<Sandbox>,
+    pub pins: Pins,
+}
+
+/// The facts that a database takes at its first start, and holds every later one to.
+pub struct Pins {
+    /// The payment mode, and then any network.
+    payments: String,
+    treasury: Option<Address>,
+    chain_id: Option<u64>,
 }
 
 fn refuse_change(pinned: &str, wanted: &str) -> anyhow::Error {
@@ -45,10 +54,9 @@ impl Terms {
         serving: bool,
     ) -> Result<Self> {
         let (payments, mode) = (&config.payments, config.payments.mode);
-        if let Some(pinned) =
-            meta::get(db, PAYMENTS).await?.filter(|pinned| !pinned.starts_with(mode.as_str()))
-        {
-            return Err(refuse_change(&pinned, mode.as_str()));
+        let pinned = meta::get(db, PAYMENTS).await?;
+        if let Some(pinned) = pinned.as_ref().filter(|pinned| !pinned.starts_with(mode.as_str())) {
+            return Err(refuse_change(pinned, mode.as_str()));
         }
         let chain = connect(db, config, serving).await?;
         let sandbox = (mode == PaymentMode::Sandbox).then(|| Sandbox {
@@ -71,7 +79,7 @@ impl Terms {
                 wanted = format!("{mode} on {token}");
                 let facilitator = Facilitator::new(facilitator, payments.timeout)?;
                 if serving {
-                    facilitator.check(&token).await?;
+                    facilitator.check(&token, pinned.is_none()).await?;
                 }
                 let notice = if token.is_test { " (test network)" } else { "" };
                 Some((Arc::new(OnChain { facilitator, chain: chain.clone(), token }), token, notice))
@@ -95,24 +103,42 @@ impl Terms {
             );
         }
 
-        let pinned = meta::settle(db, PAYMENTS, &wanted).await?;
-        if pinned != wanted {
-            return Err(refuse_change(&pinned, &wanted));
+        let treasury = (mode == PaymentMode::X402).then_some(payments.payee);
+        let pins = Pins { payments: wanted, treasury, chain_id: chain.as_ref().map(Chain::id) };
+        pins.check(db).await?;
+        Ok(Self { chain, till, sandbox, pins })
+    }
+}
+
+impl Pins {
+    async fn check(&self, db: &Db) -> Result<()> {
+        if let Some(pinned) = meta::get(db, PAYMENTS).await?.filter(|pinned| *pinned != self.payments) {
+            return Err(refuse_change(&pinned, &self.payments));
         }
-        if mode == PaymentMode::X402 {
-            let address = meta::settle(db, treasury::ADDRESS, &payments.payee.to_string()).await?;
+        if let Some((pinned, ours)) = meta::get(db, treasury::ADDRESS).await?.zip(self.treasury) {
             ensure!(
-                address == payments.payee.to_string(),
-                "this database's treasury is {address}, and BARDO_OWNER_ADDRESS is another. \
+                pinned == ours.to_string(),
+                "this database's treasury is {pinned}, and BARDO_OWNER_ADDRESS is another. \
                  To change it, run `admin move-treasury` under the old setting first"
             );
         }
-        if let Some(chain) = chain.as_ref().filter(|_| serving) {
+        Ok(())
+    }
+
+    /// For when all else has succeeded, so that a first start that fails leaves them open.
+    pub async fn fix(&self, db: &Db) -> Result<()> {
+        meta::settle(db, PAYMENTS, &self.payments).await?;
+        // Another first start may have been quicker.
+        self.check(db).await?;
+        if let Some(treasury) = self.treasury {
+            meta::settle(db, treasury::ADDRESS, &treasury.to_string()).await?;
+        }
+        if let Some(id) = self.chain_id {
             let mut tx = db.begin().await?;
-            meta::set(&mut tx, CHAIN_ID, &chain.id().to_string()).await?;
+            meta::set(&mut tx, CHAIN_ID, &id.to_string()).await?;
             tx.commit().await?;
         }
-        Ok(Self { chain, till, sandbox })
+        self.check(db).await
     }
 }
 

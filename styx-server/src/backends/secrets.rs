@@ -59,15 +59,25 @@ fn cipher(key: &MasterKey, salt: &[u8], id: &str) -> Aes256Gcm {
 pub struct Secrets(Arc<[MasterKey]>);
 
 impl Secrets {
-    /// Refuses keys that are not this database's. A new database takes the current key as its own.
+    /// Refuses keys that are not this database's.
     pub async fn unlock(db: &Db, config: &MasterKeyConfig) -> Result<Self> {
         let current = match &config.current {
             Some(key) => key.clone(),
             None => from_file(&config.file, meta::get(db, CHECK).await?.is_none())?,
         };
         let secrets = Self([current].into_iter().chain(config.previous.clone()).collect());
-        let check = meta::settle(db, CHECK, &secrets.wrap(CHECK, b"")).await?;
-        if secrets.unwrap(CHECK, &check).is_err() {
+        secrets.check(db, config).await.map(|()| secrets)
+    }
+
+    /// Has a database that has no key take the current one as its own.
+    pub async fn adopt(&self, db: &Db, config: &MasterKeyConfig) -> Result<()> {
+        meta::settle(db, CHECK, &self.wrap(CHECK, b"")).await?;
+        self.check(db, config).await
+    }
+
+    /// Fails too once a rotation has left this server's keys behind.
+    pub async fn check(&self, db: &Db, config: &MasterKeyConfig) -> Result<()> {
+        if meta::get(db, CHECK).await?.is_some_and(|check| self.unwrap(CHECK, &check).is_err()) {
             let source = config
                 .current
                 .as_ref()
@@ -77,7 +87,23 @@ impl Secrets {
                  give the old one as STYX_MASTER_KEY_PREVIOUS and run `admin rotate-master-key`"
             );
         }
-        Ok(secrets)
+        Ok(())
+    }
+
+    /// Describes each stored secret that these keys do not open.
+    pub async fn audit(&self, db: &Db) -> Result<Vec<String>> {
+        let mut faults = Vec::new();
+        for (list, _) in COLUMNS {
+            for row in sql(list).all(db).await? {
+                let unopened = self.unwrap(&row.get::<String>("id")?, &row.get::<String>("wrapped")?).err();
+                faults.extend(unopened.map(|error| {
+                    format!(
+                        "{error}; give that as STYX_MASTER_KEY_PREVIOUS, and run `admin rotate-master-key`"
+                    )
+                }));
+            }
+        }
+        Ok(faults)
     }
 
     pub fn wrap(&self, id: &str, secret: &[u8]) -> String {
@@ -99,14 +125,17 @@ impl Secrets {
         open().map(Zeroizing::new).with_context(|| format!("the secret of {id} is damaged"))
     }
 
-    /// Wraps under the current key whatever is not, and says how many secrets that was. Safe beside servers.
+    /// Wraps under the current key whatever the previous one opens, and says how many secrets that was.
+    /// Safe beside servers.
     pub async fn rotate(&self, db: &Db) -> Result<u64> {
         let mut moved = 0;
         for (list, swap) in COLUMNS {
             for row in sql(list).all(db).await? {
                 let (id, old) = (row.get::<String>("id")?, row.get::<String>("wrapped")?);
-                if !old.starts_with(&prefix(&self.0[0])) {
-                    let new = self.wrap(&id, &self.unwrap(&id, &old)?);
+                if !old.starts_with(&prefix(&self.0[0]))
+                    && let Ok(secret) = self.unwrap(&id, &old)
+                {
+                    let new = self.wrap(&id, &secret);
                     moved += db.write(sql(swap).bind(id).bind(old).bind(new)).await?;
                 }
             }

@@ -13,7 +13,11 @@ pub enum Admin {
     /// List the withdrawals that wait, and sign them with the treasury's key; needs only the server's URL
     PayWithdrawals(payouts::Args),
     /// Say that the database was restored from a dump; payouts and sweeping then wait for `audit`
-    Restored,
+    Restored {
+        /// Read the treasury's transfers again from this block, if the RPC left some out
+        #[arg(long, value_name = "N")]
+        from_block: Option<u64>,
+    },
     /// Wrap every stored secret under STYX_MASTER_KEY, opening with STYX_MASTER_KEY_PREVIOUS
     RotateMasterKey,
     /// Let the database take another BARDO_OWNER_ADDRESS; run it under the old one
@@ -61,17 +65,17 @@ pub async fn run(chore: Admin, app: &App) -> Result<bool> {
         Admin::Invite => println!("{}", app.invite().await?),
         Admin::RetryJobs => println!("Jobs started again: {}", app.retry_jobs().await?),
         Admin::DropLostEntries => println!("Entries deleted: {}", app.drop_lost_entries().await?),
-        Admin::Restored => {
-            app.restored().await?;
+        Admin::Restored { from_block } => {
+            app.restored(from_block).await?;
             println!(
                 "Sessions and cursors have ended. Payouts and sweeping wait until `styx-server audit` has squared the books."
             );
         }
         Admin::RotateMasterKey => {
-            let moved = app.rotate_master_key().await?;
-            println!(
-                "Secrets wrapped anew: {moved}. All are under STYX_MASTER_KEY; only older dumps need the previous key."
-            );
+            let (moved, left) = app.rotate_master_key().await?;
+            println!("Secrets wrapped anew: {moved}.");
+            ensure!(left.is_empty(), "{}", left.join("\n"));
+            println!("Once every server has STYX_MASTER_KEY, only older dumps need the previous key.");
         }
         Admin::MoveTreasury { address } => {
             ensure!(
@@ -80,7 +84,7 @@ pub async fn run(chore: Admin, app: &App) -> Result<bool> {
             );
             app.move_treasury(address).await?;
             println!(
-                "The treasury is now {}. Set BARDO_OWNER_ADDRESS to it, and send it what the old one holds.",
+                "The treasury is now {}. Set BARDO_OWNER_ADDRESS to it, send it what the old one holds, and run `audit`.",
                 address.checksummed()
             );
         }

@@ -1,9 +1,10 @@
 //! The `styx-server` command.
 
 mod admin;
+mod logging;
 mod payouts;
 
-use std::{io::IsTerminal, net::SocketAddr, path::PathBuf, process::ExitCode};
+use std::{net::SocketAddr, path::PathBuf, process::ExitCode};
 
 use admin::Admin;
 use anyhow::{Context, Result};
@@ -13,15 +14,11 @@ use tokio::{
     signal::unix::{SignalKind, signal},
 };
 use tokio_util::sync::CancellationToken;
-use tracing_subscriber::EnvFilter;
 
 use crate::{
     app::{App, Audit, Seams},
     config::{Admission, Config},
 };
-
-/// What these log for debugging includes URLs and requests, and so API keys and signed payments.
-const INDISCREET: [&str; 7] = ["alloy", "reqwest", "hyper", "aws", "redis", "sqlx::query", "rustls"];
 
 /// Styx keeps agents' end-to-end encrypted backups (the Vault), and is paid in USDC over x402.
 ///
@@ -33,18 +30,11 @@ struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
 
-    /// The address to serve on
-    #[arg(
-        long,
-        global = true,
-        env = "STYX_LISTEN",
-        default_value = "127.0.0.1:8402",
-        value_name = "ADDRESS"
-    )]
-    listen: SocketAddr,
-
-    /// The folder for the embedded database and blobs [default on loopback: styx-data]
-    #[arg(long, global = true, env = "STYX_DATA_DIR", value_name = "DIR")]
+    /// The address to serve on [default: STYX_LISTEN, or 127.0.0.1:8402]
+    #[arg(long, global = true, value_name = "ADDRESS")]
+    listen: Option<SocketAddr>,
+    /// The folder for the embedded database and blobs [default: STYX_DATA_DIR, or on loopback styx-data]
+    #[arg(long, global = true, value_name = "DIR")]
     data_dir: Option<PathBuf>,
 }
 
@@ -73,26 +63,10 @@ pub fn main() -> ExitCode {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
-            eprintln!("error: {}", shared_proto::printable(&format!("{error:#}")));
+            logging::fatal(&error);
             ExitCode::FAILURE
         }
     }
-}
-
-fn start_logging(json: bool) -> Result<()> {
-    let mut filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| "warn,styx_server=info".into());
-    for library in INDISCREET {
-        filter = filter
-            .add_directive(format!("{library}={}", if library == "alloy" { "off" } else { "warn" }).parse()?);
-    }
-    let logs =
-        tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(std::io::stderr);
-    // A program that embeds this one may have set up its own.
-    let _ = match json {
-        true => logs.json().flatten_event(true).with_span_list(false).try_init(),
-        false => logs.with_ansi(std::io::stderr().is_terminal()).try_init(),
-    };
-    Ok(())
 }
 
 /// `false` if the command found a fault, which it has reported.
@@ -103,7 +77,7 @@ async fn run(Cli { command, listen, data_dir }: Cli) -> Result<bool> {
         return payouts::run(args).await;
     }
     let config = Config::read(listen, data_dir, &|name| std::env::var(name).ok())?;
-    start_logging(config.json_logs.unwrap_or(!std::io::stderr().is_terminal()))?;
+    logging::start(config.json_logs);
     let app = match command {
         Command::Serve | Command::Migrate => App::prepare(config.clone(), Seams::default()).await?,
         _ => App::attach(config.clone(), Seams::default()).await?,

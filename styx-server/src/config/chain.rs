@@ -83,9 +83,9 @@ pub fn can_be_treasury(address: Address) -> bool {
 }
 
 /// The fault does not repeat a private key that was pasted in the wrong place.
-fn public_address(text: &str) -> Result<Address, String> {
-    if text.parse::<Bytes32>().is_ok() {
-        return Err("this looks like a private key, and an address is needed".into());
+pub(super) fn public_address(text: &str) -> Result<Address, String> {
+    if text.len() > 50 {
+        return Err("this is too long for an address; is it a private key?".into());
     }
     Address::parse_checked(text).map_err(|error| error.to_string())
 }
@@ -154,8 +154,8 @@ impl FacilitatorConfig {
 #[derive(Clone)]
 pub struct ChainConfig {
     pub rpc_url: String,
-    /// How many blocks, its own included, make a transfer final.
-    pub confirmations: u64,
+    /// How many blocks, its own included, make a transfer final. `None` leaves it to the network.
+    pub confirmations: Option<u64>,
     pub identity_registry: Option<Address>,
     pub agent_required: bool,
 }
@@ -172,7 +172,7 @@ impl ChainConfig {
             read.required("STYX_RPC_URL", "STYX_IDENTITY_REGISTRY is set");
         }
         let identity_registry = read.with("STYX_IDENTITY_REGISTRY", public_address);
-        let confirmations = read.number("STYX_CONFIRMATIONS", 1..=MAX_CONFIRMATIONS).unwrap_or(1);
+        let confirmations = read.number("STYX_CONFIRMATIONS", 1..=MAX_CONFIRMATIONS);
         Some(Self { rpc_url: read.url("STYX_RPC_URL")?, confirmations, identity_registry, agent_required })
     }
 }

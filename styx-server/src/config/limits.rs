@@ -8,6 +8,8 @@ use super::Reader;
 const DEFAULT_RATE: u64 = 120_000;
 /// Requests a minute from one network address. A command of the `golem` program makes two.
 const DEFAULT_ANONYMOUS_RATE: u64 = 6_000;
+/// Requests a minute from one network address that may each cost a call to the facilitator or the RPC.
+const DEFAULT_CHAIN_RATE: u64 = 1_200;
 /// Room for four uploads of the largest size.
 const DEFAULT_STAGING_BYTES: u64 = 4 * MAX_BLOB_BYTES;
 /// A daily backup of the largest size, each kept for 90 days.
@@ -19,6 +21,7 @@ const DEFAULT_DOWNLOAD_BYTES: u64 = 100 << 30;
 pub struct Limits {
     pub rate_per_minute: u64,
     pub anonymous_rate_per_minute: u64,
+    pub chain_rate_per_minute: u64,
     /// What one owner may have uploaded but not yet paid for.
     pub staging_bytes: u64,
     /// What one owner may keep.
@@ -36,6 +39,9 @@ impl Limits {
             storage_bytes: size("STYX_STORAGE_QUOTA", DEFAULT_STORAGE_BYTES),
             download_bytes: size("STYX_DOWNLOAD_QUOTA", DEFAULT_DOWNLOAD_BYTES),
             rate_per_minute: read.number("STYX_RATE_LIMIT", rates.clone()).unwrap_or(DEFAULT_RATE),
+            chain_rate_per_minute: read
+                .number("STYX_CHAIN_RATE_LIMIT", rates.clone())
+                .unwrap_or(DEFAULT_CHAIN_RATE),
             anonymous_rate_per_minute: read
                 .number("STYX_ANONYMOUS_RATE_LIMIT", rates)
                 .unwrap_or(DEFAULT_ANONYMOUS_RATE),

@@ -19,6 +19,7 @@ use shared_proto::{
 };
 pub use stores::{BlobConfig, DatabaseConfig, MasterKey, MasterKeyConfig, S3Config};
 
+const DEFAULT_LISTEN: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(std::net::Ipv4Addr::LOCALHOST), 8402);
 const DEFAULT_DATA_DIR: &str = "styx-data";
 /// It is in every challenge, and some proxies take only 4 KB of headers.
 const MAX_PUBLIC_URL_BYTES: usize = 200;
@@ -82,12 +83,15 @@ impl EdgeConfig {
 }
 
 impl Config {
+    /// `listen` and `data_dir` are from the command line, and win over the environment.
     pub fn read(
-        listen: SocketAddr,
+        listen: Option<SocketAddr>,
         data_dir: Option<PathBuf>,
         env: &dyn Fn(&str) -> Option<String>,
     ) -> anyhow::Result<Self> {
         let mut read = Reader::new(env);
+        let listen = listen.or_else(|| read.parsed("STYX_LISTEN")).unwrap_or(DEFAULT_LISTEN);
+        let data_dir = data_dir.or_else(|| read.text("STYX_DATA_DIR").map(PathBuf::from));
         let on_loopback = listen.ip().is_loopback();
         let public_url = read.url("STYX_PUBLIC_URL");
         if public_url
@@ -116,7 +120,9 @@ impl Config {
             read.required("STYX_PUBLIC_URL", "sign-ins, offers and withdrawals name it");
         }
         let admission = match read.text("STYX_ALLOWED_OWNERS") {
-            Some(_) => Admission::Listed(read.list("STYX_ALLOWED_OWNERS", str::parse)),
+            Some(_) => Admission::Listed(
+                read.list("STYX_ALLOWED_OWNERS", |text| chain::public_address(text).map(OwnerId::from)),
+            ),
             None if payments.mode == PaymentMode::Free && !private => Admission::Listed(Vec::new()),
             None => Admission::Anyone,
         };
@@ -130,7 +136,7 @@ impl Config {
             chain: ChainConfig::read(&mut read, payments.mode),
             payments,
             admission,
-            operators: read.list("STYX_OPERATORS", Address::parse_checked),
+            operators: read.list("STYX_OPERATORS", chain::public_address),
             limits: Limits::read(&mut read),
             edge: EdgeConfig::read(&mut read),
             json_logs: read.with("STYX_LOG_FORMAT", |format| match &*format.to_ascii_lowercase() {
@@ -158,7 +164,7 @@ mod tests {
     fn read(listen: &str, env: &[(&str, &str)]) -> anyhow::Result<Config> {
         let lookup =
             |name: &str| env.iter().find(|(key, _)| *key == name).map(|(_, value)| value.to_string());
-        Config::read(listen.parse().unwrap(), None, &lookup)
+        Config::read(listen.parse().ok(), None, &lookup)
     }
 
     #[test]
@@ -199,7 +205,16 @@ mod tests {
             fault(&[("BARDO_OWNER_ADDRESS", address), ("STYX_TREASURY_KEY", &key)]).contains("is the key of")
         );
         assert!(fault(&[("BARDO_OWNER_ADDRESS", &key)]).contains("private key"));
-        assert!(!fault(&[("BARDO_OWNER_ADDRESS", &key)]).contains("1111"));
+        for name in ["BARDO_OWNER_ADDRESS", "STYX_OPERATORS", "STYX_ALLOWED_OWNERS"] {
+            assert!(!fault(&[(name, &format!("{key}1"))]).contains("1111"));
+        }
+    }
+
+    #[test]
+    fn quotes_and_line_ends_of_an_env_file_are_no_part_of_a_value() {
+        let config =
+            read("", &[("STYX_LISTEN", "'127.0.0.1:9'\r"), ("STYX_DATA_DIR", "\"/data\"\r")]).unwrap();
+        assert_eq!((config.listen.port(), config.master_key.file), (9, "/data/master.key".into()));
     }
 
     #[test]

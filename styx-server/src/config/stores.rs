@@ -25,6 +25,10 @@ impl DatabaseConfig {
         }
         if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
             read.fault("DATABASE_URL must start with postgres:// or sqlite:");
+        } else if url.parse::<sqlx::postgres::PgConnectOptions>().is_err() {
+            read.fault(
+                "DATABASE_URL is malformed; a password's / # ? and @ must be written %2F %23 %3F and %40",
+            );
         }
         Some(Self::Postgres(url))
     }

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use shared_proto::{
-    api::{Account, Code, OpenAccount},
+    api::{Account, Code, ErasedKeys, OpenAccount, Role},
     ids::{Bytes32, HexBytes, OwnerId},
+    limits::{MAX_EPOCHS, MAX_GOLEMS},
     roster::Roster,
-    signed::Signed,
+    signed::{Charter, Signed},
     time::days,
 };
 
@@ -51,6 +52,15 @@ impl Identity {
             }
             None => self.admit(&mut tx, owner.id(), invitation.as_deref()).await?,
         }
+        if erased_keys(&mut tx, owner.id())
+            .await?
+            .is_some_and(|keys| charter.message.root_generation < keys.root_generation)
+        {
+            return Err(ApiError::invalid(
+                "a rekey has retired this root; use the generation that the sign-in gave",
+            ));
+        }
+        sql("DELETE FROM erased_owners WHERE owner = $1").bind(owner.id()).run(&mut tx).await?;
         let insert =
             sql("INSERT INTO owners (owner, root_signer, charter, roster, epoch, fingerprint, created_at)
                           VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING")
@@ -116,12 +126,23 @@ pub(super) async fn get(on: impl Into<Target<'_>>, caller: &Caller) -> ApiResult
     find(on, caller).await?.ok_or_else(|| ApiError::not_found(format!("account for {}", caller.owner())))
 }
 
-pub(super) async fn replace_roster(tx: &mut Tx, owner: &Owner, roster: Signed<Roster>) -> Result<()> {
+pub(super) async fn replace_roster(tx: &mut Tx, owner: &Owner, roster: Signed<Roster>) -> ApiResult<()> {
     let epoch = roster.message.epoch();
+    // The rest is kept for the wallet, so that a leaked code cannot leave it no room to rekey and revoke.
+    if owner.caller().role != Role::Owner
+        && (epoch > MAX_EPOCHS / 4 || roster.message.members.len() > MAX_GOLEMS / 2)
+    {
+        let why = format!(
+            "past {} epochs or {} golems, only the owner's wallet changes the roster",
+            MAX_EPOCHS / 4,
+            MAX_GOLEMS / 2
+        );
+        return Err(ApiError::new(Code::Forbidden, why));
+    }
     let update = sql("UPDATE owners SET epoch = $2, fingerprint = $3, roster = $4 WHERE owner = $1");
     let update =
         update.bind(owner.id()).bind(epoch).bind(roster.message.fingerprint(epoch)).bind(Json(roster));
-    update.run(tx).await.map(drop)
+    Ok(update.run(tx).await.map(drop)?)
 }
 
 pub async fn has_account(on: impl Into<Target<'_>>, owner: OwnerId) -> Result<bool> {
@@ -138,8 +159,28 @@ pub async fn check_wallet(tx: &mut Tx, owner: &Owner) -> ApiResult<()> {
 
 /// Forgets an account whose entries are gone, and gives its number of golems. `None` if there is no account.
 pub async fn erase(tx: &mut Tx, owner: OwnerId) -> Result<Option<u64>> {
+    let account =
+        sql("SELECT charter, roster FROM owners WHERE owner = $1").bind(owner).optional(&mut *tx).await?;
+    let Some(account) = account else { return Ok(None) };
+    let (Json::<Signed<Charter>>(charter), Json::<Signed<Roster>>(roster)) =
+        (account.get("charter")?, account.get("roster")?);
+    let keys = ErasedKeys {
+        root_generation: charter.message.root_generation,
+        epoch: roster.message.epoch(),
+        version: roster.message.version,
+    };
+    sql("INSERT INTO erased_owners (owner, keys) VALUES ($1, $2)")
+        .bind(owner)
+        .bind(Json(keys))
+        .run(tx)
+        .await?;
     sql("DELETE FROM sessions WHERE owner = $1").bind(owner).run(tx).await?;
     sql("DELETE FROM allowances WHERE owner = $1").bind(owner).run(tx).await?;
     let golems = sql("DELETE FROM golems WHERE owner = $1").bind(owner).run(tx).await?;
-    Ok((sql("DELETE FROM owners WHERE owner = $1").bind(owner).run(tx).await? == 1).then_some(golems))
+    sql("DELETE FROM owners WHERE owner = $1").bind(owner).run(tx).await.map(|_| Some(golems))
+}
+
+pub(super) async fn erased_keys(on: impl Into<Target<'_>>, owner: OwnerId) -> Result<Option<ErasedKeys>> {
+    let row = sql("SELECT keys FROM erased_owners WHERE owner = $1").bind(owner).optional(on).await?;
+    row.map(|row| row.get("keys").map(|Json(keys)| keys)).transpose()
 }

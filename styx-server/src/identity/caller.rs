@@ -60,6 +60,7 @@ pub enum Bearer {
 pub enum Refusal {
     Unknown,
     Revoked,
+    Suspended,
     AgentRequired,
     AgentNotOwned(u64),
 }
@@ -71,6 +72,10 @@ impl From<Refusal> for ApiError {
                 Self::new(Code::Unauthenticated, "the session has ended or never was; sign in again")
             }
             Refusal::Revoked => Self::new(Code::Revoked, "this golem's owner has revoked it"),
+            Refusal::Suspended => Self::new(
+                Code::AgentRequired,
+                "this golem's owner has yet to say which ERC-8004 id it has, if any",
+            ),
             Refusal::AgentRequired => Self::new(
                 Code::AgentRequired,
                 "this server takes only golems whose grant names an ERC-8004 id",

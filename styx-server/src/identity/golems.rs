@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use shared_proto::{
-    api::{Account, Code, Enrol, GolemInfo, Revoke},
-    ids::{Address, GolemId, HexBytes},
+    api::{Code, Enrol, GolemInfo, Revoke},
+    ids::{GolemId, HexBytes},
     limits::MAX_EPOCHS,
     money::Usdc,
     roster::{Roster, RosterError},
     sealed::Header,
-    signed::{Grant, Signed},
+    signed::Signed,
     time::Timestamp,
 };
 use std::collections::BTreeMap;
@@ -58,19 +58,19 @@ pub(super) async fn replace_envelopes(
     Ok(())
 }
 
-fn no_such_golem(golem: GolemId) -> ApiError {
+pub(super) fn no_such_golem(golem: GolemId) -> ApiError {
     ApiError::not_found(format!("golem {golem}"))
 }
 
 impl Identity {
     /// Repeating the request changes nothing.
     pub(super) async fn enrol(&self, owner: &Owner, request: Enrol) -> ApiResult<GolemInfo> {
-        let Enrol { grant, roster, envelope, allowance } = request;
+        let Enrol { grant, roster, envelope, allowance, suspended } = request;
         check_envelope(&envelope)?;
         let golem = grant.message.golem().map_err(ApiError::invalid)?;
         let account = accounts::get(&self.db, owner.caller()).await?;
         let root_signer = account.charter.message.root_signer;
-        let holder = self.check_grant(&account, &grant).await?;
+        let holder = self.check_grant(&account, &grant, suspended).await?;
         if [owner.id().address(), account.wallet, root_signer].contains(&golem.address()) {
             return Err(ApiError::invalid("a golem needs a key of its own, not its owner's"));
         }
@@ -80,85 +80,25 @@ impl Identity {
         let current = accounts::get(&mut tx, owner.caller()).await?.roster.message;
         if current != *offered {
             check_change(current.enrolling(&grant.message), offered)?;
-            sql("INSERT INTO golems (owner, golem, name, place, signed_grant, envelope, enrolled_at, agent, agent_holder)
-                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)")
+            sql("INSERT INTO golems (owner, golem, name, place, signed_grant, envelope, enrolled_at, agent,
+                     agent_holder, suspended)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)")
             .bind(owner.id())
             .bind(golem)
             .bind(grant.message.name.clone())
             .bind(current.members.len() as u64)
-            .bind(Json(grant.clone())).bind(envelope.0).bind(self.clock.now()).bind(grant.message.agent.map(Json)).bind(holder).run(&mut tx).await?;
+            .bind(Json(grant.clone()))
+            .bind(envelope.0)
+            .bind(self.clock.now())
+            .bind(grant.message.agent.map(Json))
+            .bind(holder)
+            .bind(suspended)
+            .run(&mut tx)
+            .await?;
             owner.caller().deed(self.clock.now()).record(&mut tx, "golem_enrolled", golem).await?;
             allowance::set(&mut tx, owner.id(), golem, allowance.unwrap_or(allowance::DEFAULT)).await?;
             accounts::replace_roster(&mut tx, owner, roster).await?;
         }
-        tx.commit().await?;
-        self.golem(owner.caller(), golem).await
-    }
-
-    /// Checks who signed the grant and, on the chain as it is now, any id that it names. Gives that id's owner.
-    async fn check_grant(&self, account: &Account, grant: &Signed<Grant>) -> ApiResult<Option<Address>> {
-        let (Signed { message, signature }, wallet) = (grant, account.wallet);
-        let by_root = message.agent.is_none() && grant.signer() == Ok(account.charter.message.root_signer);
-        if message.owner != account.charter.message.owner
-            || !(by_root || self.is_signed_by(wallet, message, signature).await?)
-        {
-            return Err(ApiError::invalid(
-                "the grant must be for, and signed by, the owner who signed in; by its wallet, if it names an agent",
-            ));
-        }
-        let forbid = |why: String| Err(ApiError::new(Code::Forbidden, why));
-        match (&self.agents, message.agent) {
-            (Some(agents), None) if agents.required => {
-                forbid(format!("this server needs each grant to name an id in {}", agents.registry))
-            }
-            (_, None) => Ok(None),
-            (None, Some(_)) => {
-                Err(ApiError::invalid("this server has no ERC-8004 registry to check the id in"))
-            }
-            (Some(agents), Some(agent)) if agent.registry != agents.registry => {
-                Err(ApiError::invalid(format!("this server takes only ids in {}", agents.registry)))
-            }
-            (Some(agents), Some(agent)) => match agents.ask(agent.id, self.clock.now()).await? {
-                Some(holder) if holder == wallet => Ok(Some(holder)),
-                Some(holder) => {
-                    forbid(format!("the ERC-8004 id {} belongs to {holder}, not to {wallet}", agent.id))
-                }
-                None => forbid(format!("there is no ERC-8004 id {} in {}", agent.id, agents.registry)),
-            },
-        }
-    }
-
-    /// Gives a golem a grant that names another id, or none.
-    pub(super) async fn regrant(
-        &self,
-        owner: &Owner,
-        golem: GolemId,
-        grant: Signed<Grant>,
-    ) -> ApiResult<GolemInfo> {
-        let account = accounts::get(&self.db, owner.caller()).await?;
-        let member = account.roster.message.member(golem).ok_or_else(|| no_such_golem(golem))?;
-        if !member.is_active()
-            || (&member.name, member.public_key) != (&grant.message.name, grant.message.public_key)
-        {
-            return Err(ApiError::invalid(
-                "the grant must have the name and key of a golem that is not revoked",
-            ));
-        }
-        let (holder, agent) = (self.check_grant(&account, &grant).await?, grant.message.agent);
-        let mut tx = self.db.begin_for(owner.id()).await?;
-        let update = sql(
-            "UPDATE golems SET signed_grant = $3, agent = $4, agent_holder = $5 WHERE owner = $1 AND golem = $2",
-        );
-        update
-            .bind(owner.id())
-            .bind(golem)
-            .bind(Json(grant))
-            .bind(agent.map(Json))
-            .bind(holder)
-            .run(&mut tx)
-            .await?;
-        let id = agent.map_or("none".into(), |agent| agent.id.to_string());
-        owner.caller().deed(self.clock.now()).record(&mut tx, "agent_set", format!("{golem}: {id}")).await?;
         tx.commit().await?;
         self.golem(owner.caller(), golem).await
     }
@@ -209,7 +149,7 @@ impl Identity {
         Ok(GolemInfo { allowance: monthly, ..info })
     }
 
-    async fn golem(&self, caller: &Caller, golem: GolemId) -> ApiResult<GolemInfo> {
+    pub(super) async fn golem(&self, caller: &Caller, golem: GolemId) -> ApiResult<GolemInfo> {
         self.golems(caller)
             .await?
             .into_iter()

@@ -4,6 +4,7 @@ mod accounts;
 mod agents;
 mod caller;
 mod golems;
+mod grants;
 mod rekey;
 mod routes;
 mod sessions;
@@ -18,7 +19,7 @@ use anyhow::Result;
 pub use caller::{Bearer, Caller, Golem, Owner, Wallet, not_signed_in};
 pub use golems::{check_writer, knows_author, record_death};
 pub use routes::routes;
-pub use sessions::end_all_sessions;
+pub use sessions::{MAX_MESSAGE_LIFE, end_all_sessions};
 use shared_proto::{
     ids::{Address, HexBytes},
     signed::Signable,

@@ -74,10 +74,8 @@ impl Identity {
     /// The wallet must agree, so that a leaked root or recovery code cannot take the account and its money.
     async fn check_signatures(&self, account: &Account, request: &Rekey) -> ApiResult<()> {
         let (present, next) = (&account.charter.message, &request.succession.message);
-        let flaw = if next.owner != present.owner
-            || Some(next.root_generation) != present.root_generation.checked_add(1)
-        {
-            "the succession must be for this owner, and for the generation after its charter's"
+        let flaw = if next.owner != present.owner || next.root_generation <= present.root_generation {
+            "the succession must be for this owner, and for a generation after its charter's"
         } else if request.succession.signer() != Ok(present.root_signer) {
             "the succession must be signed by the present root signer"
         } else if !self.is_signed_by(account.wallet, next, &request.consent).await? {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use axum::http::{HeaderMap, header};
 use shared_proto::{
-    api::{Code, Session},
+    api::{Code, Role, Session},
     ids::{Address, Bytes32, OwnerId},
     signed::{SignIn, Signed},
     time::Timestamp,
@@ -19,8 +19,8 @@ use crate::{
 };
 
 const SESSION_LIFE: Duration = Duration::from_secs(3_600);
-/// The furthest expiry that a sign-in may name, and so how long its nonce is remembered.
-const MAX_SIGN_IN_LIFE: Duration = Duration::from_secs(600);
+/// The furthest expiry that a signed message may name, and so how long a sign-in's nonce is remembered.
+pub const MAX_MESSAGE_LIFE: Duration = Duration::from_secs(600);
 
 fn refused(detail: impl Into<String>) -> ApiError {
     ApiError::new(Code::Unauthenticated, detail)
@@ -32,7 +32,10 @@ impl Identity {
         let expiry = self.check_addressed(&message.audience, message.expiry).map_err(refused)?;
         let (caller, signer) = self.recognise(&signed).await?;
         let Caller { owner, role, .. } = caller;
-        let session = Session { token: new_secret("styx"), expires_at: now + SESSION_LIFE, owner, role };
+        let erased =
+            if role == Role::Owner { super::accounts::erased_keys(&self.db, owner).await? } else { None };
+        let session =
+            Session { token: new_secret("styx"), expires_at: now + SESSION_LIFE, owner, role, erased };
 
         let mut tx = self.db.begin_for(owner).await?;
         let spend_nonce = sql(
@@ -77,8 +80,8 @@ impl Identity {
         }
         // The signature covers whole seconds only.
         let (expiry, now) = (Timestamp::from_seconds(expiry.seconds()), self.clock.now());
-        if expiry <= now || expiry > now + MAX_SIGN_IN_LIFE {
-            let minutes = MAX_SIGN_IN_LIFE.as_secs() / 60;
+        if expiry <= now || expiry > now + MAX_MESSAGE_LIFE {
+            let minutes = MAX_MESSAGE_LIFE.as_secs() / 60;
             return Err(format!(
                 "the expiry must be within {minutes} minutes after {now}, the server's time"
             ));
@@ -161,7 +164,7 @@ impl Identity {
         sql("DELETE FROM sessions WHERE expires_at < $1").bind(now).run(&mut tx).await?;
         sql("DELETE FROM invitations WHERE expires_at < $1").bind(now).run(&mut tx).await?;
         sql("DELETE FROM used_sign_ins WHERE expires_at < $1")
-            .bind(now - MAX_SIGN_IN_LIFE)
+            .bind(now - MAX_MESSAGE_LIFE)
             .run(&mut tx)
             .await?;
         tx.commit().await

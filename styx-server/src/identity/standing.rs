@@ -6,6 +6,7 @@ use shared_proto::{
     agent::Agent,
     api::Role,
     ids::{Address, Bytes32, OwnerId},
+    signed::{Signed, Succession},
 };
 
 use super::{Bearer, Caller, Identity, caller::Refusal};
@@ -16,7 +17,8 @@ macro_rules! select_standing {
     ($source:literal) => {
         sql(concat!(
             "SELECT s.owner, s.signer, COALESCE(m.wallet, s.owner) AS wallet, o.root_signer,
-                    g.golem, g.revoked_at, g.agent, g.agent_holder,
+                    g.golem, g.revoked_at, g.agent, g.agent_holder, g.suspended,
+                    CASE WHEN g.agent IS NOT NULL THEN o.successions END AS successions,
                     (SELECT owner FROM moved_owners WHERE wallet = s.signer AND owner <> s.owner) AS other_owner
              FROM (",
             $source,
@@ -58,6 +60,9 @@ impl Identity {
         if row.maybe::<i64>("revoked_at")?.is_some() {
             return Ok(Bearer::Refused(Refusal::Revoked));
         }
+        if row.get("suspended")? {
+            return Ok(Bearer::Refused(Refusal::Suspended));
+        }
         if let Some(agents) = &self.agents {
             let agent =
                 row.maybe::<Json<Agent>>("agent")?.filter(|Json(agent)| agent.registry == agents.registry);
@@ -65,8 +70,15 @@ impl Identity {
                 None if agents.required => return Ok(Bearer::Refused(Refusal::AgentRequired)),
                 None => {}
                 Some(Json(Agent { id, .. })) => {
-                    // After a rekey the id may be in the wallet that signed the grant, or in the new one.
-                    let holders = [row.get("agent_holder")?, wallet];
+                    // After a rekey the id may be in the wallet that signed the grant, or in any since.
+                    let Json::<Vec<Signed<Succession>>>(successions) = row.get("successions")?;
+                    let signer: Address = row.get("agent_holder")?;
+                    let since = successions
+                        .iter()
+                        .rev()
+                        .map(|step| step.message.wallet)
+                        .take_while(|later| *later != signer);
+                    let holders: Vec<_> = since.chain([signer, wallet]).collect();
                     if !agents
                         .holder(id, self.clock.now())
                         .await?

@@ -27,15 +27,6 @@ pub async fn credit_holder(db: &Db, address: Address) -> Result<OwnerId> {
     Ok(owner_of(db, address).await?.unwrap_or(address.into()))
 }
 
-/// The best guess at whom a payer paid for, when the request is lost.
-pub async fn likely_beneficiary(db: &Db, payer: Address) -> Result<OwnerId> {
-    let holder = credit_holder(db, payer).await?;
-    // Anyone can enrol another's public key, so only a golem that has signed in counts.
-    let select = sql("SELECT owner FROM golems WHERE golem = $1 AND last_seen_at IS NOT NULL
-         AND NOT EXISTS (SELECT 1 FROM owners WHERE owner = $2) ORDER BY last_seen_at DESC LIMIT 1");
-    select.bind(payer).bind(holder).optional(db).await?.map_or(Ok(holder), |row| row.get("owner"))
-}
-
 pub(super) async fn assign(tx: &mut Tx, owner: OwnerId, wallet: Address) -> Result<()> {
     sql("DELETE FROM moved_owners WHERE owner = $1").bind(owner).run(tx).await?;
     if wallet != owner.address() {

@@ -52,6 +52,9 @@ impl Gate {
                 wallets::credit_holder(&self.db, order.beneficiary().map_or(payer, OwnerId::address)).await?
             }
         };
+        if owner.address() != payer {
+            self.note_owner(&id, owner).await?;
+        }
         let work = match order.stage(choice).await {
             Ok(work) => work,
             Err(error) => {

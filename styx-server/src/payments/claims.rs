@@ -13,13 +13,13 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use shared_proto::{
-    ids::{Address, Bytes32, GolemId, OwnerId},
+    ids::{Address, Bytes32, GolemId, HexBytes, OwnerId},
     money::Usdc,
     time::{Timestamp, days},
-    x402::{Authorization, Payment},
+    x402::{Authorization, Offer, Payment, Token, Transfer},
 };
 
-use super::{Ask, Landing};
+use super::{Ask, Landing, Order, TopUpWork};
 use crate::backends::{
     chain::Moved,
     db::{Db, Json, Tx, sql},
@@ -206,6 +206,34 @@ pub async fn close(
         .run(tx)
         .await
         .map(drop)
+}
+
+/// Gives up the work of an open payment whose master key is lost. It is still watched, and is credit if it lands.
+pub async fn salvage(db: &Db, secrets: &Secrets, id: &str, token: &Token) -> Result<()> {
+    let select =
+        sql("SELECT pending, transfer, owner, key_hash FROM payments WHERE id = $1 AND pending IS NOT NULL");
+    let Some(row) = select.bind(id).optional(db).await? else { return Ok(()) };
+    let (wrapped, Json::<Authorization>(authorization)) =
+        (row.get::<String>("pending")?, row.get("transfer")?);
+    if secrets.unwrap(id, &wrapped).is_ok() {
+        return Ok(());
+    }
+    let (terms, work) =
+        (Offer::new(token, authorization.value, authorization.to, 0), TopUpWork::of(authorization.value));
+    let pending = Pending {
+        payment: Payment::new(terms, Transfer { signature: HexBytes(Vec::new()), authorization }),
+        owner: row.get("owner")?,
+        golem: None,
+        key_hash: row.maybe("key_hash")?,
+        is_top_up: true,
+        kind: TopUpWork::KIND.into(),
+        work: serde_json::to_string(&work)?,
+    };
+    let update = sql(
+        "UPDATE payments SET state = 'refused', result = $4, pending = $3 WHERE id = $1 AND pending = $2",
+    );
+    let update = update.bind(id).bind(wrapped).bind(secrets.wrap(id, &serde_json::to_vec(&pending)?));
+    db.write(update.bind("the server lost its request")).await.map(drop)
 }
 
 /// Records a payment that only the chain remembers. `false` if the books have it after all.

@@ -33,6 +33,12 @@ pub struct TopUpWork {
     show_balance: bool,
 }
 
+impl TopUpWork {
+    pub(super) fn of(amount: Usdc) -> Self {
+        Self { request: TopUp { amount, beneficiary: None }, show_balance: false }
+    }
+}
+
 #[async_trait]
 impl Order for TopUpWork {
     type Work = Self;

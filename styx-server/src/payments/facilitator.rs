@@ -75,8 +75,9 @@ impl Facilitator {
         Ok(Self { client: web::client(&config.url, timeout)?, config: config.clone() })
     }
 
-    /// Fails if it refuses our credentials or our network. If it is merely away, that is only logged.
-    pub async fn check(&self, token: &Token) -> Result<()> {
+    /// Fails if it refuses our credentials or our network. If it is merely away, that is only logged, unless it has
+    /// never answered: then its URL is likely wrong.
+    pub async fn check(&self, token: &Token, is_first_start: bool) -> Result<()> {
         match self.call::<Supported>("supported", None).await {
             Ok(Supported { kinds }) => {
                 let is_ours = |kind: &Value| {
@@ -90,6 +91,9 @@ impl Facilitator {
                 );
             }
             Err(error) if error.is::<Unauthorised>() => return Err(error),
+            Err(error) if is_first_start => {
+                return Err(error.context("FACILITATOR_URL must answer at a database's first start"));
+            }
             Err(error) => tracing::warn!("starting without the facilitator: {error:#}"),
         }
         Ok(())

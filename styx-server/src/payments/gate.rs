@@ -14,7 +14,7 @@ use super::{
     turns::{Turns, busy},
 };
 use crate::{
-    backends::{db::Db, secrets::Secrets},
+    backends::{blobs::Blobs, db::Db, secrets::Secrets},
     http::{ApiError, ApiResult},
     identity::{self, Caller},
     ledger::{self, Posting, allowance},
@@ -27,6 +27,8 @@ pub struct Gate {
     pub(super) db: Db,
     pub(super) clock: Arc<dyn Clock>,
     pub(super) secrets: Secrets,
+    /// Set where money outlives a restore of the database.
+    pub(super) notes: Option<Arc<dyn Blobs>>,
     pub till: Option<Till>,
     pub(super) public_url: Option<String>,
     pub(super) decode: Decoder,
@@ -39,6 +41,7 @@ impl Gate {
         db: Db,
         clock: Arc<dyn Clock>,
         secrets: Secrets,
+        notes: Option<Arc<dyn Blobs>>,
         till: Option<Till>,
         public_url: Option<String>,
         decode: Decoder,
@@ -47,6 +50,7 @@ impl Gate {
             db,
             clock,
             secrets,
+            notes,
             till,
             public_url,
             decode,

@@ -16,6 +16,7 @@ mod gate;
 mod idempotency;
 mod on_chain;
 mod order;
+mod payers;
 mod replay;
 mod sandbox;
 mod settle;

@@ -12,9 +12,9 @@ use super::{Clue, Facilitator, Fate, Landing, Settlement, Submitted};
 use crate::backends::chain::{Chain, Usage};
 
 /// Words of the reasons that a facilitator gives before it has sent anything. After any other, such as a
-/// timeout of its own, a transaction may be on its way.
-const NOTHING_SENT: [&str; 7] =
-    ["insufficient", "signature", "valid_before", "valid_after", "nonce_already", "recipient", "not_allowed"];
+/// timeout of its own, a transaction may be on its way; after "nonce used", our own RPC may be behind.
+const NOTHING_SENT: [&str; 6] =
+    ["insufficient", "signature", "valid_before", "valid_after", "recipient", "not_allowed"];
 
 pub struct OnChain {
     pub facilitator: Facilitator,

@@ -27,9 +27,25 @@ impl Gate {
             return Ok(None);
         }
         if !claim.admits(ask) {
-            let detail = "this payment was used. To collect its result, send the same request with the same \
-                          Idempotency-Key or the offer's quote, or signed in as the payer";
-            return Err(ApiError::new(Code::PaymentUsed, detail));
+            // A version 1 client has no quote to echo, and was told to come back.
+            let claim = if ask.speaks_v1 {
+                self.resolve(till, claim, false).await.map_err(still_pending)?
+            } else {
+                claim
+            };
+            return match claim.state {
+                State::Open(_) if ask.speaks_v1 => Err(pending()),
+                State::Failed { .. } => Ok(None),
+                State::Refused { reason, .. } if ask.speaks_v1 => {
+                    Err(self.refusal(till, order, ask, &reason))
+                }
+                // That much is on the chain.
+                State::Settled { paid, .. } | State::Credited { paid, .. } => {
+                    let (name, receipt) = receipt_header(&till.token, ask, paid);
+                    Err(used("went through, so do not pay again").with_header(name, receipt))
+                }
+                _ => Err(used("was used")),
+            };
         }
         if matches!(claim.state, State::Claimed) {
             return Ok(None);
@@ -94,6 +110,12 @@ impl Gate {
 /// Tells requests apart across routes too.
 pub(super) async fn digest<O: Order>(order: &mut O) -> ApiResult<Bytes32> {
     Ok(Bytes32::sha256([O::KIND.as_bytes(), &order.digest().await?.0].concat()))
+}
+
+fn used(what: &str) -> ApiError {
+    let how =
+        "send the same request with the same Idempotency-Key or the offer's quote, or signed in as the payer";
+    ApiError::new(Code::PaymentUsed, format!("this payment {what}. To collect its result, {how}"))
 }
 
 fn conflict(code: Code, what: &str) -> ApiError {

@@ -113,6 +113,9 @@ impl Gate {
         let select = sql("SELECT id FROM payments WHERE pending IS NOT NULL OR standing = 'unconfirmed'");
         for row in select.all(&self.db).await? {
             let id: String = row.get("id")?;
+            if let Some(till) = &self.till {
+                claims::salvage(&self.db, &self.secrets, &id, &till.token).await?;
+            }
             self.run_resolve_job(&id).await?;
             self.run_confirm_job(&id).await?;
         }

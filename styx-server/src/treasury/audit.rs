@@ -1,10 +1,13 @@
 //! Weighs the treasury against what the books owe.
 
 use anyhow::Result;
-use shared_proto::money::Usdc;
+use shared_proto::{api::Payout, money::Usdc, time::days};
 
 use super::{PAYOUT_JOB, Treasury, watch, withdrawals};
 use crate::{backends::db::sql, ledger, payments};
+
+/// How far back payouts are looked for on the chain again. Base is final within an hour.
+const RECHECK_SPAN: std::time::Duration = days(7);
 
 /// Each check is one statement, and selects the `id`s at fault.
 const CHECKS: &[(&str, &str)] = &[
@@ -40,10 +43,27 @@ impl Treasury {
                 findings.faults.push(format!("withdrawal {} {fault}", row.get::<String>("id")?));
             }
         }
-        if let Err(error) = self.weigh(&mut findings).await {
+        if let Err(error) = self.recheck(&mut findings).await.and(self.weigh(&mut findings).await) {
             findings.faults.push(format!("the treasury could not be weighed: {error:#}"));
         }
         Ok(findings)
+    }
+
+    /// A chain that reorganised deeper than `STYX_CONFIRMATIONS` may have dropped a payout.
+    async fn recheck(&self, findings: &mut Findings) -> Result<()> {
+        let Some(chain) = &self.chain else { return Ok(()) };
+        for paid in withdrawals::paid_since(&self.db, self.clock.now() - RECHECK_SPAN).await? {
+            let nonce = self.nonces.make(paid.payout.owner, paid.number);
+            if !self.till.settlement.is_spent(self.till.payee, nonce).await? {
+                // An earlier treasury may have paid it.
+                let moved = chain.moved_in(&self.till.token, paid.transaction.unwrap_or(nonce)).await?;
+                if !moved.iter().flatten().any(|moved| moved.nonce == nonce) {
+                    let Payout { id, amount, to, .. } = paid.payout;
+                    findings.faults.push(format!("withdrawal {id} is booked as paid, but the chain has dropped it; send {to} {amount} USDC"));
+                }
+            }
+        }
+        Ok(())
     }
 
     async fn weigh(&self, findings: &mut Findings) -> Result<()> {

@@ -64,13 +64,25 @@ impl Treasury {
     pub async fn move_to(&self, address: Address) -> Result<()> {
         ensure!(self.chain.is_some(), "only a server that takes real money is tied to its treasury");
         self.scan().await?;
+        self.tend_all().await?;
         let mut tx = self.db.begin().await?;
         lock_address(&mut tx).await?;
         if meta::hold(&mut tx).await?.is_some() {
-            let unbooked = sql("SELECT nonce FROM stray_transfers").optional(&mut tx).await?;
-            ensure!(unbooked.is_none(), "the old treasury's transfers must be booked first; run `audit`");
-            // The dump may be from before the move, so the new address has transfers to be found too.
-            watch::rewind(&mut tx).await?;
+            let unbooked = sql(
+                "SELECT nonce FROM stray_transfers UNION ALL SELECT key FROM meta WHERE key LIKE 'spent_nonce:%'",
+            );
+            ensure!(
+                unbooked.optional(&mut tx).await?.is_none(),
+                "the old treasury's transfers must be booked first; run `audit`"
+            );
+        }
+        // The dump may be from before this move, so the new address has transfers to be found too.
+        if watch::rewind(&mut tx, self.clock.now()).await? {
+            meta::begin_hold(
+                &mut tx,
+                &format!("the treasury moved, after a restore, at {}", self.clock.now()),
+            )
+            .await?;
         }
         let signed =
             sql("SELECT id FROM withdrawals WHERE state IN ('sending', 'cancelling') AND valid_before > 0");

@@ -57,6 +57,13 @@ impl Treasury {
         tx.commit().await
     }
 
+    pub(super) async fn tend_all(&self) -> Result<()> {
+        for open in withdrawals::open(&self.db).await? {
+            self.tend(open.payout.id, true).await?;
+        }
+        Ok(())
+    }
+
     /// Takes a withdrawal as far as it can go now. The chain is asked first, every time.
     pub(super) async fn tend(&self, id: Bytes32, patient: bool) -> Result<Next> {
         let mut has_sent = false;
@@ -78,6 +85,7 @@ impl Treasury {
                 }
                 Fate::Settled(_) => return Ok(Next::Again(BLOCK_WAIT)),
                 Fate::Displaced => return self.stand_down(&stored, true).await,
+                Fate::Expired if is_held => return self.stand_down(&stored, false).await,
                 _ if is_held => return Ok(Next::Again(IDLE_WAIT)),
                 Fate::Expired if state == PayoutState::Cancelling => {
                     let mut tx = self.db.begin_for(owner).await?;
@@ -109,7 +117,7 @@ impl Treasury {
         let is_current =
             withdrawals::advance(&mut tx, stored, state.unwrap_or(PayoutState::Waiting), 0, None).await?;
         if is_current && is_displaced {
-            self.found_lost_payout(&mut tx).await?;
+            self.found_lost_payout(&mut tx, self.nonces.make(stored.payout.owner, stored.number)).await?;
         }
         tx.commit().await?;
         Ok(Next::Again(if is_current { IDLE_WAIT } else { Duration::ZERO }))

@@ -6,6 +6,7 @@ use shared_proto::{
     api::{Code, Payout, PayoutState},
     ids::{Address, Bytes32},
     limits::MIN_WITHDRAWAL,
+    money::Usdc,
     signed::{Signable, Signed, Withdrawal},
 };
 
@@ -45,8 +46,10 @@ impl Treasury {
         }
         self.check_request(owner, &request).await?;
         let number = withdrawals::next_number(&self.db, owner.id()).await?;
-        let is_spent =
-            self.till.settlement.is_spent(self.till.payee, self.nonces.make(owner.id(), number)).await?;
+        let (nonce, credit) =
+            (self.nonces.make(owner.id(), number), ledger::balance(&self.db, owner.id()).await?);
+        // One that credit cannot cover is refused below, and is not worth asking the chain about.
+        let is_spent = amount <= credit && self.till.settlement.is_spent(self.till.payee, nonce).await?;
         self.gate.confirm_for(owner.id()).await?;
 
         let mut tx = self.db.begin_for(owner.id()).await?;
@@ -60,11 +63,12 @@ impl Treasury {
                 return Err(ApiError::new(Code::WithdrawalConflict, why));
             }
             None if is_spent => {
-                self.found_lost_payout(&mut tx).await?;
+                self.found_lost_payout(&mut tx, nonce).await?;
                 tx.commit().await?;
                 return Err(on_hold());
             }
             None if meta::hold(&mut tx).await?.is_some() => return Err(on_hold()),
+            None if amount > credit => return Err(too_little(credit, amount)),
             None => {}
         }
         set_aside(
@@ -72,6 +76,12 @@ impl Treasury {
             &Posting { owner: owner.id(), golem: None, amount, reference: &id.to_string(), at },
         )
         .await?;
+        if withdrawals::was_just_recovered(&mut tx, owner.id(), to, amount, at - identity::MAX_MESSAGE_LIFE)
+            .await?
+        {
+            let why = "a withdrawal just like it was found paid after a restore, and this may be the same message; wait 10 minutes";
+            return Err(ApiError::new(Code::WithdrawalConflict, why));
+        }
         let new =
             New { id, owner: owner.id(), number, to, amount, request: Some(request), transaction: None };
         withdrawals::insert(&mut tx, new, at).await?;
@@ -139,11 +149,18 @@ async fn set_aside(tx: &mut Tx, posting: &Posting<'_>) -> ApiResult<()> {
     if posting.amount <= confirmed && ledger::withdraw(tx, posting).await? {
         return Ok(());
     }
-    let why = match posting.amount <= credit {
-        true => format!(
-            "the chain has confirmed only {confirmed} of the {credit} USDC of credit so far; try again soon"
-        ),
-        false => format!("the credit is {credit} USDC, which is less than {}", posting.amount),
-    };
+    if posting.amount > credit {
+        return Err(too_little(credit, posting.amount));
+    }
+    let why = format!(
+        "the chain has confirmed only {confirmed} of the {credit} USDC of credit so far; try again soon"
+    );
     Err(ApiError::new(Code::InsufficientCredit, why))
+}
+
+fn too_little(credit: Usdc, amount: Usdc) -> ApiError {
+    ApiError::new(
+        Code::InsufficientCredit,
+        format!("the credit is {credit} USDC, which is less than {amount}"),
+    )
 }

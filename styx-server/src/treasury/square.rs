@@ -28,10 +28,9 @@ impl Treasury {
     /// Describes each thing that it booked. Safe to repeat.
     pub async fn square(&self) -> Result<Vec<String>> {
         self.gate.catch_up().await?;
-        for open in withdrawals::open(&self.db).await? {
-            self.tend(open.payout.id, true).await?;
-        }
+        self.tend_all().await?;
         self.scan().await?;
+        self.trace_suspects().await?;
         let mut strays = watch::strays(&self.db).await?;
         // All that came in goes first, so that a payout finds the credit that it was made from.
         strays.sort_by_key(|(_, outgoing)| *outgoing);
@@ -48,7 +47,10 @@ impl Treasury {
     /// What it bought is lost with its request, so it is credit.
     async fn book_payment(&self, moved: &Moved) -> Result<Option<String>> {
         let (id, amount) = (payment_id(&self.till.token, moved.from, moved.nonce), moved.amount);
-        let owner = wallets::likely_beneficiary(&self.db, moved.from).await?;
+        let owner = match self.gate.noted_owner(&id).await? {
+            Some(owner) => wallets::credit_holder(&self.db, owner.address()).await?,
+            None => wallets::credit_holder(&self.db, moved.from).await?,
+        };
         let mut tx = self.db.begin_for(owner).await?;
         let at = self.clock.now();
         let is_new =

@@ -5,12 +5,15 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use shared_proto::ids::Bytes32;
+use shared_proto::{
+    ids::Bytes32,
+    time::{Timestamp, days},
+};
 
 use super::{Treasury, withdrawals};
 use crate::{
     backends::{
-        chain::{Chain, Moved},
+        chain::{Chain, Moved, Usage},
         db::{Db, Tx, sql},
         meta,
     },
@@ -21,25 +24,41 @@ use crate::{
 pub const WATCH_JOB: &str = "watch_treasury";
 /// About one query's worth of blocks.
 const WATCH_INTERVAL: Duration = Duration::from_secs(3_600);
+/// The fact that gives the last block from before the books.
+const BEGAN_AT: &str = "treasury_first_block";
 /// The fact that gives the last block read.
 const READ_TO: &str = "treasury_block";
 
-/// The fact that gives what that was in the dump that was last restored.
+/// The facts that give what that was in the dump that was last restored, and when that was.
 const READ_TO_IN_DUMP: &str = "treasury_block_in_dump";
+const RESTORED_AT: &str = "restored_at";
+/// For this long after a restore, a move of the treasury may be one that the dump has lost.
+const RESTORE_MEMORY: Duration = days(30);
+/// Each read starts this many blocks before the last one ended, in case a node that lagged gave too few logs.
+const OVERLAP: u64 = 150;
+/// Before a nonce, names the fact that it is spent and the books do not know on what.
+const SUSPECT: &str = "spent_nonce:";
 
-async fn copy(tx: &mut Tx, from: &str, to: &str) -> Result<()> {
-    match meta::get(&mut *tx, from).await? {
-        Some(block) => meta::set(tx, to, &block).await,
-        None => Ok(()),
+/// `from_block` has the chain read again from there.
+pub async fn note_restore(tx: &mut Tx, from_block: Option<u64>, now: Timestamp) -> Result<()> {
+    let Some(read_to) = meta::get(&mut *tx, READ_TO).await? else { return Ok(()) };
+    let read_to = from_block.unwrap_or(u64::MAX).min(read_to.parse()?).to_string();
+    meta::set(tx, READ_TO, &read_to).await?;
+    if from_block.is_some() || meta::hold(&mut *tx).await?.is_none() {
+        meta::set(tx, READ_TO_IN_DUMP, &read_to).await?;
+        meta::set(tx, RESTORED_AT, &now.to_string()).await?;
     }
+    Ok(())
 }
 
-pub async fn note_restore(tx: &mut Tx) -> Result<()> {
-    copy(tx, READ_TO, READ_TO_IN_DUMP).await
-}
-
-pub(super) async fn rewind(tx: &mut Tx) -> Result<()> {
-    copy(tx, READ_TO_IN_DUMP, READ_TO).await
+/// Goes back to where the dump had read to. `false` if there has been no restore of late.
+pub(super) async fn rewind(tx: &mut Tx, now: Timestamp) -> Result<bool> {
+    let restored_at = meta::get(&mut *tx, RESTORED_AT).await?.map(|time| time.parse()).transpose()?;
+    let block = meta::get(&mut *tx, READ_TO_IN_DUMP).await?;
+    match block.filter(|_| restored_at.is_some_and(|time: Timestamp| now < time + RESTORE_MEMORY)) {
+        Some(block) => meta::set(tx, READ_TO, &block).await.map(|()| true),
+        None => Ok(false),
+    }
 }
 
 /// In the chain's order, and within a block what came in first.
@@ -68,7 +87,8 @@ impl Treasury {
         if let Some(chain) = &self.chain
             && meta::get(&self.db, READ_TO).await?.is_none()
         {
-            meta::settle(&self.db, READ_TO, &chain.tip().await?.0.number.to_string()).await?;
+            let began = meta::settle(&self.db, BEGAN_AT, &chain.tip().await?.0.number.to_string()).await?;
+            meta::settle(&self.db, READ_TO, &began).await?;
         }
         Ok(())
     }
@@ -80,20 +100,24 @@ impl Treasury {
     /// Reads up to the newest block that is final. Safe on several servers at once.
     pub async fn scan(&self) -> Result<()> {
         let Some(chain) = &self.chain else { return Ok(()) };
-        let (_, safe) = chain.tip().await?;
+        let ((_, safe), mut overlap) = (chain.tip().await?, OVERLAP);
         loop {
             let read_to: u64 = meta::get(&self.db, READ_TO).await?.context("run `migrate` first")?.parse()?;
-            if read_to >= safe.number {
+            if read_to >= safe.number && overlap == 0 {
                 return Ok(());
             }
+            let began: u64 = meta::get(&self.db, BEGAN_AT).await?.context("run `migrate` first")?.parse()?;
+            let first = read_to.saturating_sub(std::mem::take(&mut overlap)).max(began) + 1;
             let last = safe.number.min(read_to + chain.log_span());
             for (transaction, count) in
-                chain.dealings(&self.till.token, self.till.payee, read_to + 1..=last).await?
+                chain.dealings(&self.till.token, self.till.payee, first..=last).await?
             {
                 self.examine(chain, transaction, count).await?;
             }
             let advance = sql("UPDATE meta SET value = $3 WHERE key = $1 AND value = $2");
-            self.db.write(advance.bind(READ_TO).bind(read_to.to_string()).bind(last.to_string())).await?;
+            self.db
+                .write(advance.bind(READ_TO).bind(read_to.to_string()).bind(last.max(read_to).to_string()))
+                .await?;
         }
     }
 
@@ -107,19 +131,49 @@ impl Treasury {
         let moved = chain.moved_in(&self.till.token, transaction).await?;
         for moved in moved.with_context(|| format!("the RPC has logs of {transaction}, and no receipt"))? {
             let outgoing = moved.from == self.till.payee && self.nonces.read(moved.nonce).is_some();
-            if (outgoing || moved.to == self.till.payee) && !self.is_known(&moved, outgoing).await? {
-                let mut tx = self.db.begin().await?;
-                let insert = sql(
-                    "INSERT INTO stray_transfers (sender, nonce, recipient, amount, tx_hash, block, outgoing)
-                     VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING",
-                );
-                let insert = insert.bind(moved.from).bind(moved.nonce).bind(moved.to).bind(moved.amount);
-                insert.bind(transaction).bind(moved.block).bind(outgoing).run(&mut tx).await?;
-                if outgoing {
-                    self.found_lost_payout(&mut tx).await?;
-                }
-                tx.commit().await?;
+            // Anyone can send nothing, and there is nothing to book for it.
+            if moved.amount.micros() > 0 && (outgoing || moved.to == self.till.payee) {
+                self.note_if_stray(&moved, outgoing).await?;
             }
+        }
+        Ok(())
+    }
+
+    async fn note_if_stray(&self, moved: &Moved, outgoing: bool) -> Result<()> {
+        if self.is_known(moved, outgoing).await? {
+            return Ok(());
+        }
+        let mut tx = self.db.begin().await?;
+        let insert =
+            sql("INSERT INTO stray_transfers (sender, nonce, recipient, amount, tx_hash, block, outgoing)
+             VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING");
+        let insert = insert.bind(moved.from).bind(moved.nonce).bind(moved.to).bind(moved.amount);
+        insert.bind(moved.transaction).bind(moved.block).bind(outgoing).run(&mut tx).await?;
+        if outgoing {
+            self.hold_for_lost_payout(&mut tx).await?;
+        }
+        tx.commit().await
+    }
+
+    /// Finds what each nonce that began a hold was spent on, in case the scan has passed it by.
+    pub(super) async fn trace_suspects(&self) -> Result<()> {
+        let Some(chain) = &self.chain else { return Ok(()) };
+        for row in sql("SELECT key, value FROM meta WHERE key LIKE $1")
+            .bind(format!("{SUSPECT}%"))
+            .all(&self.db)
+            .await?
+        {
+            let (nonce, (head, safe)) = (row.get("value")?, chain.tip().await?);
+            match chain.usage(&self.till.token, self.till.payee, nonce, head.number, Timestamp::MIN).await? {
+                Usage::Moved(moved) if moved.block <= safe.number => self.note_if_stray(&moved, true).await?,
+                Usage::Moved(moved) => {
+                    anyhow::bail!("the payout in {} has too few confirmations so far", moved.transaction)
+                }
+                Usage::Cancelled { .. } => tracing::error!(
+                    "the treasury's key cancelled the nonce {nonce}; only `admin move-treasury` frees its owner"
+                ),
+            }
+            self.db.write(sql("DELETE FROM meta WHERE key = $1").bind(row.get::<String>("key")?)).await?;
         }
         Ok(())
     }
@@ -139,7 +193,12 @@ impl Treasury {
     }
 
     /// The database must have been restored, whether or not anyone said so.
-    pub(super) async fn found_lost_payout(&self, tx: &mut Tx) -> Result<()> {
+    pub(super) async fn found_lost_payout(&self, tx: &mut Tx, nonce: Bytes32) -> Result<()> {
+        meta::set(tx, &format!("{SUSPECT}{nonce}"), &nonce.to_string()).await?;
+        self.hold_for_lost_payout(tx).await
+    }
+
+    async fn hold_for_lost_payout(&self, tx: &mut Tx) -> Result<()> {
         if meta::hold(&mut *tx).await?.is_none() {
             tracing::error!(
                 "the chain has a payout that these books lack; payouts wait for `styx-server audit`"

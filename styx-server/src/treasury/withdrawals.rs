@@ -106,6 +106,25 @@ pub async fn count_open(db: &Db) -> Result<u64> {
         .get("open")
 }
 
+/// Whether such a payout was booked from the chain since `since`. What its owner signed for it is lost.
+pub async fn was_just_recovered(
+    tx: &mut Tx,
+    owner: OwnerId,
+    to: Address,
+    amount: Usdc,
+    since: Timestamp,
+) -> Result<bool> {
+    let select = sql("SELECT id FROM withdrawals
+         WHERE owner = $1 AND request IS NULL AND destination = $2 AND amount = $3 AND requested_at > $4");
+    Ok(select.bind(owner).bind(to).bind(amount).bind(since).optional(tx).await?.is_some())
+}
+
+/// The newest 200 that were asked for since `since`, and are paid.
+pub async fn paid_since(db: &Db, since: Timestamp) -> Result<Vec<Stored>> {
+    let select = select!("WHERE state = 'paid' AND requested_at > $1 ORDER BY place DESC LIMIT 200");
+    select.bind(since).all(db).await?.iter().map(Stored::read).collect()
+}
+
 pub struct New {
     pub id: Bytes32,
     pub owner: OwnerId,

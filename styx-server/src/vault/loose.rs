@@ -9,7 +9,7 @@ use shared_proto::{api::Code, ids::OwnerId, time::Timestamp};
 use super::{Vault, tiers};
 use crate::{
     backends::{
-        db::{Tx, sql},
+        db::{Db, Tx, sql},
         meta,
     },
     http::{ApiError, ApiResult},
@@ -85,6 +85,16 @@ async fn record(
     let insert = sql("INSERT INTO loose_blobs (blob_key, owner, size, condemned) VALUES ($1, $2, $3, $4)");
     insert.bind(key).bind(owner).bind(size).bind(condemned).run(tx).await?;
     jobs::push(tx, REMOVE_JOB, key, remove_at).await
+}
+
+/// The blobs that wait for an entry to adopt them.
+pub async fn staged(db: &Db) -> Result<Vec<String>> {
+    sql("SELECT blob_key FROM loose_blobs WHERE condemned = 0")
+        .all(db)
+        .await?
+        .iter()
+        .map(|row| row.get("blob_key"))
+        .collect()
 }
 
 /// Hands a staged blob to an entry.

@@ -9,8 +9,9 @@ use super::{Vault, tiers};
 use crate::backends::{blobs::StoreFailed, db::sql};
 
 impl Vault {
-    /// Marks the blob store as this database's, unless either has blobs that the other does not know.
-    pub async fn claim_store(&self) -> Result<()> {
+    /// Makes the blob store ready, and marks it as this database's unless either has blobs that the other lacks.
+    pub async fn prepare_store(&self) -> Result<()> {
+        self.blobs.prepare(&tiers::lifecycle_rules()).await?;
         let known = self.marker().await?;
         let any_blob = sql("SELECT id FROM vault_entries WHERE blob_key IS NOT NULL LIMIT 1");
         if !self.is_marked(&known).await? && any_blob.optional(&self.db).await?.is_none() {

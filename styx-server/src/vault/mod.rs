@@ -24,7 +24,6 @@ pub use remove::erase;
 pub use routes::routes;
 use shared_proto::{pricing::VaultPrices, time::Clock};
 pub use sweep::Swept;
-pub use tiers::lifecycle_rules;
 
 pub use write::{Write, WriteOrder};
 

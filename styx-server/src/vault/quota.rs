@@ -9,6 +9,7 @@ use shared_proto::{
 
 use super::Vault;
 use crate::{
+    audit_log::{Actor, Deed},
     backends::db::{Target, Tx, sql},
     config::Limits,
     http::{ApiError, ApiResult},
@@ -65,18 +66,16 @@ impl Vault {
     ) -> Result<()> {
         let mut tx = self.db.begin_for(owner).await?;
         count_stored(&mut tx, owner, 0).await?;
-        if let Some(bytes) = storage {
-            sql("UPDATE usage SET storage_quota = $2 WHERE owner = $1")
-                .bind(owner)
-                .bind(bytes)
-                .run(&mut tx)
-                .await?;
-        }
-        if let Some(bytes) = downloads {
-            sql("UPDATE usage SET download_quota = $2 WHERE owner = $1")
-                .bind(owner)
-                .bind(bytes)
-                .run(&mut tx)
+        let changes = [
+            ("storage", storage, "UPDATE usage SET storage_quota = $2 WHERE owner = $1"),
+            ("downloads", downloads, "UPDATE usage SET download_quota = $2 WHERE owner = $1"),
+        ];
+        for (name, bytes, update) in changes {
+            let Some(bytes) = bytes else { continue };
+            sql(update).bind(owner).bind(bytes).run(&mut tx).await?;
+            let quota = bytes.map_or("the default".into(), |bytes| format!("{bytes} bytes"));
+            Deed { owner, actor: Actor::Operator, at: self.clock.now() }
+                .record(&mut tx, "quota_set", format!("{name}: {quota}"))
                 .await?;
         }
         tx.commit().await

@@ -70,7 +70,12 @@ impl Vault {
     }
 
     /// A larger object that turns out damaged is cut short of its length, and the entry is marked.
-    pub(super) async fn download(&self, caller: &Caller, id: ObjectId) -> ApiResult<(VaultEntry, Body)> {
+    pub(super) async fn download(
+        &self,
+        caller: &Caller,
+        id: ObjectId,
+        head_only: bool,
+    ) -> ApiResult<(VaultEntry, Body)> {
         let stored = entries::get(&self.db, caller, id, self.clock.now()).await?;
         let entry = stored.entry.clone();
         if let Some(expiry) = entry.expires_at.filter(|_| entry.expired) {
@@ -79,6 +84,9 @@ impl Vault {
             return Err(ApiError::new(Code::Expired, detail));
         }
         let mut checked = self.open(stored).await?;
+        if head_only {
+            return Ok((entry, Body::empty()));
+        }
         match self.count_download(caller, &entry).await {
             // A database that can be read but not written, say on a full disk, must not stop a restore.
             Err(error) if !error.is_refusal() => {

@@ -47,10 +47,16 @@ impl Vault {
                 }
             }
         }
+        // The dump may have been taken during an upload or an extension that was finished afterwards.
+        for key in loose::staged(&self.db).await? {
+            found.extend(self.inspect(&key).await?);
+        }
         found.sort_by_key(|object| object.header.sequence);
         for object in found {
             let mut tx = self.db.begin_for(object.header.owner).await?;
-            if super::audit::is_stray(&mut tx, &object.key).await? {
+            if loose::adopt(&mut tx, &object.key).await.is_ok()
+                || super::audit::is_stray(&mut tx, &object.key).await?
+            {
                 done.push(self.take_in(&mut tx, object).await?);
             }
             tx.commit().await?;

@@ -2,7 +2,7 @@
 
 use axum::{
     extract::State,
-    http::{StatusCode, header},
+    http::{Method, StatusCode, header},
     response::{AppendHeaders, IntoResponse},
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -95,10 +95,11 @@ async fn get_entry(
                 ("Styx-Expires-At" = String, description = "When it expires, if it does")))))]
 async fn download_entry(
     caller: Caller,
+    method: Method,
     State(vault): State<Vault>,
     Path(id): Path<ObjectId>,
 ) -> ApiResult<impl IntoResponse> {
-    let (entry, body) = vault.download(&caller, id).await?;
+    let (entry, body) = vault.download(&caller, id, method == Method::HEAD).await?;
     let headers = [
         (header::CONTENT_TYPE.as_str(), "application/octet-stream".to_owned()),
         (header::CONTENT_LENGTH.as_str(), entry.size.to_string()),

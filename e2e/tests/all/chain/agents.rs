@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use golem::{Credential, Golem, Init};
+use golem::{Credential, Golem, Init, Owner};
 use serde_json::{Value, json};
 use shared_proto::{
     agent::Agent,
@@ -119,6 +119,23 @@ fn an_operator_can_require_an_id(stack: Stack) {
         ["400 invalid_request"; 2]
     );
 
+    // One that is enrolled again after a restore needs no id, and has no access until it has one.
+    let (bo, roster) = (SecretKey::generate(), alice.get("/account").send().ok::<Account>().roster.message);
+    let grant = Grant { name: "bo".parse().unwrap(), public_key: bo.public_key(), ..grant.clone() };
+    let roster = roster.enrolling(&grant).unwrap().sign(&alice.root().signer());
+    let enrol = Enrol {
+        grant: grant.sign(&alice.key),
+        roster,
+        envelope: HexBytes(vec![1]),
+        allowance: None,
+        suspended: true,
+    };
+    alice.post("/golems").json(&enrol).send().ok::<GolemInfo>();
+    let sign_in = || alice.post("/sessions").json(&alice.sign_in_message().sign(&bo)).send().outcome();
+    assert_eq!(sign_in(), "401 agent_required");
+    cli.text(&["owner", "agent", "bo", "0"]);
+    assert_eq!(sign_in(), "201");
+
     // After a move to a new wallet, the id may stay in the old one or follow.
     world.owner().rekey(Some(&world.path("new.key"))).unwrap();
     for _ in 0..2 {
@@ -126,6 +143,11 @@ fn an_operator_can_require_an_id(stack: Stack) {
         assert_eq!(ada.get("/entries").send().status, 200);
         chain.op("sell", json!({ "id": "0", "to": world.key("new.key").address() }));
     }
+    Owner::connect(world.settings("nobody"), &world.credential("new"))
+        .unwrap()
+        .rekey(Some(&world.path("third.key")))
+        .unwrap();
+    assert_eq!(ada.get("/entries").send().status, 200);
 }
 
 fn a_smart_wallet_is_an_owner_deployed_or_not(stack: Stack) {
@@ -184,6 +206,7 @@ fn a_smart_wallet_is_an_owner_deployed_or_not(stack: Stack) {
                 roster,
                 envelope: HexBytes(vec![1]),
                 allowance: None,
+                suspended: false,
             })
             .send()
             .ok::<GolemInfo>();

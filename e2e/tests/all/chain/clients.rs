@@ -12,6 +12,7 @@ on_chain![
     the_v2_and_v1_clients_pay_and_the_chain_equals_the_ledger,
     one_payment_sent_fifty_times_has_one_effect,
     a_smart_wallet_pays,
+    a_v1_client_whose_reply_is_lost_is_not_asked_to_pay_again,
 ];
 
 fn top_up(world: &World, amount: &str) -> Value {
@@ -55,7 +56,11 @@ fn the_v2_and_v1_clients_pay_and_the_chain_equals_the_ledger(stack: Stack) {
     assert_eq!(bo.funds().unwrap().wallet, Some(chain.balance(bo.id().address())));
     assert!(bo.top_up(usdc("1.01"), None).unwrap_err().to_string().contains("--max-spend"));
 
+    // On Base a transfer is final after ten blocks.
     world.pass(Duration::ZERO);
+    assert_eq!(world.count("payments WHERE standing = 'confirmed'"), 0);
+    chain.mine(9, 0);
+    world.pass(Duration::from_secs(2));
     assert_eq!((world.count("vault_entries"), world.count("payments WHERE standing = 'confirmed'")), (3, 5));
     chain.assert_matches(&world.audit());
 }
@@ -79,6 +84,24 @@ fn one_payment_sent_fifty_times_has_one_effect(stack: Stack) {
         (1, 1, 1)
     );
     chain.assert_matches(&world.audit());
+}
+
+fn a_v1_client_whose_reply_is_lost_is_not_asked_to_pay_again(stack: Stack) {
+    let chain = Chain::start();
+    let world = chain.world(stack, &[]);
+    let buyer = chain.funded(world.anonymous());
+    for (key, outcome) in [(None, "409 payment_used"), (Some("mine"), "200")] {
+        let (mut request, mut again) = (top_up(&world, "1"), buyer.top_up(usdc("1")));
+        if let Some(key) = key {
+            (request["headers"]["idempotency-key"], again) = (key.into(), again.key(key));
+        }
+        chain.next_settlement("lose_reply");
+        let lost = chain.pay("v1", &buyer.key, request);
+        let again = again.header("x-payment", lost["sent"]["x-payment"].as_str().unwrap()).send();
+        assert_eq!((&lost["status"], again.outcome()), (&503.into(), outcome.into()));
+        assert!(again.header("x-payment-response").is_some());
+    }
+    assert_eq!((buyer.signed_in().credit(), chain.balance(buyer.key.address())), (usdc("2"), usdc("8")));
 }
 
 fn a_smart_wallet_pays(stack: Stack) {

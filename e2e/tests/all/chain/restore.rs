@@ -5,6 +5,7 @@ use shared_proto::{
     api::{Payout, PayoutPage, PayoutState, ToppedUp},
     ids::Address,
     keys::SecretKey,
+    x402::Offer,
 };
 
 use crate::support::{Api, Chain, Cli, Server, Stack, eventually, noise, usdc};
@@ -13,6 +14,7 @@ on_chain![
     what_was_paid_since_the_dump_is_booked_and_not_paid_again,
     nothing_is_paid_twice_even_if_nobody_says_that_it_was_restored,
     a_dump_from_before_the_treasury_moved_can_be_squared,
+    a_lost_payment_goes_to_whom_it_was_for_and_a_lost_withdrawal_is_not_sent_again,
 ];
 
 const FRIEND: Address = Address([7; 20]);
@@ -125,6 +127,7 @@ fn nothing_is_paid_twice_even_if_nobody_says_that_it_was_restored(stack: Stack) 
     for amount in ["5", "4"] {
         assert_eq!(owner.withdraw(amount, FRIEND).send().outcome(), "503 unavailable");
     }
+    Server::refuses(&stores, &["audit"], &[], "too few confirmations");
     chain.mine(50, 0);
     assert_eq!(Server::audit(&stores)["faults"], json!([]));
     assert_eq!(owner.withdraw("5", FRIEND).send().outcome(), "409 insufficient_credit");
@@ -153,10 +156,43 @@ fn a_dump_from_before_the_treasury_moved_can_be_squared(stack: Stack) {
     stores.restore();
     Server::does(&stores, &["admin", "restored"], &[]);
     Server::refuses(&stores, &["admin", "move-treasury", &address], &[], "run `audit`");
+    // Whether or not the old treasury is found short, the new one is read from the dump on.
     Server::refuses(&stores, &["audit"], &[], "less than it owes");
+    chain.fund(chain.treasury.address(), "2");
+    Server::does(&stores, &["audit"], &[]);
     Server::does(&stores, &["admin", "move-treasury", &address], &[]);
     assert!(
         Server::does(&stores, &["audit"], &moved)
             .contains("received: 6.00, earned: 0.00, paid out: 2.00, lost: 0.00, owed: 4.00")
     );
+}
+
+fn a_lost_payment_goes_to_whom_it_was_for_and_a_lost_withdrawal_is_not_sent_again(stack: Stack) {
+    let chain = Chain::start();
+    let stores = chain.stores(stack, &[]);
+    drop(Server::start(&stores, &[]));
+    stores.dump();
+    let server = Server::start(&stores, &[]);
+    let (giver, owner) = (chain.funded(Api::anonymous(&server.url)), Api::anonymous(&server.url).signed_in());
+    giver
+        .post("/credit")
+        .json(&json!({ "amount": usdc("5"), "beneficiary": owner.key.address() }))
+        .paid()
+        .send()
+        .ok::<ToppedUp>();
+    let message = owner.withdrawal("2", FRIEND);
+    owner.post("/withdrawals").json(&message).send().ok::<Payout>();
+    await_paid(&owner);
+    // Anyone can send the treasury nothing.
+    let nothing = Offer { amount: usdc("0"), ..giver.top_up(usdc("1")).send().offers().remove(0) };
+    chain.op("submit", json!({ "payloads": [giver.pay(&nothing).payload] }));
+    drop(server);
+
+    stores.restore();
+    Server::does(&stores, &["admin", "restored"], &[]);
+    chain.assert_matches(&Server::audit(&stores));
+    let server = Server::start(&stores, &[]);
+    let owner = at(&owner, &server);
+    assert_eq!(owner.post("/withdrawals").json(&message).send().outcome(), "409 withdrawal_conflict");
+    assert_eq!((owner.credit(), at(&giver, &server).credit()), (usdc("3"), usdc("0")));
 }

@@ -13,7 +13,15 @@ fn a_database_keeps_its_mode_network_and_treasury(stack: Stack) {
     Server::refuses(&stores, &["migrate"], &[("STYX_NETWORK", "base")], "STYX_NETWORK is base");
     Server::refuses(&stores, &["migrate"], &[("STYX_IDENTITY_REGISTRY", &real.registry)], "no contract");
     Server::refuses(&stores, &["migrate"], &[("FACILITATOR_URL", &real.facilitator)], "does not settle");
-    Server::does(&stores, &["migrate"], &[("STYX_PAYMENTS", "x402")]);
+    test.set_down("facilitator", true);
+    Server::refuses(
+        &stores,
+        &["migrate"],
+        &[("STYX_MASTER_KEY", &"11".repeat(32))],
+        "FACILITATOR_URL must answer",
+    );
+    test.set_down("facilitator", false);
+    Server::does(&stores, &["migrate"], &[]);
     let mainnet = [
         ("STYX_RPC_URL", &*real.rpc),
         ("FACILITATOR_URL", &real.facilitator),
@@ -54,7 +62,8 @@ fn a_database_keeps_its_mode_network_and_treasury(stack: Stack) {
 fn each_kind_of_credential_is_taken_by_the_facilitator_and_none_is_logged() {
     let chain = Chain::start();
     let rpc = format!("{}/v2/rpc-key-0123456789", chain.rpc);
-    let stores = chain.stores(Stack::Embedded, &[("STYX_RPC_URL", &rpc), ("RUST_LOG", "trace")]);
+    let stores = chain
+        .stores(Stack::Embedded, &[("STYX_RPC_URL", &rpc), ("RUST_LOG", "trace,alloy_transport_http=trace")]);
     let mut secrets =
         vec!["rpc-key-0123456789".to_owned(), chain.treasury.expose_hex().to_string(), "Bearer".into()];
     for kind in ["token", "ed25519", "es256"] {

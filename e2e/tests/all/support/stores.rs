@@ -39,7 +39,7 @@ pub struct Stores {
 
 fn config(folder: &Path, env: &[(&str, String)]) -> Config {
     let lookup = |name: &str| env.iter().find(|(key, _)| *key == name).map(|(_, value)| value.clone());
-    Config::read("127.0.0.1:0".parse().unwrap(), Some(folder.join("data")), &lookup).unwrap()
+    Config::read("127.0.0.1:0".parse().ok(), Some(folder.join("data")), &lookup).unwrap()
 }
 
 impl Stores {

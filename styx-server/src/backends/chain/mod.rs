@@ -19,7 +19,7 @@ use alloy::{
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use shared_proto::ids::Address;
+use shared_proto::{ids::Address, x402::Token};
 pub use signatures::is_signed_by;
 use tokio::sync::OnceCell;
 pub use usdc::{Moved, Usage};
@@ -28,6 +28,10 @@ use super::web;
 use crate::{config::ChainConfig, metrics};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
+/// The default where money is real: 20 seconds on Base.
+const REAL_CONFIRMATIONS: u64 = 10;
+/// In milliseconds: the waits of a call that the provider's rate limit turns away.
+const BACK_OFF: [u64; 3] = [300, 1_000, 3_000];
 /// Enough to deploy a smart wallet and check a passkey's signature.
 const CALL_GAS: u64 = 5_000_000;
 
@@ -103,7 +107,7 @@ impl Chain {
             )),
             id: 0,
             its_id: Arc::default(),
-            confirmations: config.confirmations,
+            confirmations: 1,
             log_span: Arc::new(usdc::MAX_LOG_SPAN.into()),
         };
         let id = match (chain.its_id().await, known) {
@@ -113,7 +117,12 @@ impl Chain {
             }
             (id, _) => id?,
         };
-        Ok(Self { id, ..chain })
+        let is_real = Token::on_chain(id).is_some_and(|token| !token.is_test);
+        Ok(Self {
+            id,
+            confirmations: config.confirmations.unwrap_or(if is_real { REAL_CONFIRMATIONS } else { 1 }),
+            ..chain
+        })
     }
 
     pub fn id(&self) -> u64 {
@@ -126,7 +135,14 @@ impl Chain {
     }
 
     async fn send<T: DeserializeOwned>(&self, method: &'static str, params: Value) -> Result<T> {
-        let answer = self.provider.raw_request::<_, Value>(method.into(), params).await;
+        let mut waits = BACK_OFF.into_iter();
+        let answer = loop {
+            let answer = self.provider.raw_request::<_, Value>(method.into(), params.clone()).await;
+            match waits.next().filter(|_| answer.as_ref().is_err_and(is_throttled)) {
+                Some(wait) => tokio::time::sleep(Duration::from_millis(wait)).await,
+                None => break answer,
+            }
+        };
         let answer = answer.map_err(|error| self.describe(error));
         let reverted =
             |error: &anyhow::Error| error.downcast_ref().is_some_and(|Declined { reverted, .. }| *reverted);
@@ -139,6 +155,7 @@ impl Chain {
     /// The library's own messages name the URL.
     fn describe(&self, error: RpcError<TransportErrorKind>) -> anyhow::Error {
         match error {
+            _ if is_throttled(&error) => anyhow!("its rate limit is reached"),
             RpcError::ErrorResp(answer) => {
                 let message =
                     self.secrets.iter().fold(answer.message.to_string(), |text, key| text.replace(key, "…"));
@@ -216,6 +233,18 @@ impl Chain {
     /// Who owns an ERC-721 token. `None` if it was never minted, or is burnt.
     pub async fn owner_of(&self, registry: Address, id: u64) -> Result<Option<Address>> {
         Ok(self.call(registry, &ownerOfCall { id: primitives::U256::from(id) }, None).await?.map(ours))
+    }
+}
+
+fn is_throttled(error: &RpcError<TransportErrorKind>) -> bool {
+    match error {
+        // A revert's message is a contract's, which anyone can write.
+        RpcError::ErrorResp(answer) if answer.code != 3 && !answer.message.contains("revert") => {
+            let words = ["rate limit", "rate exceeded", "too many requests", "per second"];
+            answer.code == 429 || words.iter().any(|word| answer.message.to_lowercase().contains(word))
+        }
+        RpcError::Transport(failure) => failure.as_http_error().is_some_and(|error| error.status == 429),
+        _ => false,
     }
 }
 

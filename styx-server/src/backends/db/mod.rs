@@ -128,9 +128,19 @@ impl Db {
                         async move { sqlx::Executor::execute(connection, POSTGRES_PATIENCE).await.map(drop) },
                     )
                 });
-                let pool =
-                    options.connect(url).await.context("could not reach the PostgreSQL of DATABASE_URL")?;
-                Ok(Pools::Postgres(pool))
+                let pool = match options.connect(url).await {
+                    // The pool hides why it waited in vain.
+                    Err(late @ sqlx::Error::PoolTimedOut) => {
+                        let direct = tokio::time::timeout(
+                            PATIENCE / 5,
+                            <sqlx::PgConnection as sqlx::Connection>::connect(url),
+                        )
+                        .await;
+                        Err(direct.ok().and_then(Result::err).unwrap_or(late))
+                    }
+                    pool => pool,
+                };
+                Ok(Pools::Postgres(pool.context("could not reach the PostgreSQL of DATABASE_URL")?))
             }
         }
     }

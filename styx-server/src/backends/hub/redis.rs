@@ -113,8 +113,7 @@ impl Hub for Redis {
     async fn count(&self, caller: &str, minute: u64) -> u64 {
         let here = self.local.count(caller, minute).await;
         let key = format!("styx:rate:{minute}:{}", &Bytes32::sha256(caller).to_string()[2..34]);
-        let everywhere =
-            self.ask(redis::pipe().atomic().incr(&key, 1).expire(&key, COUNT_SECONDS).ignore()).await;
+        let everywhere = self.ask(redis::pipe().incr(&key, 1).expire(&key, COUNT_SECONDS).ignore()).await;
         everywhere.map_or(here, |(everywhere,): (u64,)| everywhere.max(here))
     }
 
