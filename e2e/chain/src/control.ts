@@ -66,6 +66,10 @@ function serviceOps({ chain, rpc, facilitator }: Parts): Record<string, Op> {
     mine: op({ blocks: count.default(1), seconds: count.default(0) }, ({ blocks, seconds }) =>
       chain.mine(blocks, seconds),
     ),
+    snapshot: op({}, async () => ({ id: await chain.anvil.snapshot() })),
+    revert: op({ id: z.string().transform((id) => id as `0x${string}`) }, ({ id }) =>
+      chain.anvil.revert({ id }),
+    ),
     rpc: op({ down: z.boolean().optional(), max_log_blocks: count.optional() }, (args) => {
       rpc.down = args.down ?? rpc.down;
       rpc.maxLogBlocks = args.max_log_blocks ?? rpc.maxLogBlocks;

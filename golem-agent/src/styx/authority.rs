@@ -51,10 +51,13 @@ impl Authority {
             let (owner, wallet) = (session.owner, session.key.address());
             let (erased, (epoch, version)) =
                 (session.erased.unwrap_or_default(), memory.fresh_start(wallet)?);
-            let root_generation = known_generation(config, wallet)?.max(erased.root_generation);
+            // Only the server vouches for these, so it must not be able to use up the numbers.
+            let root_generation =
+                known_generation(config, wallet)?.max(erased.root_generation.min(MAX_EPOCHS / 2));
             let epoch = epoch.max(erased.epoch.min(MAX_EPOCHS / 2) + 1);
 
-            let (root, version) = (key.root(root_generation), version.max(erased.version.saturating_add(1)));
+            let (root, version) =
+                (key.root(root_generation), version.max(erased.version.min(u32::MAX.into()) + 1));
             let request = OpenAccount {
                 charter: Charter { owner, root_signer: root.signer().address(), root_generation }
                     .sign(&session.key),

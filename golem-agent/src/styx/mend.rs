@@ -115,7 +115,7 @@ impl Authority {
                 ErrorKind::WrongKey,
                 "the server has lost a rekey that moved the account to another wallet",
             )
-            .hint("give that wallet's key as --new-owner-key")
+            .hint("give that wallet's key as --new-owner-key; if it moved twice, run this once for each move, with the key before it as --owner-key")
         })
     }
 }

@@ -49,6 +49,11 @@ fn prefix(key: &MasterKey) -> String {
     format!("v1.{}.", &Bytes32(*derive(key, b"", &[b"styx/v1/master-id"])).to_string()[2..10])
 }
 
+/// Names the fact that the key of this secret was given up.
+fn lost_key(wrapped: &str) -> String {
+    format!("lost_master_key:{}", wrapped.split('.').nth(1).unwrap_or_default())
+}
+
 /// Each key encrypts once, so the nonce can be zero.
 fn cipher(key: &MasterKey, salt: &[u8], id: &str) -> Aes256Gcm {
     Aes256Gcm::new((&*derive(key, salt, &[b"styx/v1/secret", id.as_bytes()])).into())
@@ -71,8 +76,23 @@ impl Secrets {
 
     /// Has a database that has no key take the current one as its own.
     pub async fn adopt(&self, db: &Db, config: &MasterKeyConfig) -> Result<()> {
+        if meta::get(db, CHECK).await?.is_none() {
+            for (list, _) in COLUMNS {
+                for row in sql(list).all(db).await? {
+                    meta::settle(db, &lost_key(&row.get::<String>("wrapped")?), "").await?;
+                }
+            }
+        }
         meta::settle(db, CHECK, &self.wrap(CHECK, b"")).await?;
         self.check(db, config).await
+    }
+
+    /// Whether the secret is under a key that the operator gave up, rather than one that it left out just now.
+    pub async fn is_lost(&self, db: &Db, id: &str, wrapped: &str) -> Result<bool> {
+        if self.unwrap(id, wrapped).is_ok() {
+            return Ok(false);
+        }
+        Ok(meta::get(db, CHECK).await?.is_none() || meta::get(db, &lost_key(wrapped)).await?.is_some())
     }
 
     /// Fails too once a rotation has left this server's keys behind.

@@ -215,7 +215,7 @@ pub async fn salvage(db: &Db, secrets: &Secrets, id: &str, token: &Token) -> Res
     let Some(row) = select.bind(id).optional(db).await? else { return Ok(()) };
     let (wrapped, Json::<Authorization>(authorization)) =
         (row.get::<String>("pending")?, row.get("transfer")?);
-    if secrets.unwrap(id, &wrapped).is_ok() {
+    if !secrets.is_lost(db, id, &wrapped).await? {
         return Ok(());
     }
     let (terms, work) =

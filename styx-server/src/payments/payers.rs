@@ -24,6 +24,12 @@ impl Gate {
         Ok(())
     }
 
+    /// For a payment that failed, since its payer may use the nonce again for itself.
+    pub(super) async fn forget_owner(&self, id: &str) -> Result<()> {
+        let Some(blobs) = &self.notes else { return Ok(()) };
+        blobs.delete(&key(id)).await
+    }
+
     pub async fn noted_owner(&self, id: &str) -> Result<Option<OwnerId>> {
         let Some(blobs) = &self.notes else { return Ok(None) };
         let Some(note) = blobs.get(&key(id)).await? else { return Ok(None) };

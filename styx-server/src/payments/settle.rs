@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use shared_proto::{api::Code, ids::Bytes32, time::Timestamp};
+use shared_proto::{api::Code, ids::Bytes32, time::Timestamp, x402::Authorization};
 
 use super::{
     CONFIRM_JOB, Clue, Fate, Gate, Landing, Submitted, Till,
@@ -62,7 +62,14 @@ impl Gate {
                 Submitted::Refused(reason) => match look_up(till, pending, began, false).await? {
                     Fate::Settled(landing) => self.complete(id, pending, landing).await,
                     Fate::Expired | Fate::Displaced => self.fail(id, pending, &reason).await,
-                    Fate::Unused => self.refuse(id, pending, &reason).await,
+                    Fate::Unused => {
+                        let Authorization { from, nonce, .. } = *pending.authorization();
+                        ensure!(
+                            !till.settlement.is_spent(from, nonce).await?,
+                            "its nonce is spent, and the RPC has yet to say on what"
+                        );
+                        self.refuse(id, pending, &reason).await
+                    }
                 },
             }
         };
@@ -120,6 +127,23 @@ impl Gate {
             self.run_confirm_job(&id).await?;
         }
         Ok(())
+    }
+
+    /// The work, as JSON, of each payment whose outcome is still open.
+    pub async fn open_work(&self) -> Result<Vec<String>> {
+        let mut work = Vec::new();
+        for row in sql("SELECT id, pending FROM payments WHERE state IN ('settling', 'unknown')")
+            .all(&self.db)
+            .await?
+        {
+            // One that cannot be read is a fault that the audit of secrets reports.
+            if let Ok(pending) =
+                self.secrets.unwrap(&row.get::<String>("id")?, &row.get::<String>("pending")?)
+            {
+                work.push(serde_json::from_slice::<Pending>(&pending)?.work);
+            }
+        }
+        Ok(work)
     }
 
     async fn reload(&self, id: &str) -> Result<Claim> {
@@ -180,6 +204,9 @@ impl Gate {
 
     /// Closes a payment that can never move money.
     async fn fail(&self, id: &str, pending: &Pending, reason: &str) -> Result<()> {
+        if pending.owner.address() != pending.authorization().from {
+            self.forget_owner(id).await?;
+        }
         let mut tx = self.db.begin_for(pending.owner).await?;
         if claims::lock(&mut tx, id, pending).await?.is_some() {
             self.give_up(&mut tx, id, pending).await?;

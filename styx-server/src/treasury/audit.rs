@@ -1,10 +1,22 @@
 //! Weighs the treasury against what the books owe.
 
 use anyhow::Result;
-use shared_proto::{api::Payout, money::Usdc, time::days};
+use shared_proto::{
+    api::Payout,
+    money::Usdc,
+    time::{Timestamp, days},
+};
 
-use super::{PAYOUT_JOB, Treasury, watch, withdrawals};
-use crate::{backends::db::sql, ledger, payments};
+use super::{
+    MOVED_AT, PAYOUT_JOB, Treasury,
+    payout::SIGNATURE_LIFE,
+    watch,
+    withdrawals::{self, Stored},
+};
+use crate::{
+    backends::{db::sql, meta},
+    ledger, payments,
+};
 
 /// How far back payouts are looked for on the chain again. Base is final within an hour.
 const RECHECK_SPAN: std::time::Duration = days(7);
@@ -49,18 +61,38 @@ impl Treasury {
         Ok(findings)
     }
 
-    /// A chain that reorganised deeper than `STYX_CONFIRMATIONS` may have dropped a payout.
+    /// A chain that reorganised deeper than `STYX_CONFIRMATIONS` may have dropped a payout. The dropped transfer
+    /// may yet land, so the only safe way to make it good is under its own nonce.
     async fn recheck(&self, findings: &mut Findings) -> Result<()> {
         let Some(chain) = &self.chain else { return Ok(()) };
+        let moved_at: Option<Timestamp> =
+            meta::get(&self.db, MOVED_AT).await?.map(|time| time.parse()).transpose()?;
         for paid in withdrawals::paid_since(&self.db, self.clock.now() - RECHECK_SPAN).await? {
-            let nonce = self.nonces.make(paid.payout.owner, paid.number);
-            if !self.till.settlement.is_spent(self.till.payee, nonce).await? {
-                // An earlier treasury may have paid it.
-                let moved = chain.moved_in(&self.till.token, paid.transaction.unwrap_or(nonce)).await?;
-                if !moved.iter().flatten().any(|moved| moved.nonce == nonce) {
-                    let Payout { id, amount, to, .. } = paid.payout;
-                    findings.faults.push(format!("withdrawal {id} is booked as paid, but the chain has dropped it; send {to} {amount} USDC"));
-                }
+            let Payout { id, owner, requested_at, .. } = paid.payout;
+            let nonce = self.nonces.make(owner, paid.number);
+            if self.till.settlement.is_spent(self.till.payee, nonce).await? {
+                continue;
+            }
+            let moved = chain.moved_in(&self.till.token, paid.transaction.unwrap_or(nonce)).await?;
+            if moved.iter().flatten().any(|moved| moved.nonce == nonce) {
+                continue;
+            }
+            let dropped = format!("withdrawal {id} is booked as paid, but the chain has dropped it");
+            // Another address has other nonces, so this one cannot stand in for it.
+            if moved_at.is_some_and(|moved_at| paid.request.is_none() || requested_at <= moved_at) {
+                findings
+                    .notes
+                    .push(format!("{dropped}, unless an earlier treasury paid it in another transaction"));
+            } else if self.key.is_none() {
+                findings.faults.push(format!(
+                "{dropped}; run `audit` with STYX_TREASURY_KEY set, since a transfer by hand could pay it twice"
+            ));
+            } else {
+                let valid_before = (self.clock.now() + SIGNATURE_LIFE).seconds();
+                self.send(&Stored { valid_before, signature: None, ..paid }).await?;
+                findings
+                    .faults
+                    .push(format!("{dropped}; it was sent again under its nonce, so run `audit` again"));
             }
         }
         Ok(())

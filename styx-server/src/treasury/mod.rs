@@ -35,6 +35,8 @@ use crate::{
 
 /// The fact that names the treasury, where money is real.
 pub const ADDRESS: &str = "treasury";
+/// The fact that says when that last changed.
+const MOVED_AT: &str = "treasury_moved_at";
 
 /// A free server has none.
 #[derive(Clone)]
@@ -65,6 +67,7 @@ impl Treasury {
         ensure!(self.chain.is_some(), "only a server that takes real money is tied to its treasury");
         self.scan().await?;
         self.tend_all().await?;
+        self.trace_suspects().await?;
         let mut tx = self.db.begin().await?;
         lock_address(&mut tx).await?;
         if meta::hold(&mut tx).await?.is_some() {
@@ -91,6 +94,7 @@ impl Treasury {
             "a withdrawal is signed and may yet land; unset STYX_TREASURY_KEY on the servers, and try again in {} minutes",
             payout::SIGNATURE_LIFE.as_secs() / 60 + 5
         );
+        meta::set(&mut tx, MOVED_AT, &self.clock.now().to_string()).await?;
         meta::set(&mut tx, ADDRESS, &address.to_string()).await?;
         tx.commit().await
     }

@@ -142,7 +142,7 @@ impl Treasury {
     }
 
     /// Whatever the answer, only the chain's own word closes the withdrawal.
-    async fn send(&self, stored: &Stored) -> Result<()> {
+    pub(super) async fn send(&self, stored: &Stored) -> Result<()> {
         let (id, token) = (stored.payout.id, &self.till.token);
         let authorization = self.authorization(stored, stored.valid_before);
         let signature = match (&stored.signature, &self.key) {

@@ -163,17 +163,29 @@ impl Treasury {
             .all(&self.db)
             .await?
         {
-            let (nonce, (head, safe)) = (row.get("value")?, chain.tip().await?);
-            match chain.usage(&self.till.token, self.till.payee, nonce, head.number, Timestamp::MIN).await? {
-                Usage::Moved(moved) if moved.block <= safe.number => self.note_if_stray(&moved, true).await?,
-                Usage::Moved(moved) => {
-                    anyhow::bail!("the payout in {} has too few confirmations so far", moved.transaction)
-                }
-                Usage::Cancelled { .. } => tracing::error!(
-                    "the treasury's key cancelled the nonce {nonce}; only `admin move-treasury` frees its owner"
-                ),
-            }
+            self.trace(chain, row.get("value")?).await?;
             self.db.write(sql("DELETE FROM meta WHERE key = $1").bind(row.get::<String>("key")?)).await?;
+        }
+        Ok(())
+    }
+
+    async fn trace(&self, chain: &Chain, nonce: Bytes32) -> Result<()> {
+        let (token, payee, (head, safe)) = (&self.till.token, self.till.payee, chain.tip().await?);
+        // The chain may have reorganised since, or the RPC erred.
+        if !chain.is_spent(token, payee, nonce, Some(head.number)).await? {
+            return Ok(());
+        }
+        // The nonce has these books' tag in it, so it is no older than they are.
+        let began = meta::get(&self.db, BEGAN_AT).await?.context("run `migrate` first")?.parse()?;
+        let since = Timestamp::from_seconds(chain.block(Some(began)).await?.time);
+        match chain.usage(token, payee, nonce, head.number, since).await? {
+            Usage::Moved(moved) if moved.block <= safe.number => self.note_if_stray(&moved, true).await?,
+            Usage::Moved(moved) => {
+                anyhow::bail!("the payout in {} has too few confirmations so far", moved.transaction)
+            }
+            Usage::Cancelled { .. } => tracing::error!(
+                "the treasury's key cancelled the nonce {nonce}; only `admin move-treasury` frees its owner"
+            ),
         }
         Ok(())
     }

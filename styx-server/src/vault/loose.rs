@@ -97,15 +97,19 @@ pub async fn staged(db: &Db) -> Result<Vec<String>> {
         .collect()
 }
 
+/// Keeps a staged blob from being removed. `false` if it is not staged.
+pub async fn take(tx: &mut Tx, key: &str) -> Result<bool> {
+    if sql("DELETE FROM loose_blobs WHERE blob_key = $1 AND condemned = 0").bind(key).run(tx).await? == 0 {
+        return Ok(false);
+    }
+    jobs::cancel(tx, REMOVE_JOB, key).await.map(|()| true)
+}
+
 /// Hands a staged blob to an entry.
 pub async fn adopt(tx: &mut Tx, key: &str) -> ApiResult<()> {
-    if sql("DELETE FROM loose_blobs WHERE blob_key = $1 AND condemned = 0").bind(key).run(tx).await? == 0 {
-        return Err(ApiError::new(
-            Code::RequestTimeout,
-            "the request took so long that its upload was discarded",
-        ));
-    }
-    Ok(jobs::cancel(tx, REMOVE_JOB, key).await?)
+    let too_late =
+        || ApiError::new(Code::RequestTimeout, "the request took so long that its upload was discarded");
+    take(tx, key).await?.then_some(()).ok_or_else(too_late)
 }
 
 /// Has a staged blob removed now. Does nothing if an entry has adopted it.

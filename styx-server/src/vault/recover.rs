@@ -48,13 +48,15 @@ impl Vault {
             }
         }
         // The dump may have been taken during an upload or an extension that was finished afterwards.
-        for key in loose::staged(&self.db).await? {
-            found.extend(self.inspect(&key).await?);
+        // One whose payment is still open is that payment's to finish or give up.
+        let (staged, open) = (loose::staged(&self.db).await?, self.gate.open_work().await?);
+        for key in staged.iter().filter(|key| !open.iter().any(|work| work.contains(*key))) {
+            found.extend(self.inspect(key).await?);
         }
         found.sort_by_key(|object| object.header.sequence);
         for object in found {
             let mut tx = self.db.begin_for(object.header.owner).await?;
-            if loose::adopt(&mut tx, &object.key).await.is_ok()
+            if loose::take(&mut tx, &object.key).await?
                 || super::audit::is_stray(&mut tx, &object.key).await?
             {
                 done.push(self.take_in(&mut tx, object).await?);

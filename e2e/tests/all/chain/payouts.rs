@@ -1,6 +1,7 @@
 //! Withdrawals as real transfers.
 
 use std::time::Duration;
+use styx_server::backends::db::sql;
 
 use serde_json::json;
 use shared_proto::{
@@ -15,6 +16,9 @@ on_chain![
     a_withdrawal_is_sent_once_whatever_the_facilitator_says,
     with_no_treasury_key_a_withdrawal_waits_for_another_machine,
     one_that_cannot_be_paid_is_credit_again_only_when_nothing_can_land,
+    one_that_the_chain_drops_is_sent_again_under_its_nonce,
+    a_cancelled_nonce_does_not_tie_the_books_to_their_treasury,
+    a_nonce_that_only_seemed_spent_holds_nothing_up_for_good,
 ];
 
 const FRIEND: Address = Address([7; 20]);
@@ -152,4 +156,55 @@ fn one_that_cannot_be_paid_is_credit_again_only_when_nothing_can_land(stack: Sta
     world.pass(Duration::from_secs(5));
     assert_eq!((newest(&owner).state, owner.credit()), (PayoutState::Cancelled, usdc("6")));
     chain.assert_matches(&world.audit());
+}
+
+fn one_that_the_chain_drops_is_sent_again_under_its_nonce(stack: Stack) {
+    let chain = Chain::start();
+    let stores = chain.stores(stack, &[]);
+    let server = Server::start(&stores, &[]);
+    let owner = with_credit(&chain, &server.url);
+    let before = chain.op("snapshot", json!({}));
+    owner.withdraw("2", FRIEND).send().ok::<Payout>();
+    eventually("it is paid", || newest(&owner).state == PayoutState::Paid);
+    drop(server);
+    chain.op("revert", before);
+    chain.mine(5, 0);
+    assert_eq!(chain.balance(FRIEND), usdc("0"));
+
+    Server::refuses(&stores, &["audit"], &[("STYX_TREASURY_KEY", "")], "by hand could pay it twice");
+    Server::refuses(&stores, &["audit"], &[], "sent again under its nonce");
+    chain.assert_matches(&Server::audit(&stores));
+    assert_eq!((chain.balance(FRIEND), chain.transfers_from(chain.treasury.address())), (usdc("2"), 1));
+}
+
+fn a_cancelled_nonce_does_not_tie_the_books_to_their_treasury(stack: Stack) {
+    let chain = Chain::start();
+    let stores = chain.stores(stack, &[]);
+    let server = Server::start(&stores, &[]);
+    let owner = with_credit(&chain, &server.url);
+    chain.next_settlement("withhold");
+    owner.withdraw("2", FRIEND).send().ok::<Payout>();
+    eventually("it was tried", || {
+        newest(&owner).problem.is_some() || stores.count("withdrawals WHERE tx_hash IS NOT NULL") > 0
+    });
+    drop(server);
+    let seen = chain.op("seen", json!({}));
+    let body = seen["bodies"].as_array().unwrap().last().unwrap();
+    let nonce = &body.get("body").unwrap_or(body)["paymentPayload"]["payload"]["authorization"]["nonce"];
+    chain.cancel(&chain.treasury, nonce.as_str().unwrap().parse().unwrap());
+
+    Server::does(&stores, &["admin", "move-treasury", &Address([9; 20]).to_string()], &[]);
+    assert_eq!((stores.count("withdrawals WHERE state = 'waiting'"), chain.balance(FRIEND)), (1, usdc("0")));
+}
+
+fn a_nonce_that_only_seemed_spent_holds_nothing_up_for_good(stack: Stack) {
+    let chain = Chain::start();
+    let stores = chain.stores(stack, &[]);
+    drop(Server::start(&stores, &[]));
+    Server::does(&stores, &["admin", "restored"], &[]);
+    let nonce = shared_proto::ids::Bytes32::random().to_string();
+    stores.change(
+        sql("INSERT INTO meta (key, value) VALUES ($1, $2)").bind(format!("spent_nonce:{nonce}")).bind(nonce),
+    );
+    assert!(Server::does(&stores, &["audit"], &[]).contains("square again"));
 }

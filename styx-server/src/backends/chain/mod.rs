@@ -203,7 +203,8 @@ impl Chain {
         self.try_call(to, call, block).await?.map(decode).transpose()
     }
 
-    async fn block(&self, number: Option<u64>) -> Result<Block> {
+    /// The newest by default.
+    pub async fn block(&self, number: Option<u64>) -> Result<Block> {
         #[derive(serde::Deserialize)]
         struct Header {
             number: U64,
