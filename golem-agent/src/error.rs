@@ -10,6 +10,8 @@ use shared_proto::{
     sealed::SealError,
 };
 
+use shared_search::{embed::ModelError, index::IndexError};
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
@@ -21,7 +23,7 @@ pub enum ErrorKind {
     NotFound,
     /// The golem is not in a state for this: it is dead, unpaired, or its Grimoire is not empty.
     WrongState,
-    /// Styx cannot be reached just now, or is turned off.
+    /// Styx, or the source of embeddings, cannot be reached just now, or is turned off.
     Unreachable,
     /// Styx said no. [`Error::code`] says why.
     Refused,
@@ -182,5 +184,26 @@ impl From<serde_json::Error> for Error {
             return io::Error::from(error).into();
         }
         Self::damaged(format!("a stored record is malformed: {error}"))
+    }
+}
+
+impl From<IndexError> for Error {
+    fn from(error: IndexError) -> Self {
+        match error {
+            IndexError::Sqlite(error) => error.into(),
+            IndexError::Damaged => Self::damaged(error),
+            IndexError::Dimensions { .. } => {
+                Self::invalid(error).hint("if the model has changed, run `golem index --anew`")
+            }
+        }
+    }
+}
+
+impl From<ModelError> for Error {
+    fn from(error: ModelError) -> Self {
+        match error {
+            ModelError::Unavailable(why) => Self::new(ErrorKind::Unreachable, why),
+            ModelError::Unfit(why) => Self::invalid(why).hint("see GOLEM_MODEL, or [search] in golem.toml"),
+        }
     }
 }

@@ -41,9 +41,9 @@ pub use facade::{
     Backup, BackupOptions, Born, Checked, Credential, Credit, Enrolment, Funds, Golem, Init, Owner, Pairing,
     Profile, Registered, Registration, Rekeyed, Restored, Status, Verification,
 };
-pub use grimoire::{Entry, Farewell, History, Hit, Imported};
-pub use home::{Budget, Settings};
+pub use grimoire::{Entry, Farewell, History, Hit, Imported, Indexed, Recalled};
+pub use home::{Budget, ModelSettings, Settings};
 /// The ids, amounts and wire types that this crate's calls take and give.
 pub use shared_proto as proto;
-pub use shared_proto::grimoire::Knowledge;
+pub use shared_proto::{grimoire::Knowledge, recall::Query};
 pub use styx::{Bought, Delivery, Ether, Mended, Spent, Uploaded, Waiting};

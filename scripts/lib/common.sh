@@ -36,10 +36,11 @@ wait_for() {
   done
 }
 
-# build PROFILE: builds both programs and puts them first on the PATH.
+# build PROFILE [PACKAGE]: builds both programs, or that package's, and puts them first on the PATH.
 build() {
-  cargo build --locked --profile "$1" --bin styx-server --bin golem
-  local target
+  local target which=(--bin styx-server --bin golem)
+  [[ -z ${2:-} ]] || which=(--package "$2")
+  cargo build --locked --profile "$1" "${which[@]}"
   target=$(cargo metadata --no-deps --format-version 1 | sed 's/.*"target_directory":"\([^"]*\)".*/\1/')
   PATH="$target/${1/#dev/debug}:$PATH"
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # common.sh sets scratch
-# Sourced after common.sh: installs programs from conda-forge, and runs PostgreSQL and SeaweedFS on loopback.
+# Sourced after common.sh: installs what tests need, and runs PostgreSQL and SeaweedFS on loopback.
 
 # PostgreSQL will not run as root, and the user that it runs as instead cannot enter root's home.
 if ((EUID == 0)); then
@@ -92,4 +92,16 @@ build_chain() {
     (cd e2e/chain && npm run --silent build >&2) || return
     touch e2e/chain/dist/.built
   fi
+}
+
+# Sets STYX_TEST_MODEL to a folder with the default embedding model. The tests check its checksums.
+provide_model() {
+  local folder="$cache/all-MiniLM-L6-v2" hub=${HF_ENDPOINT:-https://huggingface.co} file
+  for file in onnx/model_quantized.onnx tokenizer.json; do
+    [[ -e $folder/$file ]] && continue
+    echo "Downloading $file of all-MiniLM-L6-v2 into $folder" >&2
+    curl -fsSL --retry 3 --create-dirs -o "$folder/$file.part" "$hub/Xenova/all-MiniLM-L6-v2/resolve/main/$file" || return
+    mv "$folder/$file.part" "$folder/$file"
+  done
+  export STYX_TEST_MODEL=$folder
 }

@@ -13,6 +13,7 @@ pub mod keys;
 pub mod limits;
 pub mod money;
 pub mod pricing;
+pub mod recall;
 pub mod roster;
 pub mod sealed;
 pub mod signed;

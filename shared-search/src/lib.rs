@@ -1,6 +1,7 @@
 //! Search, as both the golem and the server do it. Internal to Styx: its API may change in any version.
 
-mod bm25;
+pub mod embed;
+pub mod index;
+pub mod rank;
 mod tokeniser;
-
-pub use bm25::{Bm25, Match};
+pub mod web;

@@ -35,7 +35,7 @@ impl Default for Tokeniser {
 
 impl Tokeniser {
     pub(crate) fn terms(&mut self, text: &str, visit: &mut Visit) {
-        let folded = fold(text);
+        let folded = ungrouped(fold(text));
         let mut word_start = None;
         let mut previous: Option<(usize, char)> = None;
         for (at, c) in folded.char_indices().chain([(folded.len(), ' ')]) {
@@ -58,6 +58,18 @@ impl Tokeniser {
             }
             previous = Some((at, c));
         }
+    }
+
+    /// Each once. Stop words count only in a query that has nothing else.
+    pub(crate) fn query_terms(&mut self, query: &str) -> Vec<String> {
+        let (mut telling, mut stops) = (Vec::new(), Vec::new());
+        self.terms(query, &mut |term, stop| {
+            if stop { &mut stops } else { &mut telling }.push(term.to_owned());
+        });
+        let mut terms = if telling.is_empty() { stops } else { telling };
+        terms.sort_unstable();
+        terms.dedup();
+        terms
     }
 
     fn word(&mut self, word: &str, visit: &mut Visit) {
@@ -86,6 +98,20 @@ fn fold(text: &str) -> String {
         return text.to_ascii_lowercase();
     }
     text.nfkd().filter(|c| !matches!(c, '\u{300}'..='\u{36f}')).nfc().flat_map(char::to_lowercase).collect()
+}
+
+/// Drops the commas that group thousands, so that 1,000,000 and 1000000 are one term.
+fn ungrouped(text: String) -> String {
+    let bytes = text.as_bytes();
+    let digits =
+        |bytes: &mut dyn Iterator<Item = &u8>| bytes.take(4).take_while(|b| b.is_ascii_digit()).count();
+    let groups = |at: usize| {
+        (1..=3).contains(&digits(&mut bytes[..at].iter().rev())) && digits(&mut bytes[at + 1..].iter()) == 3
+    };
+    if !text.match_indices(',').any(|(at, _)| groups(at)) {
+        return text;
+    }
+    text.char_indices().filter(|(at, c)| *c != ',' || !groups(*at)).map(|(_, c)| c).collect()
 }
 
 fn is_mark(c: char) -> bool {
@@ -131,6 +157,12 @@ mod tests {
     #[test]
     fn unspaced_scripts_give_characters_and_pairs() {
         assert_eq!(terms("手续费gas"), ["手", "续", "手续", "费", "续费", "gas"]);
+    }
+
+    #[test]
+    fn tickers_and_grouped_numbers_match_their_plain_forms() {
+        assert_eq!(terms("$ETH at 1,250,000.5"), terms("eth at 1250000.5"));
+        assert_eq!(terms("1,2 and 2024,100"), ["1", "2", "and", "2024", "100"]);
     }
 
     #[test]

@@ -4,16 +4,12 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use crate::support::{Cli, Stack, World};
+use crate::support::{Cli, Stack, World, contents};
 
 fn offline() -> (World, Cli) {
     let world = World::start(Stack::Embedded);
     let cli = world.cli("ada").with("BARDO_STYX_ENABLED", "false").init("ada");
     (world, cli)
-}
-
-fn contents(result: &Value) -> Vec<&str> {
-    result["hits"].as_array().unwrap().iter().map(|hit| hit["content"].as_str().unwrap()).collect()
 }
 
 #[test]

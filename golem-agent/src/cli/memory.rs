@@ -1,28 +1,19 @@
-//! The commands that write to the Grimoire and search it.
+//! The commands that write to the Grimoire, import and export.
 
 use std::{
-    fs::File,
     io::{self, BufWriter},
     path::{Path, PathBuf},
 };
 
-use serde::Serialize;
 use serde_json::json;
 use shared_proto::{
-    grimoire::{DecayClass, Kind, Metadata, Provenance, Status, Verdict},
+    grimoire::{DecayClass, Kind, Metadata, Provenance, Regime, Status, Verdict},
     ids::EntryId,
-    limits::{MAX_PAGE, MAX_QUERY_BYTES, MAX_TEXT_BYTES},
+    limits::MAX_TEXT_BYTES,
 };
 
-use super::output::{Output, count, indented, tell};
-use crate::{
-    Golem, Hit, Imported, Knowledge, Result,
-    error::AtPath,
-    home::text::{Lines, decoded, read_all},
-};
-
-/// Characters of a hit that a person is shown.
-const PREVIEW_CHARS: usize = 400;
+use super::output::{Output, count};
+use crate::{Golem, Imported, Knowledge, Result, error::AtPath, home::text::read_all};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -36,21 +27,6 @@ pub enum Command {
         source: Provenance,
         #[command(flatten)]
         fields: Fields,
-    },
-    /// Find the entries that best match some words
-    Recall {
-        /// Plain text; no character is search syntax
-        #[arg(required_unless_present = "queries", allow_hyphen_values = true, value_parser = not_an_option)]
-        query: Option<String>,
-        /// Answer each line of a file, and print one line of JSON for each
-        #[arg(long, value_name = "FILE", conflicts_with = "query")]
-        queries: Option<PathBuf>,
-        /// The most hits to give
-        #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=MAX_PAGE.into()))]
-        limit: u32,
-        /// Where to look
-        #[arg(long, value_name = "SOURCE", default_value = "local", value_parser = ["local"])]
-        from: String,
     },
     /// Change an entry
     Edit {
@@ -114,6 +90,9 @@ pub struct Fields {
     /// A label; repeat it for several
     #[arg(long = "tag", value_name = "TAG")]
     tags: Vec<String>,
+    /// A state of the market in which it holds: bull, bear, sideways, high_vol, low_vol or crisis; repeatable
+    #[arg(long = "regime", value_name = "REGIME")]
+    regimes: Vec<Regime>,
     /// A JSON object of your own
     #[arg(long, value_name = "JSON")]
     metadata: Option<Metadata>,
@@ -129,6 +108,9 @@ impl Fields {
         if !self.tags.is_empty() {
             knowledge.tags = self.tags;
         }
+        if !self.regimes.is_empty() {
+            knowledge.regimes = self.regimes;
+        }
         if let Some(metadata) = self.metadata {
             knowledge.metadata = metadata;
         }
@@ -136,16 +118,11 @@ impl Fields {
 }
 
 /// Text may begin with a hyphen, but a lone `--word` is a mistyped option unless it comes after `--`.
-fn not_an_option(text: &str) -> std::result::Result<String, &'static str> {
+pub fn not_an_option(text: &str) -> std::result::Result<String, &'static str> {
     if text.starts_with("--") && !text.contains(' ') && !std::env::args_os().any(|arg| arg == "--") {
         return Err("there is no such option; if this is the text, put `--` before it");
     }
     Ok(text.into())
-}
-
-#[derive(Serialize)]
-struct Hits {
-    hits: Vec<Hit>,
 }
 
 pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
@@ -159,9 +136,6 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
             fields.apply(&mut knowledge);
             out.result(&golem.remember_from(source, knowledge)?, |entry| entry.id.to_string())
         }
-        Command::Recall { queries: Some(file), limit, .. } => recall_each(golem, &file, limit as usize),
-        Command::Recall { query, limit, .. } => out
-            .result(&Hits { hits: golem.recall(&query.unwrap_or_default(), limit as usize)? }, describe_hits),
         Command::Edit { id, content, fields, reason } => {
             let entry = golem.edit(id, &reason, |knowledge| {
                 fields.apply(knowledge);
@@ -194,31 +168,6 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
 
 pub fn or_stdin(path: &Path) -> &Path {
     if path == Path::new("-") { Path::new("/dev/stdin") } else { path }
-}
-
-/// An empty line gets an empty answer, so that line n of the output answers line n of the file.
-fn recall_each(golem: &Golem, path: &Path, limit: usize) -> Result<()> {
-    let mut queries = Lines::new(decoded(File::open(or_stdin(path)).at(path)?), MAX_QUERY_BYTES);
-    while let Some(query) = queries.next().at(path)? {
-        Output { json: true }.result(&Hits { hits: golem.recall(query, limit)? }, |_| String::new())?;
-    }
-    Ok(())
-}
-
-fn describe_hits(Hits { hits }: &Hits) -> String {
-    if hits.is_empty() {
-        tell("Nothing matches.");
-    }
-    let describe = |Hit { entry, score }: &Hit| {
-        let Knowledge { content, kind, confidence, .. } = &entry.knowledge;
-        let more = if content.chars().count() > PREVIEW_CHARS { "…" } else { "" };
-        let preview = indented(&format!("{content:.PREVIEW_CHARS$}{more}"));
-        format!(
-            "{}  score {score:.2}  {kind}, {}, confidence {confidence:.3}\n{preview}\n",
-            entry.id, entry.provenance
-        )
-    };
-    hits.iter().map(describe).collect()
 }
 
 fn describe_import(report: &Imported) -> String {

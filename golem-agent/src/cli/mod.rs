@@ -10,6 +10,7 @@ mod money;
 mod output;
 mod owner;
 mod progress;
+mod recall;
 mod show;
 mod status;
 mod vault;
@@ -55,6 +56,8 @@ enum Command {
     #[command(flatten)]
     Memory(memory::Command),
     #[command(flatten)]
+    Recall(recall::Command),
+    #[command(flatten)]
     Show(show::Command),
     #[command(flatten)]
     Backup(backup::Command),
@@ -99,6 +102,7 @@ fn run(command: Command, out: &Output) -> Result<()> {
         Command::Enrol(args) => init::enrol(args, settings, out),
         Command::Owner(args) => owner::run(args, settings, out),
         Command::Memory(command) => memory::run(command, &Golem::open(settings)?, out),
+        Command::Recall(command) => recall::run(command, &Golem::open(settings)?, out),
         Command::Show(command) => show::run(command, &Golem::open(settings)?, out),
         Command::Backup(command) => backup::run(command, &Golem::open(settings)?, out),
         Command::Status => status::run(&Golem::open(settings)?, out),

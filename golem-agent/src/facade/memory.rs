@@ -10,12 +10,13 @@ use shared_proto::{
     grimoire::{Knowledge, PlaybookVersion, Provenance, Testament, Verdict},
     ids::EntryId,
     limits::MAX_TEXT_BYTES,
+    recall::Query,
 };
 
 use super::Golem;
 use crate::{
     error::{AtPath, Result},
-    grimoire::{Entry, History, Hit, Imported},
+    grimoire::{Entry, History, Hit, Imported, Indexed, Recalled},
     home::text,
 };
 
@@ -61,7 +62,18 @@ impl Golem {
 
     /// The entries that best match `query`, best first. A query is plain text, with no syntax.
     pub fn recall(&self, query: &str, limit: usize) -> Result<Vec<Hit>> {
-        self.grimoire.recall(query, limit)
+        Ok(self.search(&Query::new(query, limit))?.hits)
+    }
+
+    /// Like [`Golem::recall`], with filters. The first search may download the model, and each one first
+    /// indexes what is new.
+    pub fn search(&self, query: &Query) -> Result<Recalled> {
+        self.grimoire.recall(query)
+    }
+
+    /// Does now the indexing that the next search would. `anew` throws the index away first.
+    pub fn index(&self, anew: bool) -> Result<Indexed> {
+        self.grimoire.index(anew)
     }
 
     /// Imports a file of JSON Lines: all of it or, if a line is wrong, none.

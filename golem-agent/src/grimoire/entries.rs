@@ -114,7 +114,8 @@ impl Grimoire {
             live(&writer.tx, id)?;
             let stamp = writer.next_stamp();
             writer.merge(Record::Tombstone(Tombstone { id, stamp }))
-        })
+        })?;
+        self.unindex(id)
     }
 
     pub fn entry(&self, id: EntryId) -> Result<Entry> {

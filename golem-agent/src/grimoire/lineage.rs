@@ -36,17 +36,22 @@ impl Lineage {
             .collect()
     }
 
-    /// How the entry reached the keeper, through how many generations, and what that does to its confidence.
-    pub fn trace(&self, record: &EntryRecord) -> (Provenance, u32, f64) {
-        let generations = self.generation.saturating_sub(record.held_since.unwrap_or(self.generation));
+    /// How the lineage came by the entry, whichever generation that was.
+    pub fn source(&self, record: &EntryRecord) -> Provenance {
         let author = record.origin.golem;
         let ours =
             author == self.keeper.golem || self.ancestors.iter().any(|ancestor| ancestor.golem == author);
-        let source = match record.origin.source {
+        match record.origin.source {
             outside @ (Provenance::Marketplace | Provenance::Lethe) => outside,
             source if ours => source,
             _ => Provenance::Clade,
-        };
+        }
+    }
+
+    /// How the entry reached the keeper, through how many generations, and what that does to its confidence.
+    pub fn trace(&self, record: &EntryRecord) -> (Provenance, u32, f64) {
+        let generations = self.generation.saturating_sub(record.held_since.unwrap_or(self.generation));
+        let source = self.source(record);
         let provenance = if generations > 0 { Provenance::Predecessor } else { source };
         (provenance, generations, source.discount(generations))
     }

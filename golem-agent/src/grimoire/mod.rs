@@ -2,9 +2,11 @@
 
 mod bundle;
 mod entries;
+mod follow;
 mod history;
 mod import;
 mod import_line;
+mod indexing;
 mod lineage;
 mod playbook;
 mod recall;
@@ -20,7 +22,8 @@ pub use bundle::{Arrival, Contents, check};
 pub use entries::Entry;
 pub use history::History;
 pub use import::Imported;
-pub use recall::Hit;
+pub use indexing::Indexed;
+pub use recall::{Hit, Recalled};
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 use shared_proto::{
     grimoire::{ReplicaId, Stamp},
@@ -50,7 +53,7 @@ pub struct Grimoire {
     keeper: Keeper,
     clock: Arc<dyn Clock>,
     events: Events,
-    index: RefCell<recall::Index>,
+    search: RefCell<indexing::Search>,
 }
 
 impl Grimoire {
@@ -58,7 +61,9 @@ impl Grimoire {
     /// has filled it. A golem that went on with an empty Grimoire would supersede its real backup.
     pub fn open(path: &Path, keeper: Keeper, awaits: Option<&str>, config: &Config) -> Result<Self> {
         let db = sqlite::open(path, MIGRATIONS)?;
-        Self::new(db, keeper, awaits, config.clock.clone(), config.events.clone()).at(path)
+        let grimoire = Self::new(db, keeper, awaits, config.clock.clone(), config.events.clone()).at(path)?;
+        grimoire.search.replace(indexing::Search::new(config));
+        Ok(grimoire)
     }
 
     fn new(
@@ -72,7 +77,7 @@ impl Grimoire {
             let start = Stamp::start(ReplicaId::random()).to_string();
             db.execute("INSERT OR IGNORE INTO replica VALUES (1, ?1, 0, 1, '[]', ?2)", (start, awaits))?;
         }
-        Ok(Self { db, keeper, clock, events, index: RefCell::default() })
+        Ok(Self { db, keeper, clock, events, search: RefCell::default() })
     }
 
     /// Refuses while the Grimoire has yet to be restored or inherited.

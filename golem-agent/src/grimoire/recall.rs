@@ -1,15 +1,25 @@
-//! Search, through an index that follows the change counter.
+//! Search: the index nominates entries, and the Grimoire filters and ranks them.
 
-use rusqlite::Connection;
+use std::collections::HashSet;
+
 use serde::Serialize;
-use shared_proto::{grimoire::EntryRecord, ids::EntryId, limits::MAX_QUERY_BYTES};
-use shared_search::Bm25;
-
-use super::{Entry, Grimoire, lineage::Lineage, text, writer::live};
-use crate::{
-    error::{Error, Result},
-    events::{Events, Unit},
+use shared_proto::{
+    grimoire::Validation,
+    recall::{Query, ScoreParts},
 };
+use shared_search::{
+    index::{Candidate, Candidates, Index},
+    rank::{Contest, Ranked, Standing},
+};
+
+use super::{
+    Entry, Grimoire,
+    history::{facts, tally},
+    lineage::Lineage,
+    testament,
+    writer::{Slot, slot},
+};
+use crate::error::Result;
 
 /// An entry that matches a query.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -19,56 +29,64 @@ pub struct Hit {
     pub entry: Entry,
     /// Higher is better. Scores compare only within one answer.
     pub score: f32,
+    pub score_parts: ScoreParts,
 }
 
-#[derive(Default)]
-pub(super) struct Index {
-    keywords: Bm25<EntryId>,
-    /// It has every change up to this one.
-    change: i64,
-}
-
-impl Index {
-    fn catch_up(&mut self, db: &Connection, events: &Events) -> Result<()> {
-        let mut behind = db.prepare_cached("SELECT COUNT(*), MAX(change) FROM entries WHERE change > ?1")?;
-        let (count, Some(newest)): (i64, Option<i64>) =
-            behind.query_row([self.change], |row| row.try_into())?
-        else {
-            return Ok(());
-        };
-        let task = events.task("Indexing", count.unsigned_abs(), Unit::Records);
-        let mut select =
-            db.prepare_cached("SELECT id, forgotten, record FROM entries WHERE change > ?1 ORDER BY change")?;
-        let mut rows = select.query([self.change])?;
-        while let Some(row) = rows.next()? {
-            let id = EntryId(row.get(0)?);
-            if row.get(1)? {
-                self.keywords.remove(id);
-            } else {
-                let knowledge = serde_json::from_str::<EntryRecord>(text(row, 2)?)?.knowledge()?;
-                let texts = [&knowledge.content].into_iter().chain(&knowledge.domain).chain(&knowledge.tags);
-                self.keywords.insert(id, texts.map(String::as_str));
-            }
-            task.advance(1);
-        }
-        self.change = newest;
-        Ok(())
-    }
+/// The answer to a query.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Recalled {
+    /// Best first.
+    pub hits: Vec<Hit>,
+    /// The embedding model. With none, the search was by keyword alone.
+    pub model: Option<String>,
 }
 
 impl Grimoire {
-    pub fn recall(&self, query: &str, limit: usize) -> Result<Vec<Hit>> {
-        if query.len() > MAX_QUERY_BYTES {
-            return Err(Error::invalid(format!("the query is over the limit of {MAX_QUERY_BYTES} bytes")));
-        }
+    pub fn recall(&self, query: &Query) -> Result<Recalled> {
+        query.validate()?;
         self.check_present()?;
+        self.with_index(&|index, embedder| {
+            let model = embedder.map(|embedder| embedder.name());
+            let vector = embedder
+                .filter(|_| !query.text.trim().is_empty())
+                .map(|embedder| embedder.query(&query.text))
+                .transpose()?;
+            let candidates = index.search(&query.text, model.zip(vector.as_deref()))?;
+            Ok(Recalled { hits: self.rank(query, index, candidates)?, model: model.map(String::from) })
+        })
+    }
+
+    fn rank(&self, query: &Query, index: &Index, candidates: Candidates) -> Result<Vec<Hit>> {
         let db = self.snapshot()?;
-        let mut index = self.index.borrow_mut();
-        index.catch_up(&db, &self.events)?;
-        let lineage = Lineage::load(&db, &self.keeper)?;
-        let matches = index.keywords.search(query, limit).into_iter();
-        matches
-            .map(|found| Ok(Hit { entry: lineage.view(&live(&db, found.key)?)?, score: found.score }))
-            .collect()
+        let (lineage, testaments) = (Lineage::load(&db, &self.keeper)?, testament::all(&db)?);
+        let bloodstains: HashSet<_> = testaments.iter().flat_map(|testament| testament.cited()).collect();
+        let mut contest = Contest::new(query, self.clock.now());
+        for Candidate { doc, parts } in candidates {
+            if !contest.is_open_to(&parts) {
+                break;
+            }
+            // Another process may have forgotten it since the index caught up.
+            let Some(Slot::Live(record)) = index.id(doc)?.map(|id| slot(&db, id)).transpose()? else {
+                continue;
+            };
+            if !query.filter.admits(&record.knowledge()?) {
+                continue;
+            }
+            let entry = lineage.view(&record)?;
+            let (confirmations, contradictions) =
+                tally(&facts::<Validation>(&db, "validation", Some(entry.id))?);
+            let standing = Standing {
+                knowledge: &entry.knowledge,
+                written_at: record.stamp.time(),
+                source: lineage.source(&record),
+                bloodstain: bloodstains.contains(&entry.id),
+                confirmations,
+                contradictions,
+            };
+            contest.enter(entry.clone(), parts, &standing);
+        }
+        let hit = |Ranked { item, score, parts, .. }| Hit { entry: item, score, score_parts: parts };
+        Ok(contest.winners().into_iter().map(hit).collect())
     }
 }

@@ -6,6 +6,7 @@ use shared_proto::{
     grimoire::{Knowledge, Provenance, Record, Verdict},
     ids::EntryId,
     keys::{Root, SecretKey},
+    recall::Query,
     sealed::Opener,
 };
 
@@ -143,7 +144,7 @@ fn the_frozen_bundle_restores_whole_with_what_this_version_does_not_know() {
     let body = |text: String| text.split_once('\n').unwrap().1.to_owned();
     assert_eq!(body(bundle(&restored)), body(std::io::read_to_string(open()).unwrap()));
 
-    let insight = restored.recall("gas", 1).unwrap().remove(0).entry;
+    let insight = restored.recall(&Query::new("gas", 1)).unwrap().hits.remove(0).entry;
     let history = restored.history(insight.id).unwrap();
     assert_eq!(
         (insight.provenance, history.confirmations, history.pnl, history.bloodstain),
@@ -278,7 +279,7 @@ fn an_import_accounts_for_every_line() {
         Imported { imported: 1, adopted: 1, ..Imported::default() }
     );
 
-    grimoire.forget(grimoire.recall("b", 1).unwrap()[0].entry.id).unwrap();
+    grimoire.forget(grimoire.recall(&Query::new("b", 1)).unwrap().hits[0].entry.id).unwrap();
     let report = import(&grimoire, file).unwrap();
     assert_eq!((report.imported, report.duplicates, report.forgotten), (0, 1, 2));
 }
@@ -290,7 +291,7 @@ fn a_later_import_of_the_same_line_neither_undoes_a_correction_nor_takes_the_ent
     for copy in [&first, &later] {
         import(copy, line).unwrap();
     }
-    let id = first.recall("wrong", 1).unwrap()[0].entry.id;
+    let id = first.recall(&Query::new("wrong", 1)).unwrap().hits[0].entry.id;
     first
         .edit(id, "", |knowledge| (knowledge.content, knowledge.kind) = ("right".into(), Default::default()))
         .unwrap();
@@ -312,7 +313,7 @@ fn a_restore_keeps_members_that_it_does_not_know_and_ignores_what_was_forgotten_
     for copy in [&ada, &bo] {
         import(copy, r#"{"content": "c", "kind": "warning", "warning": {"severity": "low"}}"#).unwrap();
     }
-    bo.forget(bo.recall("c", 1).unwrap()[0].entry.id).unwrap();
+    bo.forget(bo.recall(&Query::new("c", 1)).unwrap().hits[0].entry.id).unwrap();
     ada.save_playbook("Hold.".into()).unwrap();
     let newer = bundle(&ada)
         .replace(r#""severity""#, r#""x_new":1,"severity""#)

@@ -1,6 +1,7 @@
 //! A golem's folder, its settings, and careful ways to read and write files.
 
 pub mod files;
+mod model;
 mod settings;
 pub mod sqlite;
 pub mod text;
@@ -10,6 +11,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use model::{Model, ModelSettings};
 pub use settings::{Budget, Config, Settings};
 use shared_proto::keys::SecretKey;
 
@@ -40,6 +42,10 @@ impl Home {
 
     pub fn grimoire(&self) -> PathBuf {
         self.0.join("grimoire.db")
+    }
+
+    pub fn index(&self) -> PathBuf {
+        self.0.join("index.db")
     }
 
     pub fn state(&self) -> PathBuf {

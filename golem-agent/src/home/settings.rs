@@ -11,7 +11,7 @@ use shared_proto::{
     x402::Token,
 };
 
-use super::{Home, files, text};
+use super::{Home, Model, ModelSettings, files, model::SearchSection, text};
 use crate::{
     error::{AtPath, Error, Result},
     events::{Events, Observer},
@@ -37,11 +37,12 @@ pub struct Settings {
     pub network: Option<Token>,
     /// Completes a pairing when the golem next needs its keys.
     pub envelope: Option<HexBytes>,
+    pub model: ModelSettings,
     pub clock: Arc<dyn Clock>,
     pub observer: Option<Observer>,
 }
 
-fn variable(name: &str) -> Option<String> {
+pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
@@ -49,7 +50,7 @@ fn parsed<T: FromStr<Err: Display>>(name: &str) -> Result<Option<T>> {
     variable(name).map(|value| value.parse().map_err(|error| Error::invalid(error).about(name))).transpose()
 }
 
-fn folder(name: &str, default: Option<PathBuf>) -> Result<PathBuf> {
+pub(super) fn folder(name: &str, default: Option<PathBuf>) -> Result<PathBuf> {
     let given = std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     given.or(default).ok_or_else(|| Error::invalid(format!("this user has no home folder; set {name}")))
 }
@@ -64,13 +65,14 @@ impl Settings {
             ttl: None,
             network: None,
             envelope: None,
+            model: ModelSettings::default(),
             clock: Arc::new(SystemClock),
             observer: None,
         }
     }
 
     /// Reads `GOLEM_HOME`, `STYX_OWNER_DIR`, `BARDO_STYX_URL`, `BARDO_STYX_ENABLED`, `BARDO_MEMORY_TTL`,
-    /// `STYX_NETWORK` and `BARDO_STYX_SEK_ENCRYPTED`.
+    /// `STYX_NETWORK`, `BARDO_STYX_SEK_ENCRYPTED`, and those that [`ModelSettings`] names.
     pub fn from_env() -> Result<Self> {
         let enabled = match variable("BARDO_STYX_ENABLED").map(|value| value.to_ascii_lowercase()).as_deref()
         {
@@ -90,6 +92,7 @@ impl Settings {
             ttl: parsed("BARDO_MEMORY_TTL")?,
             network: parsed("STYX_NETWORK")?,
             envelope: parsed("BARDO_STYX_SEK_ENCRYPTED")?,
+            model: ModelSettings::from_env(),
             ..Self::new(home, owner_dir)
         })
     }
@@ -155,6 +158,7 @@ fn ttl<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option
 #[serde(default, deny_unknown_fields)]
 struct ConfigFile {
     styx: StyxSection,
+    search: SearchSection,
     budget: Budget,
 }
 
@@ -181,6 +185,7 @@ pub struct Config {
     pub renew: bool,
     pub network: Option<Token>,
     pub budget: Budget,
+    pub model: Model,
     pub envelope: Option<HexBytes>,
     pub clock: Arc<dyn Clock>,
     pub events: Events,
@@ -191,12 +196,15 @@ impl Config {
         let home = Home::new(&settings.home);
         let path = home.config();
         let text = if path.exists() { text::read(&path, text::SMALL_FILE_BYTES)? } else { String::new() };
-        let ConfigFile { styx, budget } = toml::from_str(&text).map_err(Error::invalid).at(&path)?;
+        let ConfigFile { styx, search, budget } = toml::from_str(&text).map_err(Error::invalid).at(&path)?;
+        let enabled = settings.enabled.or(styx.enabled).unwrap_or(true);
+        let url = settings.url.or(styx.url).unwrap_or(DEFAULT_URL.into());
         Ok(Self {
+            model: Model::choose(settings.model, search, &home, enabled)?,
             home,
             owner_dir: settings.owner_dir,
-            url: checked_url(settings.url.or(styx.url).as_deref().unwrap_or(DEFAULT_URL))?,
-            enabled: settings.enabled.or(styx.enabled).unwrap_or(true),
+            url: checked_url(&url, "BARDO_STYX_URL, or url in golem.toml,", DEFAULT_URL)?,
+            enabled,
             ttl: settings.ttl.or(styx.ttl),
             renew: styx.renew.unwrap_or(true),
             network: settings.network.or(styx.network),
@@ -219,6 +227,9 @@ impl Config {
              # renew = true    # let Styx renew the newest backup from the owner's credit\n\
              # network = \"base\" # pay on this network alone; by default, the server's at first contact\n\
              \n\
+             [search]\n\
+             # model = \"default\" # or \"none\" for keywords alone, or a folder with an ONNX model\n\
+             \n\
              [budget] # in USDC\n\
              # backups = {backups}  # a month, on backups\n\
              # daily = {daily}    # a day, on what it spends unasked\n\
@@ -229,7 +240,7 @@ impl Config {
     }
 }
 
-fn checked_url(url: &str) -> Result<String> {
+pub(super) fn checked_url(url: &str, setting: &str, example: &str) -> Result<String> {
     let url = url.trim().trim_end_matches('/');
     let usable = |uri: ureq::http::Uri| {
         matches!(uri.scheme_str(), Some("http" | "https"))
@@ -240,9 +251,7 @@ fn checked_url(url: &str) -> Result<String> {
         return Ok(url.to_owned());
     }
     // It is not repeated, as it may hold a password.
-    Err(Error::invalid(format!(
-        "BARDO_STYX_URL, or url in golem.toml, must be a plain URL such as {DEFAULT_URL}"
-    )))
+    Err(Error::invalid(format!("{setting} must be a plain URL such as {example}")))
 }
 
 #[cfg(test)]

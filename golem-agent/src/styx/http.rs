@@ -2,17 +2,16 @@
 
 use std::{
     fs::File,
-    net::IpAddr,
     path::Path,
     time::{Duration, Instant},
 };
 
 use serde::{Serialize, de::DeserializeOwned};
 use shared_proto::api::Problem;
+use shared_search::web::{self, QUICK_TIMEOUT};
 use ureq::{
     Agent, SendBody,
-    http::{self, Method, Uri, header},
-    tls::{RootCerts, TlsConfig},
+    http::{self, Method, header},
 };
 
 use crate::{
@@ -23,9 +22,7 @@ use crate::{
 
 pub type Response = http::Response<ureq::Body>;
 
-/// For the connection, and for a reply that takes the server no work.
-const QUICK_TIMEOUT: Duration = Duration::from_secs(10);
-/// The longest silence otherwise. Before it replies, the server may copy a blob and settle a payment.
+/// The longest silence. Before it replies, the server may copy a blob and settle a payment.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(180);
 /// How long `Retry-After` is obeyed for one request. A rate limit lasts a minute at most.
 const RATE_PATIENCE: Duration = Duration::from_secs(90);
@@ -109,21 +106,7 @@ impl<'a> Request<'a> {
 
 /// A client for the server at `url`.
 pub fn agent(url: &str) -> Agent {
-    let mut agent = Agent::config_builder()
-        .http_status_as_error(false)
-        // A redirect would take our token and payment to a server that nobody named.
-        .max_redirects(0)
-        .user_agent(concat!("golem/", env!("CARGO_PKG_VERSION")))
-        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
-        .timeout_resolve(Some(QUICK_TIMEOUT))
-        .timeout_connect(Some(QUICK_TIMEOUT))
-        .timeout_await_100(Some(QUICK_TIMEOUT))
-        .timeout_per_read(Some(IDLE_TIMEOUT))
-        .timeout_per_write(Some(IDLE_TIMEOUT));
-    if is_loopback(url) {
-        agent = agent.proxy(None);
-    }
-    agent.build().into()
+    web::agent(url, IDLE_TIMEOUT)
 }
 
 pub struct Http {
@@ -244,10 +227,4 @@ impl Http {
 
 pub fn header_text<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
     response.headers().get(name)?.to_str().ok()
-}
-
-fn is_loopback(url: &str) -> bool {
-    let uri = url.parse::<Uri>().unwrap_or_default();
-    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
 }

@@ -5,6 +5,7 @@ mod chain;
 mod facilitator;
 mod process;
 mod proxy;
+mod site;
 mod stores;
 mod valkey;
 mod world;
@@ -15,6 +16,7 @@ pub use facilitator::Fault;
 pub use process::{Cli, Server};
 pub use proxy::Proxy;
 use shared_proto::{ids::Bytes32, money::Usdc};
+pub use site::{Page, Site};
 pub use stores::{Stack, Stores, block_on};
 pub use valkey::Valkey;
 pub use world::{TestClock, World};
@@ -71,6 +73,11 @@ pub fn noise(size: usize) -> Vec<u8> {
     }
     bytes.truncate(size);
     bytes
+}
+
+/// The text of each hit of a recall.
+pub fn contents(result: &serde_json::Value) -> Vec<&str> {
+    result["hits"].as_array().unwrap().iter().map(|hit| hit["content"].as_str().unwrap()).collect()
 }
 
 pub fn usdc(amount: &str) -> Usdc {

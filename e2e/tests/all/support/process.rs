@@ -24,7 +24,12 @@ fn text(bytes: &[u8]) -> String {
 
 impl Cli {
     pub fn new(stores: &Stores, url: &str, home: &str) -> Self {
-        let env = [("BARDO_STYX_URL", url), ("GOLEM_HOME", home), ("STYX_OWNER_DIR", "owner-dir")];
+        let env = [
+            ("BARDO_STYX_URL", url),
+            ("GOLEM_HOME", home),
+            ("STYX_OWNER_DIR", "owner-dir"),
+            ("GOLEM_MODEL", "none"),
+        ];
         Self { folder: stores.path(""), env: env.map(|(name, value)| (name, value.into())).into() }
     }
 

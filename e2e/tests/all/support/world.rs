@@ -148,6 +148,7 @@ impl World {
         let mut settings = Settings::new(self.path(home), self.path("owner-dir"));
         let notices = self.notices.clone();
         (settings.url, settings.clock) = (Some(self.url.clone()), self.clock.clone());
+        settings.model.name = Some("none".into());
         settings.observer = Some(Arc::new(move |event| {
             if let golem::Event::Notice(text) = event {
                 notices.lock().unwrap().push(text.into());
