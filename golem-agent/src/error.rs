@@ -190,6 +190,15 @@ impl From<serde_json::Error> for Error {
 impl From<IndexError> for Error {
     fn from(error: IndexError) -> Self {
         match error {
+            // A statement that does not fit the file, or a value of the wrong type.
+            IndexError::Sqlite(error)
+                if matches!(
+                    error.sqlite_error_code(),
+                    None | Some(rusqlite::ErrorCode::Unknown | rusqlite::ErrorCode::ConstraintViolation)
+                ) =>
+            {
+                Self::damaged(error)
+            }
             IndexError::Sqlite(error) => error.into(),
             IndexError::Damaged => Self::damaged(error),
             IndexError::Dimensions { .. } => {

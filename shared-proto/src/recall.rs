@@ -114,7 +114,7 @@ fn holds(held: &str, wanted: &str) -> bool {
 pub struct ScoreParts {
     /// BM25.
     pub keyword: f32,
-    /// The cosine of the entry's closest chunk. `None` if no model was used.
+    /// The cosine of the entry's closest chunk. `None` if there is no model, or it cannot read the query.
     pub meaning: Option<f32>,
     /// Those two, fused: 1 for an entry that is the best by both.
     pub semantic: f32,

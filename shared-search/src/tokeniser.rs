@@ -35,7 +35,8 @@ impl Default for Tokeniser {
 
 impl Tokeniser {
     pub(crate) fn terms(&mut self, text: &str, visit: &mut Visit) {
-        let folded = ungrouped(fold(text));
+        let folded = fold(text);
+        grouped_numbers(&folded).for_each(|number| self.word(&number, false, visit));
         let mut word_start = None;
         let mut previous: Option<(usize, char)> = None;
         for (at, c) in folded.char_indices().chain([(folded.len(), ' ')]) {
@@ -47,7 +48,7 @@ impl Tokeniser {
             if in_word {
                 word_start.get_or_insert(at);
             } else if let Some(start) = word_start.take() {
-                self.word(&folded[start..at], visit);
+                self.word(&folded[start..at], folded[..start].ends_with('$'), visit);
             }
             // Scripts without spaces are indexed by single characters and by pairs.
             if is_unspaced(c) {
@@ -72,14 +73,26 @@ impl Tokeniser {
         terms
     }
 
-    fn word(&mut self, word: &str, visit: &mut Visit) {
+    fn word(&mut self, word: &str, is_ticker: bool, visit: &mut Visit) {
         let word = word.char_indices().nth(MAX_TERM_CHARS).map_or(word, |(end, _)| &word[..end]);
         if STOP_WORDS.binary_search(&word).is_ok() {
-            return visit(word, true);
+            return visit(word, !is_ticker);
         }
         // Numbers, addresses and words of other languages are not stemmed.
         if !word.bytes().all(|b| b.is_ascii_lowercase()) {
-            return visit(word, false);
+            visit(word, false);
+            let (number, unit) =
+                word.split_at(word.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(word.len()));
+            if unit.is_empty() && number.ends_with('0') && number.matches('.').count() == 1 {
+                visit(number.trim_end_matches('0').trim_end_matches('.'), false);
+            } else if !number.is_empty()
+                && !unit.is_empty()
+                && !word.starts_with("0x")
+                && unit.chars().all(char::is_alphabetic)
+            {
+                [number, unit].into_iter().for_each(|part| self.word(part, false, visit));
+            }
+            return;
         }
         if let Some(stem) = self.stems.get(word) {
             return visit(stem, false);
@@ -92,26 +105,42 @@ impl Tokeniser {
     }
 }
 
-/// Lower case, with compatibility forms unified and Latin accents removed.
+/// Lower case, with compatibility forms unified, and without the accents and vowel marks that people leave out.
 fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
-    text.nfkd().filter(|c| !matches!(c, '\u{300}'..='\u{36f}')).nfc().flat_map(char::to_lowercase).collect()
+    let is_optional = |c: &char| {
+        *c == '\u{640}'
+            || (is_mark(*c)
+                && matches!(c, '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{670}'))
+    };
+    let mut folded = String::with_capacity(text.len());
+    for c in text.nfkd().filter(|c| !is_optional(c)).nfc().flat_map(char::to_lowercase) {
+        match c {
+            'ς' => folded.push('σ'),
+            'ł' => folded.push('l'),
+            'ø' => folded.push('o'),
+            'đ' => folded.push('d'),
+            'ı' => folded.push('i'),
+            'ß' => folded.push_str("ss"),
+            'æ' => folded.push_str("ae"),
+            'œ' => folded.push_str("oe"),
+            _ => folded.push(c),
+        }
+    }
+    folded
 }
 
-/// Drops the commas that group thousands, so that 1,000,000 and 1000000 are one term.
-fn ungrouped(text: String) -> String {
-    let bytes = text.as_bytes();
-    let digits =
-        |bytes: &mut dyn Iterator<Item = &u8>| bytes.take(4).take_while(|b| b.is_ascii_digit()).count();
-    let groups = |at: usize| {
-        (1..=3).contains(&digits(&mut bytes[..at].iter().rev())) && digits(&mut bytes[at + 1..].iter()) == 3
-    };
-    if !text.match_indices(',').any(|(at, _)| groups(at)) {
-        return text;
-    }
-    text.char_indices().filter(|(at, c)| *c != ',' || !groups(*at)).map(|(_, c)| c).collect()
+/// Each number such as 1,250,000.5, without its commas. It may be a list instead, so its parts are terms too.
+fn grouped_numbers(text: &str) -> impl Iterator<Item = String> {
+    text.split(|c: char| !c.is_ascii_digit() && c != ',' && c != '.').filter_map(|run| {
+        let run = run.trim_matches([',', '.']);
+        let (whole, fraction) = run.split_once('.').unwrap_or((run, ""));
+        let (first, rest) = whole.split_once(',')?;
+        let is_grouped = first.len() <= 3 && rest.split(',').all(|group| group.len() == 3);
+        (is_grouped && !fraction.contains([',', '.'])).then(|| run.replace(',', ""))
+    })
 }
 
 fn is_mark(c: char) -> bool {
@@ -160,9 +189,23 @@ mod tests {
     }
 
     #[test]
-    fn tickers_and_grouped_numbers_match_their_plain_forms() {
-        assert_eq!(terms("$ETH at 1,250,000.5"), terms("eth at 1250000.5"));
+    fn other_spellings_match() {
+        let pairs = [
+            ("$ETH at 1,250,000.5", "eth 1250000.5"),
+            ("tiers 100,500,3000 [101,102,103]", "500 102"),
+            ("30gwei or 1.50, 2.0", "30 gwei 1.5 2"),
+            ("ΟΔΟΣ Straße Łódź Ørsted", "οδος STRASSE lodz orsted"),
+            ("مُحَمَّد שָׁלוֹם", "محمد שלום"),
+        ];
+        for (stored, asked) in pairs {
+            assert!(
+                terms(asked).iter().all(|term| terms(stored).contains(term)),
+                "{stored}: {:?}",
+                terms(stored)
+            );
+        }
         assert_eq!(terms("1,2 and 2024,100"), ["1", "2", "and", "2024", "100"]);
+        assert_eq!(Tokeniser::default().query_terms("the $ME unlock"), ["me", "unlock"]);
     }
 
     #[test]

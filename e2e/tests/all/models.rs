@@ -65,7 +65,14 @@ fn a_question_finds_an_answer_that_shares_no_word_with_it() {
     for (query, answer) in [("flowerpot", &*long), ("手续费", FACTS[3]), (&lower, address)] {
         assert!(best(query)["content"] == answer, "{query}");
     }
-    assert!(contents(&ada.json(&["recall", "\""])).is_empty());
+    ada.text(&["remember", "ฉันชอบกินข้าว"]);
+    for unreadable in ["\"", "ผู้ใหญ่"] {
+        let found = ada.json(&["recall", unreadable]);
+        assert!(
+            found["hits"].as_array().unwrap().iter().all(|hit| hit["score_parts"]["meaning"].is_null()),
+            "{found}"
+        );
+    }
     ada.text(&["forget", best("violin")["id"].as_str().unwrap()]);
     assert!(!contents(&ada.json(&["recall", "musical instrument"])).contains(&FACTS[1]));
 }
@@ -125,6 +132,9 @@ fn endpoint(state: &Arc<AtomicUsize>) -> Site {
                 json!({"error": {"message": "sk-secret is wrong"}}).to_string().into(),
             );
         }
+        if request.to_string().contains("unspeakable") {
+            return Page::Body(400, Vec::new());
+        }
         let embed = |(index, text): (usize, &Value)| {
             let mut vector = vec![0.0; state];
             vector[usize::from(["violin", "music"].iter().any(|word| text.to_string().contains(word)))] = 3.0;
@@ -179,7 +189,7 @@ fn an_endpoint_that_is_down_leaves_keywords_and_its_key_stays_secret() {
     assert_eq!((contents(&found), &found["model"]), (vec![FACTS[1]], &Value::Null));
     let asked = site.take();
     assert!(
-        asked.len() == 3 && asked[0].path == "/v1/embeddings" && asked[0].head.contains("Bearer sk-secret")
+        asked.len() > 1 && asked[0].path == "/v1/embeddings" && asked[0].head.contains("Bearer sk-secret")
     );
 
     state.store(401, SeqCst);
@@ -189,4 +199,15 @@ fn an_endpoint_that_is_down_leaves_keywords_and_its_key_stays_secret() {
     assert_eq!(contents(&ada.json(&["recall", "music"])), [FACTS[1]]);
     let sent = texts_sent(&site);
     assert!(sent[0].starts_with("e: Transaction") && sent[FACTS.len()] == "q: music");
+}
+
+#[test]
+fn an_entry_that_the_endpoint_refuses_is_named_and_holds_up_no_other() {
+    let ((_world, ada), site) = (knowing(&[]), endpoint(&Arc::new(AtomicUsize::new(2))));
+    let ada = ada.with("GOLEM_EMBEDDINGS_URL", &site.url).with("GOLEM_MODEL", "m");
+    let id = ada.text(&["remember", "unspeakable things"]);
+    assert!(warnings(&ada, "music").contains(id.trim()));
+    ada.text(&["remember", "unspeakable deeds"]);
+    ada.text(&["remember", FACTS[1]]);
+    assert_eq!(contents(&ada.json(&["recall", "music things"])).len(), 2);
 }

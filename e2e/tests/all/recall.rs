@@ -74,7 +74,7 @@ fn relevance_comes_first_and_then_freshness() {
         (&json!(1.0), &json!(0.0))
     );
     assert!((old["score"].as_f64().unwrap() - (0.45 + 0.15 * 0.5 + 0.15)).abs() < 1e-6);
-    assert!(ada.text(&["recall", "gas"]).contains("no model), temporal 0.00, quality 0.50"));
+    assert!(ada.text(&["recall", "gas"]).contains(" alone), temporal 0.00, quality 0.50"));
 }
 
 #[test]
@@ -102,8 +102,15 @@ fn what_is_forgotten_or_edited_leaves_the_index() {
     let on_disk = |word: &str| contains(&std::fs::read(world.path("ada/index.db")).unwrap(), word.as_bytes());
     let (forgotten, edited) = (id("zebulon"), id("quixot"));
     assert!(on_disk("zebulon") && on_disk("quixot"));
+    // While another process has them open, the files have journals.
+    let other = golem::Golem::open(world.settings("ada")).unwrap();
+    let passing = other.remember(golem::Knowledge::new("zebulon again")).unwrap().id.to_string();
+    assert_eq!(other.recall("zebulon", 5).unwrap().len(), 2);
+    ada.text(&["forget", &passing]);
     ada.text(&["forget", &forgotten]);
-    assert!(!on_disk("zebulon"));
+    let mut grep = std::process::Command::new("grep");
+    assert_eq!(grep.args(["-rl", "zebulon"]).arg(world.path("ada")).output().unwrap().stdout, b"");
+    drop(other);
     ada.text(&["edit", &edited, "--content", "plain"]);
     assert_eq!(contents(&ada.json(&["recall", "zebulon quixot plain"])), ["plain"]);
     assert!(!on_disk("quixot"));

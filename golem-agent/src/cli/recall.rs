@@ -129,21 +129,22 @@ fn describe_hits(Recalled { hits, .. }: &Recalled) -> String {
         tell("Nothing matches.");
     }
     let describe = |Hit { entry, score, score_parts }: &Hit| {
-        let Knowledge { content, kind, confidence, .. } = &entry.knowledge;
+        let Knowledge { content, kind, confidence, status, .. } = &entry.knowledge;
         let more = if content.chars().count() > PREVIEW_CHARS { "…" } else { "" };
         let preview = indented(&format!("{content:.PREVIEW_CHARS$}{more}"));
         let (id, provenance, why) = (entry.id, entry.provenance, indented(&explain(*score, score_parts)));
-        format!("{id}  {kind}, {provenance}, confidence {confidence:.3}\n{preview}\n{why}\n")
+        let status = if *status == Status::Active { String::new() } else { format!("{status} ") };
+        format!("{id}  {status}{kind}, {provenance}, confidence {confidence:.3}\n{preview}\n{why}\n")
     };
     hits.iter().map(describe).collect::<Vec<_>>().join("\n")
 }
 
 fn explain(score: f32, parts: &ScoreParts) -> String {
     let ScoreParts { keyword, meaning, semantic, temporal, quality, provenance, regime, .. } = *parts;
-    let meaning = meaning.map_or("no model".into(), |cosine| format!("meaning {cosine:.2}"));
+    let meaning = meaning.map_or(" alone".into(), |cosine| format!(", meaning {cosine:.2}"));
     let boost = if regime == 1.0 { String::new() } else { format!(", regime ×{regime}") };
     format!(
-        "score {score:.2}: semantic {semantic:.2} (keyword {keyword:.2}, {meaning}), temporal {temporal:.2}, \
+        "score {score:.2}: semantic {semantic:.2} (keyword {keyword:.2}{meaning}), temporal {temporal:.2}, \
          quality {quality:.2}, provenance {provenance:.1}{boost}"
     )
 }

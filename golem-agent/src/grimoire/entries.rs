@@ -13,6 +13,7 @@ use super::{Grimoire, lineage::Lineage, text, writer::live};
 use crate::{
     error::{Error, Result},
     events::Unit,
+    home::sqlite,
 };
 
 /// Why a confidence changed: a sentence, not a document.
@@ -115,7 +116,13 @@ impl Grimoire {
             let stamp = writer.next_stamp();
             writer.merge(Record::Tombstone(Tombstone { id, stamp }))
         })?;
-        self.unindex(id)
+        if let Some(path) = self.db.path().filter(|path| !path.is_empty()) {
+            sqlite::empty_journal(path.as_ref());
+        }
+        if let Err(error) = self.unindex(id) {
+            self.events.notice(format!("The search index may still hold the entry's words: {error}."));
+        }
+        Ok(())
     }
 
     pub fn entry(&self, id: EntryId) -> Result<Entry> {

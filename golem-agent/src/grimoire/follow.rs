@@ -132,12 +132,26 @@ impl Grimoire {
                         continue;
                     }
                 }
-                docs.push(doc);
+                docs.push((doc, id));
             }
-            let batch: Vec<_> = docs.into_iter().zip(embedder.entries(&texts)?).collect();
+            let vectors = embedder.entries(&texts).or_else(|_| {
+                docs.iter().zip(texts).map(|((_, id), text)| self.embed_alone(embedder, *id, text)).collect()
+            })?;
+            let batch: Vec<_> = docs.into_iter().map(|(doc, _)| doc).zip(vectors).collect();
             index.add_vectors(embedder.name(), &batch)?;
             task.advance(batch.len() as u64);
         }
+    }
+
+    /// After a batch has failed. One entry that the model refuses must not keep the rest from being found.
+    fn embed_alone(&self, embedder: &Embedder, id: EntryId, text: String) -> Result<Vec<Vec<f32>>> {
+        let probe = || embedder.query("Is the model working?");
+        probe()?;
+        embedder.entries(&[text]).map(|vectors| vectors.concat()).or_else(|error| {
+            probe()?;
+            self.events.notice(format!("Entry {id} will be found by keyword alone: {error}."));
+            Ok(Vec::new())
+        })
     }
 }
 

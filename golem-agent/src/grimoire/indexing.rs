@@ -151,6 +151,8 @@ impl Grimoire {
         let search = &mut *self.search.borrow_mut();
         let Some(file) = search.file.clone().filter(|file| file.exists()) else { return Ok(()) };
         let index = search.index.take().map_or_else(|| open(Some(&file)), Ok);
-        index.and_then(|index| remove(search.index.insert(index), id)).or_else(|_| search.discard())
+        index.and_then(|index| remove(search.index.insert(index), id)).or_else(|_| search.discard())?;
+        sqlite::empty_journal(&file);
+        Ok(())
     }
 }

@@ -48,10 +48,7 @@ impl Grimoire {
         self.check_present()?;
         self.with_index(&|index, embedder| {
             let model = embedder.map(|embedder| embedder.name());
-            let vector = embedder
-                .filter(|_| !query.text.trim().is_empty())
-                .map(|embedder| embedder.query(&query.text))
-                .transpose()?;
+            let vector = embedder.map(|embedder| embedder.query(&query.text)).transpose()?.flatten();
             let candidates = index.search(&query.text, model.zip(vector.as_deref()))?;
             Ok(Recalled { hits: self.rank(query, index, candidates)?, model: model.map(String::from) })
         })

@@ -82,3 +82,12 @@ fn use_wal(db: &Connection) -> rusqlite::Result<()> {
 pub fn begin(db: &Connection) -> Result<Transaction<'_>> {
     Ok(Transaction::new_unchecked(db, TransactionBehavior::Immediate)?)
 }
+
+/// Takes what was deleted out of the journal, which otherwise stays while any process has the file open. If a
+/// reader is in the way, the journal is overwritten in time.
+pub fn empty_journal(path: &Path) {
+    let _ = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE).and_then(|db| {
+        db.busy_timeout(Duration::from_secs(1))?;
+        db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
+    });
+}

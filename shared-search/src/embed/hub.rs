@@ -47,6 +47,10 @@ impl Pinned {
     }
 }
 
+pub(super) fn is_default(files: &Files) -> bool {
+    files.digests[0].to_string() == WEIGHTS.sha256
+}
+
 /// Where the model comes from, and the folder that models are kept in.
 #[derive(Debug, Clone)]
 pub struct Hub {
@@ -64,7 +68,7 @@ impl Hub {
         let read = |file: &Pinned| file.accept(fs::read(self.folder().join(file.path)).ok()?);
         let Some((weights, tokenizer)) = read(&WEIGHTS).zip(read(&TOKENIZER)) else { return Ok(None) };
         let files = Files::new(weights.0, tokenizer.0, [weights.1, tokenizer.1]);
-        Embedder::from_files(NAME, files, Prefixes::default()).map(Some)
+        Embedder::from_files(files, Prefixes::default()).map(Some)
     }
 
     pub fn failed_lately(&self) -> bool {

@@ -38,6 +38,10 @@ trait Backend: Send + Sync {
     /// The most tokens of text that it takes at once.
     fn window(&self) -> usize;
     fn count_tokens(&self, text: &str) -> usize;
+    /// `false` for a script that it cannot read, since all such texts would get the same vector.
+    fn can_read(&self, _text: &str) -> bool {
+        true
+    }
     /// One vector for each text.
     fn run(&self, texts: &[String]) -> Result<Vec<Vec<f32>>>;
 }
@@ -58,13 +62,13 @@ impl Embedder {
 
     /// A sentence model's folder, as Hugging Face lays one out.
     pub fn from_folder(folder: &Path, prefixes: Prefixes) -> Result<Self> {
-        let label = folder.file_name().unwrap_or_default().to_string_lossy();
-        Self::from_files(&label, onnx::Files::read(folder)?, prefixes)
+        Self::from_files(onnx::Files::read(folder)?, prefixes)
             .map_err(|error| ModelError::Unfit(format!("{}: {error}", folder.display())))
     }
 
-    fn from_files(label: &str, files: onnx::Files, prefixes: Prefixes) -> Result<Self> {
-        let identity = files.identity();
+    /// It is named by its files alone, so that moving them embeds nothing again.
+    fn from_files(files: onnx::Files, prefixes: Prefixes) -> Result<Self> {
+        let (label, identity) = (if hub::is_default(&files) { hub::NAME } else { "onnx" }, files.identity());
         Ok(Self::new(label, &identity, onnx::Onnx::load(files)?, prefixes))
     }
 
@@ -78,24 +82,27 @@ impl Embedder {
         &self.name
     }
 
-    /// Of a query that is longer than the model takes, the start counts.
-    pub fn query(&self, text: &str) -> Result<Vec<f32>> {
+    /// Of a query that is longer than the model takes, the start counts. `None` if the model cannot read it.
+    pub fn query(&self, text: &str) -> Result<Option<Vec<f32>>> {
         let start = self.chunks(&self.prefixes.query, text).into_iter().take(1);
-        Ok(self.run(&start.collect::<Vec<_>>())?.remove(0))
+        Ok(self.run(&start.collect::<Vec<_>>())?.pop())
     }
 
-    /// For each entry, a vector for each of its chunks.
+    /// For each entry, a vector for each of its chunks that the model can read.
     pub fn entries(&self, texts: &[String]) -> Result<Vec<Vec<Vec<f32>>>> {
         let chunks: Vec<_> = texts.iter().map(|text| self.chunks(&self.prefixes.entry, text)).collect();
         let mut vectors = self.run(&chunks.concat())?.into_iter();
         Ok(chunks.iter().map(|chunks| vectors.by_ref().take(chunks.len()).collect()).collect())
     }
 
-    /// At least one.
     fn chunks(&self, prefix: &str, text: &str) -> Vec<String> {
         let count = |text: &str| self.backend.count_tokens(text);
         let room = self.backend.window().saturating_sub(count(prefix));
-        chunks::split(text, room, &count).into_iter().map(|chunk| format!("{prefix}{chunk}")).collect()
+        chunks::split(text, room, &count)
+            .into_iter()
+            .filter(|chunk| !chunk.trim().is_empty() && self.backend.can_read(chunk))
+            .map(|chunk| format!("{prefix}{chunk}"))
+            .collect()
     }
 
     /// Unit vectors.

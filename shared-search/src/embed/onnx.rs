@@ -33,7 +33,7 @@ pub struct Files {
     weights: Vec<u8>,
     tokenizer: Vec<u8>,
     /// Of the weights and the tokenizer.
-    digests: [Bytes32; 2],
+    pub digests: [Bytes32; 2],
     window: usize,
     /// The first token's vector stands for the text, rather than the mean of all.
     pools_first: bool,
@@ -144,6 +144,15 @@ impl Backend for Onnx {
 
     fn count_tokens(&self, text: &str) -> usize {
         self.tokenizer.encode_fast(text, false).map_or(text.len(), |encoding| encoding.len())
+    }
+
+    fn can_read(&self, text: &str) -> bool {
+        let unknown = ["[UNK]", "<unk>"].iter().find_map(|token| self.tokenizer.token_to_id(token));
+        let Ok(encoding) = self.tokenizer.encode(text, false) else { return false };
+        let tokens = encoding.get_ids().iter().zip(encoding.get_offsets());
+        let lost: usize =
+            tokens.filter(|(id, _)| Some(**id) == unknown).map(|(_, (start, end))| end - start).sum();
+        lost * 2 < text.len()
     }
 
     fn run(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {

@@ -33,6 +33,7 @@ CREATE TABLE postings (
 CREATE TABLE models (
     model      INTEGER PRIMARY KEY,
     name       TEXT NOT NULL UNIQUE,
+    -- 0 until its first vector.
     dimensions INTEGER NOT NULL,
     -- Every document up to this one has its vectors.
     done       INTEGER NOT NULL

@@ -51,14 +51,13 @@ impl Index {
         Ok(select.query_row([done], |row| row.get::<_, u32>(0))?.into())
     }
 
-    /// Takes the unit vectors of each chunk of what [`Index::unembedded`] gave, in that order.
+    /// Takes the unit vectors of each chunk of what [`Index::unembedded`] gave, in that order. Some may have none.
     pub fn add_vectors(&mut self, name: &str, batch: &[(Doc, Vec<Vec<f32>>)]) -> Result<()> {
-        let Some(first) = batch.iter().find_map(|(_, chunks)| chunks.first()) else { return Ok(()) };
+        let dimensions = batch.iter().find_map(|(_, chunks)| chunks.first()).map_or(0, Vec::len);
         let tx = begin(&self.db, TransactionBehavior::Immediate)?;
-        tx.execute(
-            "INSERT OR IGNORE INTO models (name, dimensions, done) VALUES (?1, ?2, 0)",
-            (name, first.len() as u32),
-        )?;
+        let upsert = "INSERT INTO models (name, dimensions, done) VALUES (?1, ?2, 0)
+             ON CONFLICT (name) DO UPDATE SET dimensions = ?2 WHERE dimensions = 0";
+        tx.execute(upsert, (name, dimensions as u32))?;
         let model = find(&tx, name)?.ok_or(IndexError::Damaged)?;
         for (doc, chunks) in batch {
             let mut bytes = Vec::new();
@@ -71,7 +70,7 @@ impl Index {
             let insert = "INSERT OR IGNORE INTO vectors SELECT ?1, doc, ?3 FROM documents WHERE doc = ?2";
             tx.prepare_cached(insert)?.execute((model.number, doc.0, bytes))?;
         }
-        let last = batch.last().map(|(doc, _)| doc.0);
+        let last = batch.last().map_or(0, |(doc, _)| doc.0);
         tx.execute("UPDATE models SET done = MAX(done, ?2) WHERE model = ?1", (model.number, last))?;
         Ok(tx.commit()?)
     }
@@ -98,7 +97,7 @@ pub(super) struct Matrix {
 impl Matrix {
     /// Raises each document's place in `cosines` to that of its closest chunk.
     pub fn score(&mut self, db: &Connection, name: &str, query: &[f32], cosines: &mut [f32]) -> Result<()> {
-        let Some(model) = find(db, name)? else { return Ok(()) };
+        let Some(model) = find(db, name)?.filter(|model| model.dimensions > 0) else { return Ok(()) };
         model.check(name, query)?;
         self.catch_up(db, &model)?;
         let (query, query_scale) = quantised(query, QUERY_RANGE);
