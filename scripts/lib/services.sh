@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # common.sh sets scratch
-# Sourced after common.sh: installs what tests need, and runs PostgreSQL and SeaweedFS on loopback.
+# Sourced after common.sh: installs what tests need, and runs PostgreSQL, SeaweedFS and a stand-in
+# for Qdrant on loopback.
 
 # PostgreSQL will not run as root, and the user that it runs as instead cannot enter root's home.
 if ((EUID == 0)); then
@@ -24,6 +25,19 @@ provide() {
     touch "$prefix/.installed"
   fi
   PATH="$prefix/bin:$PATH"
+}
+
+# Sets venv to a Python environment with the packages in e2e/qdrant/requirements.txt.
+provide_python() {
+  local stamp
+  venv="$cache/python"
+  stamp=$(cksum <e2e/qdrant/requirements.txt) || return
+  if [[ $stamp != "$(cat "$venv/.installed" 2>/dev/null)" || ! -x $venv/bin/python ]]; then
+    echo "Installing e2e/qdrant/requirements.txt from PyPI into $venv" >&2
+    (umask 022 && python3 -m venv --clear "$venv" >&2 &&
+      "$venv/bin/pip" install -q --disable-pip-version-check -r e2e/qdrant/requirements.txt >&2) || return
+    echo "$stamp" >"$venv/.installed"
+  fi
 }
 
 # free_ports N: that many loopback ports that nothing listens on.
@@ -79,6 +93,18 @@ start_s3() {
   export STYX_TEST_S3_URL=$url
 }
 
+# Sets STYX_TEST_QDRANT_URL to a stand-in's address, unless it already names a real server's gRPC port.
+start_qdrant() {
+  [[ -z ${STYX_TEST_QDRANT_URL:-} ]] || return 0
+  provide_python || return
+  local log="$scratch/qdrant.log" port
+  port=$(free_ports 1) || return
+  "$venv/bin/python" e2e/qdrant/stand_in.py "$port" >"$log" 2>&1 &
+  children+=($!)
+  wait_for "$log" grep -q 'listening on' "$log" || return
+  export STYX_TEST_QDRANT_URL="http://127.0.0.1:$port"
+}
+
 # Installs and builds the local chain, unless nothing in it has changed since.
 build_chain() {
   local stamp
@@ -94,14 +120,26 @@ build_chain() {
   fi
 }
 
+# download_model OWNER/NAME FILE…: puts those files of the model in $cache/NAME, unless they are there.
+download_model() {
+  local name=${1#*/} url="${HF_ENDPOINT:-https://huggingface.co}/$1/resolve/main" file
+  local folder="$cache/$name"
+  for file in "${@:2}"; do
+    [[ -e $folder/$file ]] && continue
+    echo "Downloading $file of $name into $folder" >&2
+    curl -fsSL --retry 3 --create-dirs -o "$folder/$file.part" "$url/$file" || return
+    mv "$folder/$file.part" "$folder/$file" || return
+  done
+}
+
 # Sets STYX_TEST_MODEL to a folder with the default embedding model. The tests check its checksums.
 provide_model() {
-  local folder="$cache/all-MiniLM-L6-v2" hub=${HF_ENDPOINT:-https://huggingface.co} file
-  for file in onnx/model_quantized.onnx tokenizer.json; do
-    [[ -e $folder/$file ]] && continue
-    echo "Downloading $file of all-MiniLM-L6-v2 into $folder" >&2
-    curl -fsSL --retry 3 --create-dirs -o "$folder/$file.part" "$hub/Xenova/all-MiniLM-L6-v2/resolve/main/$file" || return
-    mv "$folder/$file.part" "$folder/$file"
-  done
-  export STYX_TEST_MODEL=$folder
+  download_model Xenova/all-MiniLM-L6-v2 onnx/model_quantized.onnx tokenizer.json || return
+  export STYX_TEST_MODEL="$cache/all-MiniLM-L6-v2"
+}
+
+# Sets STYX_TEST_RERANKER to a folder with a cross-encoder.
+provide_reranker() {
+  download_model cross-encoder/ms-marco-MiniLM-L6-v2 config.json tokenizer.json model.safetensors || return
+  export STYX_TEST_RERANKER="$cache/ms-marco-MiniLM-L6-v2"
 }
