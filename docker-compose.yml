@@ -15,6 +15,7 @@ services:
     restart: unless-stopped
     init: true
     read_only: true
+    volumes: ["models:/models"]
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     # The server gives work under way 35 seconds, and the database 5 more.
@@ -118,6 +119,7 @@ services:
       test: [CMD, bash, -c, "exec 3<>/dev/tcp/127.0.0.1/6334"]
 
 volumes:
+  models:
   postgres:
   qdrant:
   s3:

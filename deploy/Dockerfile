@@ -24,10 +24,13 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates \
     && rm -rf /var/lib/apt/lists/* \
     && groupadd --gid 10001 styx \
-    && useradd --uid 10001 --gid 10001 --no-create-home --home-dir / styx
+    && useradd --uid 10001 --gid 10001 --no-create-home --home-dir / styx \
+    && install -d -o styx /models
 COPY --from=build /styx-server /usr/local/bin/styx-server
 USER 10001:10001
 ENV STYX_LISTEN=0.0.0.0:8402
+# The embedding model is downloaded here when it is first needed.
+ENV HF_HOME=/models
 EXPOSE 8402
 ENTRYPOINT ["styx-server"]
 CMD ["serve"]

@@ -38,6 +38,16 @@ impl Events {
         }
     }
 
+    /// For a second thread, whose tasks would overlap the first one's.
+    pub fn notices_only(&self) -> Self {
+        let all = self.clone();
+        Self(Some(Arc::new(move |event| {
+            if matches!(event, Event::Notice(_)) {
+                all.send(event)
+            }
+        })))
+    }
+
     pub fn notice(&self, text: impl AsRef<str>) {
         self.send(Event::Notice(text.as_ref()));
     }

@@ -29,6 +29,8 @@ mod styx;
 
 mod grimoire;
 
+mod reasoner;
+
 mod home;
 
 mod events;
@@ -39,11 +41,11 @@ pub use error::{Error, ErrorKind, Result};
 pub use events::{Event, Observer, Unit};
 pub use facade::{
     Backup, BackupOptions, Born, Checked, Credential, Credit, Enrolment, Funds, Golem, Init, Owner, Pairing,
-    Profile, Registered, Registration, Rekeyed, Restored, Status, Verification,
+    Profile, Registered, Registration, Rekeyed, Restored, RunOptions, Status, Synced, Verification,
 };
-pub use grimoire::{Entry, Farewell, History, Hit, Imported, Indexed, Recalled};
+pub use grimoire::{Entry, Farewell, Held, History, Hit, Imported, Indexed, Recalled};
 pub use home::{Budget, ModelSettings, Settings};
 /// The ids, amounts and wire types that this crate's calls take and give.
 pub use shared_proto as proto;
 pub use shared_proto::{grimoire::Knowledge, recall::Query};
-pub use styx::{Bought, Delivery, Ether, Mended, Spent, Uploaded, Waiting};
+pub use styx::{Bought, Delivery, Ether, Heard, IndexReport, Mended, Oracle, Spent, Uploaded, Waiting};

@@ -261,6 +261,7 @@ CREATE TABLE vault_entries (
 ) STRICT;
 CREATE UNIQUE INDEX vault_entries_order ON vault_entries (owner, position);
 CREATE INDEX vault_entries_stream ON vault_entries (owner, golem, type, position);
+CREATE INDEX vault_entries_log ON vault_entries (owner, type, position);
 CREATE INDEX vault_entries_expiry ON vault_entries (expires_at) WHERE expires_at IS NOT NULL;
 CREATE UNIQUE INDEX vault_entries_blob ON vault_entries (blob_key) WHERE blob_key IS NOT NULL;
 
@@ -282,3 +283,79 @@ CREATE TABLE loose_blobs (
     condemned INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX loose_blobs_owner ON loose_blobs (owner);
+
+-- The searchable index. The vector store follows these tables, and can be made again from them.
+
+CREATE TABLE search_owners (
+    owner TEXT PRIMARY KEY,
+    -- Random. When it changes, every follower starts again.
+    generation TEXT NOT NULL,
+    -- The last position given to one of its entries. It rises in commit order.
+    head INTEGER NOT NULL,
+    bytes INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE search_entries (
+    owner TEXT NOT NULL,
+    id TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    -- Null once no namespace has it. The row stays, so that followers learn of that.
+    record TEXT,
+    PRIMARY KEY (owner, id)
+) STRICT;
+CREATE UNIQUE INDEX search_entries_order ON search_entries (owner, position);
+
+-- Which namespaces have an entry. Each copy has a life of its own.
+CREATE TABLE search_copies (
+    owner TEXT NOT NULL,
+    id TEXT NOT NULL,
+    -- Empty for the clade's.
+    golem TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    provenance TEXT NOT NULL,
+    generations INTEGER NOT NULL,
+    revision TEXT,
+    promoted INTEGER NOT NULL,
+    -- It lasts as long as one of its golem's bundles does.
+    linked INTEGER NOT NULL,
+    expires_at INTEGER,
+    PRIMARY KEY (owner, id, golem)
+) STRICT;
+CREATE INDEX search_copies_order ON search_copies (owner, golem, position);
+CREATE INDEX search_copies_expiry ON search_copies (expires_at) WHERE expires_at IS NOT NULL;
+
+CREATE TABLE search_vectors (
+    owner TEXT NOT NULL,
+    id TEXT NOT NULL,
+    model TEXT NOT NULL,
+    chunks BLOB NOT NULL,
+    PRIMARY KEY (owner, id, model)
+) STRICT;
+
+-- Each entry up to the position `done` has its vectors from the model.
+CREATE TABLE search_models (
+    owner TEXT NOT NULL,
+    model TEXT NOT NULL,
+    done INTEGER NOT NULL,
+    PRIMARY KEY (owner, model)
+) STRICT;
+
+-- Those that await feedback.
+CREATE TABLE augments (
+    id TEXT PRIMARY KEY,
+    owner TEXT NOT NULL,
+    golem TEXT,
+    at INTEGER NOT NULL,
+    judged INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX augments_age ON augments (at);
+
+CREATE TABLE activity (
+    owner TEXT NOT NULL,
+    day TEXT NOT NULL,
+    -- Empty for the owner, and for the clade.
+    golem TEXT NOT NULL,
+    name TEXT NOT NULL,
+    amount INTEGER NOT NULL,
+    PRIMARY KEY (owner, day, golem, name)
+) STRICT;

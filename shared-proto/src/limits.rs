@@ -14,6 +14,10 @@ pub const MAX_IMPORT_LINE_BYTES: usize = 1 << 20;
 pub const MAX_RECORD_BYTES: usize = 2 << 20;
 /// A search query.
 pub const MAX_QUERY_BYTES: usize = 4 << 10;
+/// Entries in one request to index, and that request's body.
+pub const MAX_BATCH_ENTRIES: usize = 256;
+pub const MAX_BATCH_BYTES: usize = 8 << 20;
+
 /// Items in one page of a list.
 pub const MAX_PAGE: u32 = 200;
 /// Levels of nesting in users' JSON.

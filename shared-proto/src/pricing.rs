@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{money::Usdc, time::days};
+use crate::{money::Usdc, sealed::ObjectType, time::days};
 
 /// After it expires, an entry can still be extended for this long. Then it is deleted.
 pub const GRACE: Duration = days(30);
@@ -65,6 +65,8 @@ pub struct VaultPrices {
     pub base_30d: Usdc,
     pub base_90d: Usdc,
     pub base_365d: Usdc,
+    /// In place of those, to append a delta or a clade batch, or to renew a delta.
+    pub base_log: Usdc,
     /// Added for each 10^9 bytes and day, rounded up to a millionth.
     pub per_gb_day: Usdc,
 }
@@ -75,6 +77,7 @@ impl VaultPrices {
         base_30d: Usdc::from_micros(2_000),
         base_90d: Usdc::from_micros(3_000),
         base_365d: Usdc::from_micros(5_000),
+        base_log: Usdc::from_micros(500),
         per_gb_day: Usdc::from_micros(2_000),
     };
 
@@ -83,8 +86,18 @@ impl VaultPrices {
         base_30d: Usdc::ZERO,
         base_90d: Usdc::ZERO,
         base_365d: Usdc::ZERO,
+        base_log: Usdc::ZERO,
         per_gb_day: Usdc::ZERO,
     };
+
+    /// The prices of appending or renewing an object of this type.
+    pub fn of(self, object_type: ObjectType) -> Self {
+        if !object_type.is_logged() {
+            return self;
+        }
+        let base = self.base_log;
+        Self { base_7d: base, base_30d: base, base_90d: base, base_365d: base, ..self }
+    }
 
     pub fn price(&self, ttl: Ttl, bytes: u64) -> Usdc {
         let base = match ttl {
@@ -96,6 +109,33 @@ impl VaultPrices {
         let byte_days = u128::from(bytes) * u128::from(ttl.days());
         let storage = byte_days.saturating_mul(self.per_gb_day.micros().into()).div_ceil(BYTES_PER_GB);
         base.saturating_add(Usdc::from_micros(storage.try_into().unwrap_or(u64::MAX)))
+    }
+}
+
+/// A server's prices for its searchable index.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct RecallPrices {
+    /// To index one entry.
+    pub index: Usdc,
+    /// The same, for each in a batch of ten or more.
+    pub index_in_bulk: Usdc,
+    pub query: Usdc,
+}
+
+impl RecallPrices {
+    pub const STANDARD: Self = Self {
+        index: Usdc::from_micros(1_000),
+        index_in_bulk: Usdc::from_micros(100),
+        query: Usdc::from_micros(2_000),
+    };
+    pub const FREE: Self = Self { index: Usdc::ZERO, index_in_bulk: Usdc::ZERO, query: Usdc::ZERO };
+    /// The least entries that are priced in bulk.
+    pub const BULK: u64 = 10;
+
+    pub fn of_batch(&self, entries: u64) -> Usdc {
+        let each = if entries >= Self::BULK { self.index_in_bulk } else { self.index };
+        Usdc::from_micros(each.micros().saturating_mul(entries))
     }
 }
 

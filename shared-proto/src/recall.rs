@@ -101,22 +101,37 @@ impl Filter {
     }
 }
 
-/// Both are JSON text. Numbers are compared as written, so that no digit of a large one is lost.
+/// Both are JSON text.
 fn holds(held: &str, wanted: &str) -> bool {
-    let plain = |json: &str| serde_json::from_str::<String>(json).unwrap_or_else(|_| json.into());
-    let items = serde_json::from_str::<Vec<&serde_json::value::RawValue>>(held).unwrap_or_default();
-    items.iter().map(|item| item.get()).chain([held]).any(|value| plain(value) == plain(wanted))
+    plain_values(held).contains(&plain(wanted))
+}
+
+/// A value of metadata as a filter compares it. Numbers stay as written, so that no digit of a large one is lost.
+#[doc(hidden)]
+pub fn plain(json: &str) -> String {
+    serde_json::from_str(json).unwrap_or_else(|_| json.into())
+}
+
+/// All that a value matches: itself and, if it is a list, its items.
+#[doc(hidden)]
+pub fn plain_values(json: &str) -> Vec<String> {
+    let items = serde_json::from_str::<Vec<&serde_json::value::RawValue>>(json).unwrap_or_default();
+    items.iter().map(|item| item.get()).chain([json]).map(plain).collect()
 }
 
 /// What a score is made of. `docs/recall.md` gives the formula.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct ScoreParts {
     /// BM25.
     pub keyword: f32,
     /// The cosine of the entry's closest chunk. `None` if there is no model, or it cannot read the query.
     pub meaning: Option<f32>,
-    /// Those two, fused: 1 for an entry that is the best by both.
+    /// A cross-encoder's judgement, from 0 for the worst that it saw to 1 for the best.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rerank: Option<f32>,
+    /// Those, fused: 1 for an entry that is the best by each.
     pub semantic: f32,
     pub temporal: f32,
     pub quality: f32,
@@ -130,6 +145,7 @@ impl Default for ScoreParts {
         Self {
             keyword: 0.0,
             meaning: None,
+            rerank: None,
             semantic: 0.0,
             temporal: 1.0,
             quality: 1.0,

@@ -1,7 +1,10 @@
 //! Search, as both the golem and the server do it. Internal to Styx: its API may change in any version.
 
+pub mod bm25;
 pub mod embed;
+pub mod fusion;
 pub mod index;
 pub mod rank;
-mod tokeniser;
+pub mod rerank;
+pub mod tokeniser;
 pub mod web;

@@ -1,6 +1,6 @@
 //! Turns text into terms. There is no query syntax: every character is plain text.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
@@ -19,7 +19,7 @@ const STOP_WORDS: &[&str] = &[
     "whom", "why", "will", "with", "would", "you", "your",
 ];
 
-pub(crate) struct Tokeniser {
+pub struct Tokeniser {
     stemmer: Stemmer,
     stems: HashMap<String, String>,
 }
@@ -61,8 +61,27 @@ impl Tokeniser {
         }
     }
 
+    /// How often each term stands in `texts`, and how many of their terms are not stop words.
+    pub fn count(&mut self, texts: &[&str]) -> (BTreeMap<String, u32>, u32) {
+        let (mut repeats, mut length) = (BTreeMap::<String, u32>::new(), 0);
+        for text in texts {
+            self.terms(text, &mut |term, stop| {
+                length += u32::from(!stop);
+                *repeats.entry(term.into()).or_default() += 1;
+            });
+        }
+        (repeats, length)
+    }
+
+    /// The terms that are not stop words, in their order: what a query has in common with its rewordings.
+    pub fn gist(&mut self, query: &str) -> Vec<String> {
+        let mut gist = Vec::new();
+        self.terms(query, &mut |term, stop| gist.extend((!stop).then(|| term.to_owned())));
+        gist
+    }
+
     /// Each once. Stop words count only in a query that has nothing else.
-    pub(crate) fn query_terms(&mut self, query: &str) -> Vec<String> {
+    pub fn query_terms(&mut self, query: &str) -> Vec<String> {
         let (mut telling, mut stops) = (Vec::new(), Vec::new());
         self.terms(query, &mut |term, stop| {
             if stop { &mut stops } else { &mut telling }.push(term.to_owned());

@@ -57,6 +57,16 @@ pub async fn start(tx: &mut Tx, kind: &str, key: &str, now: Timestamp) -> Result
     push(tx, kind, key, now).await
 }
 
+/// Like [`start`], but leaves a job that is there to its own time, unless it was given up.
+pub async fn start_if_missing(tx: &mut Tx, kind: &str, key: &str, now: Timestamp) -> Result<()> {
+    let insert = sql("INSERT INTO jobs (kind, key, run_at) VALUES ($1, $2, $3)
+                      ON CONFLICT (kind, key) DO UPDATE SET run_at = $3, attempts = 0, given_up = 0 WHERE jobs.given_up = 1");
+    if insert.bind(kind).bind(key).bind(now).run(tx).await? == 1 {
+        tx.wake_workers();
+    }
+    Ok(())
+}
+
 /// How many jobs are overdue by more than a lease, and how many were given up.
 pub async fn backlog(db: &Db, now: Timestamp) -> Result<(u64, u64)> {
     let select = sql("SELECT (SELECT COUNT(*) FROM jobs WHERE given_up = 0 AND run_at < $1) AS late,

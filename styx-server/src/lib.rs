@@ -8,6 +8,10 @@ pub mod cli;
 
 pub mod app;
 
+mod recall;
+
+mod clade;
+
 mod vault;
 
 mod treasury;

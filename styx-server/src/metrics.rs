@@ -37,7 +37,7 @@ static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
     for state in ["settled", "credited", "unknown", "refused", "failed", "reversed"] {
         metrics.payments.get_or_create(&vec![("state", state.into())]).inc_by(0);
     }
-    for service in ["facilitator", "rpc", "redis"] {
+    for service in ["facilitator", "rpc", "redis", "qdrant"] {
         metrics.upstream.get_or_create(&vec![("service", service.into()), outcome(false)]).inc_by(0);
     }
     metrics
@@ -77,7 +77,7 @@ pub fn render(readings: &[Reading]) -> String {
     registry.register("job_runs", "Runs of jobs", METRICS.jobs.clone());
     registry.register(
         "upstream_calls",
-        "Calls to the facilitator, the RPC and Redis",
+        "Calls to the facilitator, the RPC, Redis and Qdrant",
         METRICS.upstream.clone(),
     );
     for (name, help, value) in readings {

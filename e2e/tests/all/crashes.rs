@@ -37,7 +37,7 @@ fn kill_at_each_step(stack: Stack, size: usize, credit: Usdc) -> u64 {
         if !survived {
             assert_eq!(doomed.process.wait().unwrap().code(), Some(137));
             world.assert_audit_is_clean();
-            delivery = ada.sync(None).unwrap();
+            delivery = ada.flush(None).unwrap();
         }
         // One that survived is killed right after it acknowledged.
         drop(doomed);

@@ -62,6 +62,8 @@ fn the_servers_modules_import_downward() {
         &[
             "cli",
             "app",
+            "recall",
+            "clade",
             "vault",
             "treasury",
             "payments",
@@ -79,7 +81,7 @@ fn the_servers_modules_import_downward() {
 
 #[test]
 fn the_golems_modules_import_downward() {
-    check("golem-agent", &["cli", "facade", "styx", "grimoire", "home", "events", "error"]);
+    check("golem-agent", &["cli", "facade", "styx", "grimoire", "reasoner", "home", "events", "error"]);
 }
 
 #[test]

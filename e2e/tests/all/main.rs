@@ -4,11 +4,15 @@
 mod support;
 
 mod accounts;
+mod augment;
 mod blobs;
 mod chain;
+mod clade;
 mod cli;
+mod convergence;
 mod crashes;
 mod damage;
+mod deltas;
 mod identity;
 mod layers;
 mod legacy;
@@ -19,8 +23,11 @@ mod queue;
 mod recall;
 mod rekey;
 mod rights;
+mod searchable;
 mod secrecy;
 mod server;
 mod spending;
+mod strategy;
 mod vault;
+mod vector_stores;
 mod withdrawals;

@@ -153,6 +153,24 @@ fn texts_sent(site: &Site) -> Vec<String> {
 }
 
 #[test]
+fn an_heir_embeds_only_what_its_bundle_had_no_vectors_for() {
+    let (site, (world, ada)) = (endpoint(&Arc::new(AtomicUsize::new(384))), knowing(&FACTS[..2]));
+    let with_model = |cli: Cli| cli.with("GOLEM_EMBEDDINGS_URL", &site.url).with("GOLEM_MODEL", "small");
+    let ada = with_model(ada);
+    let fees = ada.json(&["recall", "fees"])["hits"][0]["id"].take();
+    ada.text(&["edit", fees.as_str().unwrap(), "--content", "Fees have changed"]);
+    ada.text(&["backup"]);
+    site.take();
+    // Bo never searches, and hands them on all the same.
+    for (name, predecessor) in [("bo", "ada"), ("cy", "bo")] {
+        world.cli(name).text(&["init", "--owner-key", "alice.key", "--name", name, "--inherit", predecessor]);
+        world.cli(name).text(&["backup"]);
+    }
+    assert_eq!(contents(&with_model(world.cli("cy")).json(&["recall", "music"])), [FACTS[1]]);
+    assert_eq!(texts_sent(&site), ["Fees have changed", "music"]);
+}
+
+#[test]
 fn each_entry_is_embedded_once_for_each_model() {
     let state = Arc::new(AtomicUsize::new(384));
     let ((_world, ada), site) = (knowing(&FACTS), endpoint(&state));

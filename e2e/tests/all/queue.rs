@@ -32,7 +32,8 @@ fn a_golem_can_be_born_live_and_die_while_styx_is_down() {
     ada.fails(&["die"], 75, &["2 uploads wait"]);
 
     wire.set_down(false);
-    assert_eq!(ada.json(&["sync"])["uploaded"].as_array().unwrap().len(), 2);
+    // With a batch for its siblings.
+    assert_eq!(ada.json(&["sync"])["uploaded"].as_array().unwrap().len(), 3);
     assert_eq!(ada.json(&["status"])["backed_up"], true);
     assert_eq!(std::fs::read_dir(world.path("ada/queue")).unwrap().count(), 0);
     assert_eq!(world.cli("bo").json(&["init", "--inherit", "ada"])["inherited"]["entries"], 2);
@@ -122,7 +123,7 @@ fn a_file_left_in_the_queue_goes_along_only_within_the_daily_budget() {
     let status = ada.json(&["status"]);
     assert!(status["backed_up"] == true && status["warnings"].to_string().contains("`daily` budget"));
     ada.text(&["vault", "cancel", status["waiting"][0]["id"].as_str().unwrap()]);
-    assert_eq!(ada.text(&["sync"]).trim(), "Nothing is waiting.");
+    assert_eq!(ada.text(&["sync"]).trim(), "All is up to date.");
 }
 
 #[test]

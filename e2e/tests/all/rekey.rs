@@ -96,7 +96,7 @@ fn a_new_wallet_takes_the_account_and_its_credit(stack: Stack) {
     bo.remember(Knowledge::new("born offline")).unwrap();
     assert_eq!(bo.backup(BackupOptions::default()).unwrap().delivery.waiting.len(), 1);
     let bo = Golem::open(world.settings("bo")).unwrap();
-    assert_eq!(bo.sync(None).unwrap().uploaded.len(), 1);
+    assert_eq!(bo.flush(None).unwrap().uploaded.len(), 1);
     assert!(ada.verify(Some(bo.name())).unwrap().problems.is_empty());
     assert_eq!(bo.verify(Some(ada.name())).unwrap().checked[0].entry.id, bundle.id);
 

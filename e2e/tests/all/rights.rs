@@ -48,6 +48,18 @@ const ROUTES: &[(&str, [u16; 4])] = &[
     ("GET /v1/styx/credit", [401, 200, 200, 200]),
     ("POST /v1/styx/credit", [402; 4]),
     ("POST /v1/styx/entries", [402, 403, 400, 402]),
+    ("POST /v1/styx/deltas", [402, 403, 400, 400]),
+    ("POST /v1/styx/clade/log", [402, 403, 400, 400]),
+    ("GET /v1/styx/clade/log", [401, 200, 200, 200]),
+    ("POST /v1/styx/entries/batch", [402, 403, 402, 402]),
+    ("GET /v1/styx/index", [401, 200, 200, 200]),
+    ("GET /v1/styx/index/entries", [401, 200, 200, 200]),
+    ("POST /v1/styx/index/remove", [401, 200, 200, 200]),
+    ("GET /v1/styx/query", [402; 4]),
+    ("POST /internal/styx/augment", [401, 403, 403, 402]),
+    ("POST /internal/oracle/augment", [401, 403, 403, 402]),
+    ("POST /internal/styx/feedback", [401, 404, 404, 404]),
+    ("GET /v1/styx/activity", [401, 200, 200, 200]),
     ("GET /v1/styx/entries", [401, 200, 200, 200]),
     ("GET /v1/styx/entries/latest", [401, 404, 404, 200]),
     ("GET /v1/styx/entries/{id}", [401, 404, 404, 200]),
@@ -127,6 +139,7 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
         } else {
             path
         };
+        let path = path.replace("/query", "/query?q=alice");
         let call = api.call(
             method,
             &path.replace("{golem}", "{address}").replace("{address}", &entry.golem.to_string()),
@@ -145,7 +158,13 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
             "allowance" => call.json(&json!({ "allowance": "0" })),
             "renewal" => call.json(&json!({ "renew": false })),
             "credit" => call.json(&json!({ "amount": "1000000" })),
-            "entries" => call.body(sealed.clone()),
+            "entries" | "deltas" | "log" => call.body(sealed.clone()),
+            "batch" => call.json(&json!({ "entries": [{ "content": "planted" }] })),
+            "remove" => call.json(&json!({ "ids": [entry.id] })),
+            "augment" => {
+                call.json(&json!({ "query": "alice", "owner": current.owner, "golem": entry.golem }))
+            }
+            "feedback" => call.json(&json!({ "id": entry.sha256, "used": true })),
             _ => call,
         };
         call.header("styx-max-charge", "0").send()

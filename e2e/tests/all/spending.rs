@@ -69,11 +69,11 @@ fn however_often_an_upload_is_signed_for_it_can_be_collected_once() {
     assert!(ada.backup(BackupOptions::default()).unwrap().delivery.obstacle.is_some());
     let counted = ada.budget().unwrap().1.backups;
     assert!(
-        counted > usdc("0") && ada.sync(None).unwrap().obstacle.is_some(),
+        counted > usdc("0") && ada.flush(None).unwrap().obstacle.is_some(),
         "the refused payment is still good"
     );
     world.skip(Duration::from_secs(600));
-    assert_eq!(ada.sync(None).unwrap().uploaded[0].cost, counted);
+    assert_eq!(ada.flush(None).unwrap().uploaded[0].cost, counted);
 
     let requests = String::from_utf8_lossy(&proxy.seen()).into_owned();
     let headers = requests.split("payment-signature: ").skip(1).map(|rest| rest.lines().next().unwrap());
@@ -96,10 +96,10 @@ fn a_golem_tops_up_within_its_budget_so_that_its_backup_outlives_it() {
 
     let ada = world.budget("ada", "");
     assert!(
-        ada.sync(Some(usdc("1"))).unwrap().topped_up.is_none(),
+        ada.flush(Some(usdc("1"))).unwrap().topped_up.is_none(),
         "a cap leaves out all that was not asked for"
     );
-    assert_eq!(ada.sync(None).unwrap().topped_up.unwrap().cost, usdc("0.1"));
+    assert_eq!(ada.flush(None).unwrap().topped_up.unwrap().cost, usdc("0.1"));
     let bundle = world.learn_and_back_up(&ada, "paid from credit");
     assert!(credit() < usdc("0.1") && ada.budget().unwrap().1.daily == usdc("0.1"));
     for _ in 0..5 {

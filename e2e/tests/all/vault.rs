@@ -203,7 +203,7 @@ fn only_the_newest_bundle_and_its_deltas_are_renewed(stack: Stack) {
     world.pass(days(3));
     let expired = || entries.each_ref().map(|entry| get(&world, entry).expired);
     assert_eq!(expired(), [true, true, false, false, true]);
-    assert_eq!(as_ada(&world).credit(), usdc("0.997998"));
+    assert_eq!(as_ada(&world).credit(), usdc("0.998498"));
 
     // Deltas are renewed only within the golem's allowance, and what the owner pins is renewed regardless.
     world.owner().set_allowance(&"ada".parse().unwrap(), usdc("0")).unwrap();

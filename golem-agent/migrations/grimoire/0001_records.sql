@@ -1,5 +1,6 @@
 -- Each `record` is a line of the record format, so a bundle is a copy and unknown fields survive.
 -- Each `change` is the value of replica.change when the row was last written.
+-- A row is `unshared` from when this golem writes it until it is seen in the clade's log.
 
 CREATE TABLE replica (
     only_row   INTEGER PRIMARY KEY CHECK (only_row = 1),
@@ -20,9 +21,13 @@ CREATE TABLE entries (
     change    INTEGER NOT NULL,
     -- If 1, the record is a tombstone.
     forgotten INTEGER NOT NULL,
+    -- If 1, it is kept from siblings: it is local, or has yet to pass its gate.
+    private INTEGER NOT NULL,
+    unshared INTEGER NOT NULL,
     record    TEXT NOT NULL
 ) STRICT;
 CREATE INDEX entries_change ON entries (change, forgotten);
+CREATE INDEX entries_unshared ON entries (place) WHERE unshared = 1 AND private = 0;
 
 -- Records that never change, and so merge as a set: edits, validations, confidence history, activations,
 -- playbook versions, testaments, and types that this version does not know.
@@ -33,6 +38,30 @@ CREATE TABLE facts (
     entry  BLOB,
     change INTEGER NOT NULL,
     record TEXT NOT NULL,
+    unshared INTEGER NOT NULL,
     PRIMARY KEY (type, key)
 ) STRICT;
 CREATE INDEX facts_entry ON facts (entry) WHERE entry IS NOT NULL;
+CREATE INDEX facts_change ON facts (change);
+CREATE INDEX facts_unshared ON facts (entry) WHERE unshared = 1 AND entry IS NOT NULL;
+
+-- How far this copy has got with Styx, as JSON. It commits with the records that it speaks of, and is not
+-- backed up.
+CREATE TABLE notes (
+    name TEXT PRIMARY KEY,
+    json TEXT NOT NULL
+) STRICT;
+
+-- How each entry stands with Styx's searchable index. It is not backed up.
+CREATE TABLE searchable (
+    id BLOB PRIMARY KEY,
+    -- The revision that the index should have, and the one that it may have. Null is none.
+    wanted TEXT,
+    sent TEXT,
+    -- Of the text that the verdict is about.
+    digest BLOB,
+    -- 'open' has passed the rules, and waits for the Reasoner.
+    verdict TEXT NOT NULL CHECK (verdict IN ('open', 'cleared', 'held')),
+    reason TEXT
+) STRICT;
+CREATE INDEX searchable_due ON searchable (id) WHERE wanted IS NOT sent;

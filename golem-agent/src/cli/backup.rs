@@ -14,8 +14,7 @@ use crate::{Backup, BackupOptions, Delivery, Error, Farewell, Golem, Restored, R
 pub enum Command {
     /// Encrypt the Grimoire and upload it to the Vault, unless nothing has changed
     Backup(UploadArgs),
-    /// Upload whatever waits in the queue
-    Sync(SpendArgs),
+
     /// Download and decrypt every backup, and name any that would not restore
     Verify {
         /// Whose backups; this golem's by default
@@ -77,7 +76,11 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
         }
         Command::Die { cause, advice, recommend, upload } => {
             let farewell = Farewell { cause, advice, recommendation: recommend };
-            let (name, backup) = (golem.name(), golem.die(farewell, upload.into())?);
+            let options = BackupOptions::from(upload);
+            let (name, backup) = (golem.name(), golem.die(farewell, options)?);
+            if backup.delivery.obstacle.is_none() {
+                super::sync::tell_siblings(golem, &backup.delivery, options.max_spend);
+            }
             let next = match backup.delivery.obstacle {
                 None => format!("In a new GOLEM_HOME, `golem init --inherit {name}` makes its successor."),
                 Some(_) => "Keep this home until `golem sync` has uploaded its legacy.".into(),
@@ -85,7 +88,7 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
             let describe = |backup: &Backup| format!("{name} has died.\n{}{next}", describe_backup(backup));
             out.outcome(&backup, undelivered(&backup.delivery), describe)
         }
-        Command::Sync(SpendArgs { max_spend }) => report(&golem.sync(max_spend)?, out),
+
         Command::Verify { golem: name } => {
             let found = golem.verify(name.as_ref())?;
             let failure = (!found.problems.is_empty()).then(|| failed(found.problems.join("\n       ")));
@@ -98,7 +101,7 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
 }
 
 /// A backup that is only queued is a failure, so that `golem backup && rm -r` cannot lose it.
-fn undelivered(delivery: &Delivery) -> Option<Error> {
+pub fn undelivered(delivery: &Delivery) -> Option<Error> {
     let obstacle = delivery.obstacle.clone()?;
     Some(match delivery.waiting.len() as u64 {
         0 => obstacle,
@@ -120,7 +123,7 @@ pub fn kept_until(entry: &VaultEntry) -> String {
     entry.expires_at.map_or("kept for good".into(), |expiry| format!("kept until {}", expiry.day()))
 }
 
-fn describe_delivery(delivery: &Delivery) -> String {
+pub fn describe_delivery(delivery: &Delivery) -> String {
     let uploaded = delivery.uploaded.iter().map(|uploaded| {
         let (entry, cost) = (&uploaded.value, usdc(uploaded.cost, uploaded.play_money));
         format!(
@@ -152,9 +155,11 @@ fn describe_backup(backup: &Backup) -> String {
 }
 
 pub fn describe_restored(verb: &str, restored: &Restored) -> String {
-    let Restored { golem, from, entries, generation, skipped, warnings } = restored;
+    let Restored { golem, from, entries, deltas, gaps, generation, skipped, warnings } = restored;
+    let deltas =
+        if *deltas > 0 { format!(" and {}", count(*deltas, "delta", "deltas")) } else { String::new() };
     let mut text = format!(
-        "{verb} {} from {golem}'s {} of {} ({}). This is generation {generation}.",
+        "{verb} {} from {golem}'s {} of {} ({}){deltas}. This is generation {generation}.",
         count(*entries, "entry", "entries"),
         from.object_type,
         when(from.created_at),
@@ -166,7 +171,7 @@ pub fn describe_restored(verb: &str, restored: &Restored) -> String {
             better.entry.object_type, better.entry.id
         );
     }
-    warnings.iter().fold(text, |text, warning| format!("{text}\nWarning: {warning}."))
+    gaps.iter().chain(warnings).fold(text, |text, warning| format!("{text}\nWarning: {warning}."))
 }
 
 fn describe_verification(found: &Verification) -> String {

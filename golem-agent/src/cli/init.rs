@@ -26,6 +26,9 @@ pub struct Args {
     #[arg(long, conflicts_with = "inherit")]
     empty: bool,
 
+    /// Opt in to the searchable index: Styx may read the entries that pass the strategy filter, to search them
+    #[arg(long)]
+    searchable: bool,
     /// Use no owner's key here; print a request for the owner to approve on another machine
     #[arg(long, conflicts_with_all = ["owner_key", "recovery_code", "envelope", "invite"])]
     pair: bool,
@@ -75,9 +78,18 @@ pub fn enrol(args: EnrolArgs, settings: Settings, out: &Output) -> Result<()> {
 }
 
 pub fn run(args: Args, settings: Settings, out: &Output) -> Result<()> {
-    let Args { name, owner, inherit, empty, pair, envelope, invite, agent_id } = args;
-    let options =
-        Init { name, owner: owner.given()?, pair, envelope, inherit, empty, invitation: invite, agent_id };
+    let Args { name, owner, inherit, empty, searchable, pair, envelope, invite, agent_id } = args;
+    let options = Init {
+        name,
+        owner: owner.given()?,
+        pair,
+        envelope,
+        inherit,
+        empty,
+        searchable,
+        invitation: invite,
+        agent_id,
+    };
     out.result(&Golem::init(settings, options)?.1, describe)
 }
 

@@ -25,6 +25,9 @@ pub enum Command {
         /// How the golem came by it: self, probe, dream, backtested, synthetic or replicant
         #[arg(long, default_value = "self")]
         source: Provenance,
+        /// Share it only once its confidence reaches its kind's gate, such as 0.6 for an insight
+        #[arg(long)]
+        gated: bool,
         #[command(flatten)]
         fields: Fields,
     },
@@ -40,7 +43,7 @@ pub enum Command {
         #[arg(long, default_value = "edited")]
         reason: String,
     },
-    /// Delete an entry
+    /// Delete an entry, here and, after a sync, from siblings and the searchable index
     Forget { id: EntryId },
     /// Record that experience bore an entry out, or did not
     Validate {
@@ -96,6 +99,12 @@ pub struct Fields {
     /// A JSON object of your own
     #[arg(long, value_name = "JSON")]
     metadata: Option<Metadata>,
+    /// Keep it from siblings and from the searchable index; it is still backed up
+    #[arg(long)]
+    local: bool,
+    /// Undo --local
+    #[arg(long, conflicts_with = "local")]
+    shared: bool,
 }
 
 impl Fields {
@@ -105,6 +114,7 @@ impl Fields {
         knowledge.confidence = self.confidence.unwrap_or(knowledge.confidence);
         knowledge.decay_class = self.decay_class.unwrap_or(knowledge.decay_class);
         knowledge.status = self.status.unwrap_or(knowledge.status);
+        knowledge.local = self.local || (knowledge.local && !self.shared);
         if !self.tags.is_empty() {
             knowledge.tags = self.tags;
         }
@@ -127,12 +137,13 @@ pub fn not_an_option(text: &str) -> std::result::Result<String, &'static str> {
 
 pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
     match command {
-        Command::Remember { mut text, source, fields } => {
+        Command::Remember { mut text, source, gated, fields } => {
             if text == "-" {
                 text =
                     read_all(io::stdin(), MAX_TEXT_BYTES).at(Path::new("standard input"))?.trim_end().into();
             }
             let mut knowledge = Knowledge::new(text);
+            knowledge.gated = gated;
             fields.apply(&mut knowledge);
             out.result(&golem.remember_from(source, knowledge)?, |entry| entry.id.to_string())
         }

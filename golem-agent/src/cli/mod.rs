@@ -7,12 +7,14 @@ mod credit;
 mod init;
 mod memory;
 mod money;
+mod oracle;
 mod output;
 mod owner;
 mod progress;
 mod recall;
 mod show;
 mod status;
+mod sync;
 mod vault;
 
 use std::process::ExitCode;
@@ -60,6 +62,10 @@ enum Command {
     #[command(flatten)]
     Show(show::Command),
     #[command(flatten)]
+    Sync(sync::Command),
+    #[command(flatten)]
+    Oracle(oracle::Command),
+    #[command(flatten)]
     Backup(backup::Command),
     /// Show what the golem knows, whether that is backed up, and what it can pay
     Status,
@@ -104,6 +110,8 @@ fn run(command: Command, out: &Output) -> Result<()> {
         Command::Memory(command) => memory::run(command, &Golem::open(settings)?, out),
         Command::Recall(command) => recall::run(command, &Golem::open(settings)?, out),
         Command::Show(command) => show::run(command, &Golem::open(settings)?, out),
+        Command::Sync(command) => sync::run(command, &Golem::open(settings)?, out),
+        Command::Oracle(command) => oracle::run(command, &Golem::open(settings)?, out),
         Command::Backup(command) => backup::run(command, &Golem::open(settings)?, out),
         Command::Status => status::run(&Golem::open(settings)?, out),
         Command::Vault(command) => vault::run(command, &Golem::open(settings)?, out),

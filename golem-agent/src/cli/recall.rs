@@ -1,23 +1,24 @@
 //! The commands that search the Grimoire.
 
-use std::{
-    fs::File,
-    path::{Path, PathBuf},
-};
+use std::{fs::File, path::PathBuf};
 
+use serde::Serialize;
 use shared_proto::{
-    grimoire::{Kind, Metadata, Regime, Status},
+    api::{Answer, Found},
+    grimoire::{Kind, Metadata, Provenance, Regime, Status},
+    ids::EntryId,
     limits::{MAX_PAGE, MAX_QUERY_BYTES},
     recall::{Filter, Ranking, ScoreParts},
     time::Timestamp,
 };
 
 use super::{
+    backup::SpendArgs,
     memory::{not_an_option, or_stdin},
-    output::{Output, count, indented, tell},
+    output::{Output, count, indented, tell, usdc},
 };
 use crate::{
-    Golem, Hit, Indexed, Knowledge, Query, Recalled, Result,
+    Bought, Error, Golem, Hit, Indexed, Knowledge, Query, Recalled, Result,
     error::AtPath,
     home::text::{Lines, decoded},
 };
@@ -48,9 +49,14 @@ pub struct Args {
     /// The most hits to give
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=MAX_PAGE.into()))]
     limit: u32,
-    /// Where to look
-    #[arg(long, value_name = "SOURCE", default_value = "local", value_parser = ["local"])]
+    /// Where to look: this golem's Grimoire, or Styx's searchable index, which reads the query and charges for it
+    #[arg(long, value_name = "SOURCE", default_value = "local", value_parser = ["local", "styx"])]
     from: String,
+    /// With --from styx: have the server's cross-encoder, if it has one, judge the best 20 again
+    #[arg(long)]
+    rerank: bool,
+    #[command(flatten)]
+    spend: SpendArgs,
     /// Boost the entries that name this state of the market: bull, bear, sideways, high_vol, low_vol or crisis
     #[arg(long)]
     regime: Option<Regime>,
@@ -108,40 +114,91 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
     };
     let mut query = Query::new(args.query.unwrap_or_default(), args.limit as usize);
     (query.filter, query.regime, query.ranking) = (args.filter.into(), args.regime, args.ranking);
-    match args.queries {
-        Some(file) => recall_each(golem, &file, query),
-        None => out.result(&golem.search(&query)?, describe_hits),
+    let lines = args
+        .queries
+        .map(|path| {
+            File::open(or_stdin(&path))
+                .at(&path)
+                .map(|file| (Lines::new(decoded(file), MAX_QUERY_BYTES), path))
+        })
+        .transpose()?;
+    if args.from == "local" {
+        if args.rerank {
+            return Err(Error::invalid("--rerank is the server's work").hint("add --from styx"));
+        }
+        let Some((mut lines, path)) = lines else {
+            return out.result(&golem.search(&query)?, describe_local);
+        };
+        while let Some(line) = lines.next().at(&path)? {
+            query.text = line.into();
+            print_line(&golem.search(&query)?)?;
+        }
+        return Ok(());
     }
+    query.validate()?;
+    let oracle = golem.oracle(args.spend.max_spend)?;
+    let Some((mut lines, path)) = lines else {
+        return out.result(&oracle.search(&query, args.rerank)?, describe_answer);
+    };
+    // All are read first, so that a bad line or the cap is found before any is paid for.
+    let mut texts = Vec::new();
+    while let Some(line) = lines.next().at(&path)? {
+        texts.push(line.to_owned());
+    }
+    oracle.check_cap(texts.iter().filter(|text| !text.trim().is_empty()).count() as u64)?;
+    texts.into_iter().try_for_each(|text| {
+        query.text = text;
+        print_line(&oracle.search(&query, args.rerank)?)
+    })
 }
 
 /// An empty line gets an empty answer, so that line n of the output answers line n of the file.
-fn recall_each(golem: &Golem, path: &Path, mut query: Query) -> Result<()> {
-    let mut lines = Lines::new(decoded(File::open(or_stdin(path)).at(path)?), MAX_QUERY_BYTES);
-    while let Some(line) = lines.next().at(path)? {
-        query.text = line.into();
-        Output { json: true }.result(&golem.search(&query)?, |_| String::new())?;
-    }
-    Ok(())
+fn print_line(answer: &impl Serialize) -> Result<()> {
+    Output { json: true }.result(answer, |_| String::new())
 }
 
-fn describe_hits(Recalled { hits, .. }: &Recalled) -> String {
-    if hits.is_empty() {
+pub fn preview(content: &str) -> String {
+    format!("{content:.PREVIEW_CHARS$}{}", if content.chars().count() > PREVIEW_CHARS { "…" } else { "" })
+}
+
+fn describe_local(Recalled { hits, .. }: &Recalled) -> String {
+    describe_hits(hits.iter().map(|Hit { entry, score, score_parts }| {
+        (entry.id, &entry.knowledge, entry.provenance, explain(*score, score_parts))
+    }))
+}
+
+fn describe_answer(Bought { value, cost, play_money }: &Bought<Answer>) -> String {
+    tell(&format!(
+        "Styx answered{}, for {}.",
+        if value.model.is_none() { " by keyword alone" } else { "" },
+        usdc(*cost, *play_money)
+    ));
+    describe_hits(value.hits.iter().map(|Found { knowledge, how }| {
+        (how.id, knowledge, how.provenance, explain(how.score, &how.score_parts))
+    }))
+}
+
+fn describe_hits<'a>(
+    hits: impl ExactSizeIterator<Item = (EntryId, &'a Knowledge, Provenance, String)>,
+) -> String {
+    if hits.len() == 0 {
         tell("Nothing matches.");
     }
-    let describe = |Hit { entry, score, score_parts }: &Hit| {
-        let Knowledge { content, kind, confidence, status, .. } = &entry.knowledge;
-        let more = if content.chars().count() > PREVIEW_CHARS { "…" } else { "" };
-        let preview = indented(&format!("{content:.PREVIEW_CHARS$}{more}"));
-        let (id, provenance, why) = (entry.id, entry.provenance, indented(&explain(*score, score_parts)));
+    let described = hits.map(|(id, Knowledge { content, kind, confidence, status, .. }, provenance, why)| {
         let status = if *status == Status::Active { String::new() } else { format!("{status} ") };
-        format!("{id}  {status}{kind}, {provenance}, confidence {confidence:.3}\n{preview}\n{why}\n")
-    };
-    hits.iter().map(describe).collect::<Vec<_>>().join("\n")
+        format!(
+            "{id}  {status}{kind}, {provenance}, confidence {confidence:.3}\n{}\n{}\n",
+            indented(&preview(content)),
+            indented(&why)
+        )
+    });
+    described.collect::<Vec<_>>().join("\n")
 }
 
 fn explain(score: f32, parts: &ScoreParts) -> String {
     let ScoreParts { keyword, meaning, semantic, temporal, quality, provenance, regime, .. } = *parts;
     let meaning = meaning.map_or(" alone".into(), |cosine| format!(", meaning {cosine:.2}"));
+    let meaning = meaning + &parts.rerank.map(|judged| format!(", rerank {judged:.2}")).unwrap_or_default();
     let boost = if regime == 1.0 { String::new() } else { format!(", regime ×{regime}") };
     format!(
         "score {score:.2}: semantic {semantic:.2} (keyword {keyword:.2}{meaning}), temporal {temporal:.2}, \

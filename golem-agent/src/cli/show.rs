@@ -114,6 +114,13 @@ fn describe_entry(Shown { entry, history }: &Shown) -> String {
             }),
         ),
         ("Provenance", Some(format!("{}{handed_down}", entry.provenance))),
+        (
+            "Siblings",
+            (!knowledge.is_shared()).then(|| {
+                if knowledge.local { "do not get it: it is local" } else { "get it once it passes its gate" }
+                    .into()
+            }),
+        ),
         ("Bloodstain", history.bloodstain.then(|| "a testament cites it".into())),
         ("Drawn from", list(knowledge.sources.iter().map(ToString::to_string).collect())),
         ("Evidence", Some(format!("{} for, {} against", history.confirmations, history.contradictions))),

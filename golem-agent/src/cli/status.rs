@@ -20,7 +20,12 @@ fn describe(status: &Status) -> String {
             (true, Some(_)) => "up to date",
             (true, None) => "up to date, when Styx last said so",
         };
-        format!("{}, {}; {changes}", when(entry.created_at), kept_until(entry))
+        let deltas = if status.deltas > 0 {
+            format!(" and {}", count(status.deltas, "delta", "deltas"))
+        } else {
+            String::new()
+        };
+        format!("{}{deltas}, {}; {changes}", when(entry.created_at), kept_until(entry))
     });
     let waiting =
         status.waiting.iter().map(|item| ("Waiting", Some(format!("{} {}", item.object_type, item.id))));
@@ -30,6 +35,17 @@ fn describe(status: &Status) -> String {
         ("Home", Some(status.home.display().to_string())),
         ("Grimoire", Some(count(status.entries, "entry", "entries"))),
         ("Backup", Some(backup)),
+        (
+            "Clade",
+            (status.unshared > 0)
+                .then(|| format!("{} to send at the next sync", count(status.unshared, "record", "records"))),
+        ),
+        (
+            "Searchable",
+            status
+                .searchable
+                .then(|| format!("yes, with {} held back", count(status.held, "entry", "entries"))),
+        ),
         ("Styx", Some(status.url.clone())),
         ("Wallet", status.funds.is_none().then(|| status.id.to_string())),
     ];

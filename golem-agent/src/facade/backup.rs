@@ -48,18 +48,24 @@ pub struct Backup {
 }
 
 fn is_backup(waiting: &Waiting) -> bool {
-    waiting.object_type != ObjectType::File
+    !matches!(waiting.object_type, ObjectType::File | ObjectType::CladeBatch)
 }
 
 impl Golem {
     /// Seals the Grimoire and the playbook, where they have changed, and uploads them. What cannot be
     /// uploaded now waits in the queue, which is not an `Err`.
     pub fn backup(&self, options: BackupOptions) -> Result<Backup> {
-        self.back_up(options, &is_backup)
+        let lease = self.config.home.lease(&self.config.events)?;
+        self.grimoire.check_present()?;
+        let (vault, keys) = self.reach()?;
+        let (unchanged, shortcoming) = self.queue_backup(&lease, &keys, &vault, options.ttl)?;
+        let mut delivery = self.deliver(&lease, vault, options.max_spend, &is_backup)?;
+        delivery.obstacle = delivery.obstacle.or(shortcoming);
+        Ok(Backup { delivery, unchanged })
     }
 
     /// Ends the golem's life: writes its testament, then backs up for a year. The Grimoire stays, but learns
-    /// no more. For a golem that has died, this only finishes the uploads.
+    /// no more. For a golem that has died, this only finishes the uploads. [`Golem::sync`] tells its siblings.
     pub fn die(&self, farewell: Farewell, options: BackupOptions) -> Result<Backup> {
         if self.grimoire.own_testament()?.is_none() {
             // Death cannot be undone, so whatever would keep the legacy from the Vault for good is said first.
@@ -74,11 +80,8 @@ impl Golem {
         self.backup(options)
     }
 
-    /// Uploads whatever is waiting, and whatever of a dead golem's legacy the Vault lacks.
-    pub fn sync(&self, max_spend: Option<Usdc>) -> Result<Delivery> {
-        if self.grimoire.own_testament()?.is_some() {
-            return Ok(self.back_up(BackupOptions { ttl: None, max_spend }, &|_| true)?.delivery);
-        }
+    /// Uploads what waits in the queue, and seals nothing new.
+    pub fn flush(&self, max_spend: Option<Usdc>) -> Result<Delivery> {
         let lease = self.config.home.lease(&self.config.events)?;
         match self.member().connect() {
             Err(error) if self.state.parcels()?.is_empty() => Err(error),
@@ -130,19 +133,22 @@ impl Golem {
         Err(Error::new(ErrorKind::WrongState, why).hint("run `golem sync` first"))
     }
 
-    fn back_up(&self, options: BackupOptions, asked: &dyn Fn(&Waiting) -> bool) -> Result<Backup> {
-        let lease = self.config.home.lease(&self.config.events)?;
-        self.grimoire.check_present()?;
+    /// Queues each part that the Vault lacks. Gives those that it has, and why the backup will fall short, if so.
+    pub(super) fn queue_backup(
+        &self,
+        lease: &Lease,
+        keys: &Keyring,
+        vault: &Result<Vault>,
+        ttl: Option<Ttl>,
+    ) -> Result<(Vec<VaultEntry>, Option<Error>)> {
         // A playbook that cannot be read fails the backup, but must not keep the Grimoire out of it.
         let mut shortcoming =
             self.save_playbook().err().map(|error| error.about("the playbook is not backed up"));
-        let (vault, keys) = self.reach()?;
-        let dead = self.grimoire.own_testament()?.is_some();
         let mut unchanged = Vec::new();
         // The smallest first, so that something is left if funds run out.
         for (object_type, contents) in PARTS.into_iter().rev() {
             let Some(version) = self.grimoire.version_of(contents)? else { continue };
-            match self.still_stored(object_type, &version, options.ttl, &vault) {
+            match self.still_stored(object_type, &version, ttl, vault) {
                 Ok(Some(entry)) => unchanged.push(entry),
                 // There is nothing new to queue, and nothing to show that the Vault still has the old.
                 Err(error) if error.kind() == ErrorKind::Unreachable => {
@@ -150,30 +156,26 @@ impl Golem {
                         error.about("nothing has changed, but the last backup is unconfirmed"),
                     );
                 }
-                Ok(None) | Err(_) => {
-                    let terms = Terms {
-                        ttl: options.ttl.or(self.config.ttl.filter(|_| !dead)),
-                        default_ttl: if dead { Ttl::Year } else { object_type.default_ttl() },
-                        renew: self.config.renew,
-                    };
-                    self.queue_part(&lease, &keys, &vault, (object_type, contents), terms)?;
-                }
+                Ok(None) | Err(_) => self.queue_part(lease, keys, vault, (object_type, contents), ttl)?,
             }
         }
-        let mut delivery = self.deliver(&lease, vault, options.max_spend, asked)?;
-        delivery.obstacle = delivery.obstacle.or(shortcoming);
-        Ok(Backup { delivery, unchanged })
+        Ok((unchanged, shortcoming))
     }
 
-    fn queue_part(
+    pub(super) fn queue_part(
         &self,
         lease: &Lease,
         keys: &Keyring,
         vault: &Result<Vault>,
         part: (ObjectType, Contents),
-        mut terms: Terms,
+        ttl: Option<Ttl>,
     ) -> Result<()> {
-        let (object_type, contents) = part;
+        let ((object_type, contents), dead) = (part, self.grimoire.own_testament()?.is_some());
+        let mut terms = Terms {
+            ttl: ttl.or(self.config.ttl.filter(|_| !dead)),
+            default_ttl: if dead { Ttl::Year } else { object_type.default_ttl() },
+            renew: self.config.renew,
+        };
         let version = self.grimoire.version_of(contents)?;
         let is_same =
             |parcel: &Parcel| parcel.waiting.object_type == object_type && parcel.version == version;
@@ -190,12 +192,19 @@ impl Golem {
         {
             self.state.continue_after(lease, newest)?;
         }
-        let write = |out: &mut dyn io::Write| self.grimoire.write_records(contents, out);
+        let write = |out: &mut dyn io::Write| {
+            let version = self.grimoire.write_records(contents, out)?;
+            if let (Some(version), Contents::Everything | Contents::Since(_)) = (&version, contents) {
+                // A Grimoire that cannot be written is backed up all the same, only with no delta to follow.
+                let _ = self.grimoire.note_sealed(version);
+            }
+            Ok(version)
+        };
         self.state.enqueue(lease, &self.author(keys), object_type, terms, write).map(drop)
     }
 
     /// The Vault or why it cannot be reached for now, and the newest keys that can be had either way.
-    fn reach(&self) -> Result<(Result<Vault>, Keyring)> {
+    pub(super) fn reach(&self) -> Result<(Result<Vault>, Keyring)> {
         match self.member().connect() {
             Err(error) if error.kind() == ErrorKind::WrongKey || error.is(Code::Revoked) => Err(error),
             vault => Ok((vault, self.member().keys()?)),
@@ -226,11 +235,12 @@ impl Golem {
     fn deliver(
         &self,
         lease: &Lease,
-        vault: Result<Vault>,
+        mut vault: Result<Vault>,
         max_spend: Option<Usdc>,
         asked: &dyn Fn(&Waiting) -> bool,
     ) -> Result<Delivery> {
         let dead = self.grimoire.own_testament()?.is_some();
-        Courier { member: self.member(), lease, max_spend, asked, dead }.deliver(vault)
+        Courier { member: self.member(), lease, max_spend, asked, dead, unprompted: false }
+            .deliver(&mut vault)
     }
 }

@@ -32,6 +32,8 @@ pub struct Init {
     pub inherit: Option<GolemName>,
     /// Go on with an empty Grimoire, in a golem whose own is lost or whose inheritance failed.
     pub empty: bool,
+    /// Opt in to Styx's searchable index, which reads what passes the strategy filter.
+    pub searchable: bool,
     /// For a private server.
     pub invitation: Option<String>,
     /// An ERC-8004 id that the owner's wallet owns. The golem has access only while it does.
@@ -75,7 +77,12 @@ impl Golem {
     /// On a home that has a golem, this only finishes a pairing, or deals with an empty Grimoire.
     pub fn init(settings: Settings, options: Init) -> Result<(Self, Born)> {
         let credential = options.owner.clone().unwrap_or(Credential::KeyFile(settings.default_owner_key()));
-        let config = Config::load(settings)?;
+        let mut config = Config::load(settings)?;
+        if options.searchable && !config.recall.searchable && config.home.config().exists() {
+            let why = format!("{} is there already", config.home.config().display());
+            return Err(Error::invalid(why).hint("set `searchable = true` under [recall] in it"));
+        }
+        config.recall.searchable |= options.searchable;
         files::make_folder(config.home.root())?;
         let _lease = config.home.lease(&config.events)?;
         let state = State::open(&config.home)?;

@@ -5,11 +5,14 @@ mod backup;
 mod credit;
 mod init;
 mod memory;
+mod oracle;
 mod owner;
 mod restore;
 mod sponsor;
 mod status;
+mod sync;
 mod vault;
+mod worker;
 
 pub use agent::{Profile, Registered, Registration};
 pub use backup::{Backup, BackupOptions};
@@ -21,7 +24,10 @@ use shared_proto::{
     ids::{GolemId, GolemName},
     keys::SecretKey,
 };
+
 pub use status::{Funds, Status};
+pub use sync::Synced;
+pub use worker::RunOptions;
 
 use crate::{
     error::{ErrorKind, Result},
@@ -44,7 +50,10 @@ pub struct Golem {
 impl Golem {
     /// Opens the golem that [`Golem::init`] made. It does not touch the network.
     pub fn open(settings: Settings) -> Result<Self> {
-        let config = Config::load(settings)?;
+        Self::at(Config::load(settings)?)
+    }
+
+    fn at(config: Config) -> Result<Self> {
         if !config.home.state().exists() {
             return Err(State::no_golem(&config.home));
         }

@@ -4,7 +4,7 @@ use std::io;
 
 use serde::Serialize;
 use shared_proto::{
-    api::{Code, VaultEntry},
+    api::VaultEntry,
     ids::{GolemName, ObjectId},
     pricing::GRACE,
     sealed::ObjectType,
@@ -13,9 +13,9 @@ use shared_proto::{
 use super::{Golem, backup::PARTS};
 use crate::{
     error::{Error, ErrorKind, Result},
-    grimoire::{self, Arrival},
+    grimoire::{self, Arrival, Deltas},
     home::files,
-    styx::Vault,
+    styx::{Vault, is_entrys_fault},
 };
 
 /// A Vault entry, and what is wrong with it.
@@ -34,6 +34,10 @@ pub struct Restored {
     pub golem: GolemName,
     pub from: VaultEntry,
     pub entries: u64,
+    /// How many deltas were applied after the bundle.
+    pub deltas: u64,
+    /// What is known to be missing from them.
+    pub gaps: Vec<String>,
     /// This golem's, from now on.
     pub generation: u32,
     /// Better sources that could not be used.
@@ -52,11 +56,6 @@ pub struct Verification {
     pub problems: Vec<String>,
 }
 
-/// Whether the fault lies in this one entry, so that another may do. An outage is no reason to settle for less.
-fn is_entrys_fault(error: &Error) -> bool {
-    error.kind() == ErrorKind::Damaged || error.is(Code::Expired) || error.is(Code::NotFound)
-}
-
 fn describe(entry: &VaultEntry, problem: &str) -> String {
     format!("{} {} of {}: {problem}", entry.object_type, entry.id, entry.created_at)
 }
@@ -71,7 +70,8 @@ fn out_of_order(newest_first: &[VaultEntry]) -> Option<String> {
 
 impl Golem {
     /// Brings back the Grimoire of one of the owner's golems, unchanged, into this one's, which must be
-    /// empty. It takes `bundle`, or else the newest that is sound. If it fails, nothing has changed.
+    /// empty. It takes `bundle` alone, or else the newest that is sound and the deltas after it. If it fails,
+    /// nothing has changed.
     pub fn restore(&self, golem: &GolemName, bundle: Option<ObjectId>) -> Result<Restored> {
         self.take_over(golem, bundle, Arrival::Restore)
     }
@@ -87,15 +87,26 @@ impl Golem {
         let vault = self.member().connect()?;
         let author = vault.golem(name)?;
         let parts = if arrival == Arrival::Inherit { &PARTS[..] } else { &PARTS[..1] };
+        let (listed, home) = (vault.list(Some(author.golem), None, usize::MAX)?, self.config.home.root());
         let mut skipped = Vec::new();
         for (object_type, contents) in parts {
-            let candidates = vault.list(Some(author.golem), Some(*object_type), usize::MAX)?;
+            let candidates: Vec<_> =
+                listed.iter().filter(|entry| entry.object_type == *object_type).cloned().collect();
             let warnings = Vec::from_iter(out_of_order(&candidates));
             for entry in candidates.into_iter().filter(|entry| only.is_none_or(|id| id == entry.id)) {
-                let records = vault.open(&entry, self.config.home.root(), "Restoring");
-                match records
-                    .and_then(|records| self.grimoire.absorb(records, author.golem, *contents, arrival))
-                {
+                let (mut deltas, mut gaps) = (0, Vec::new());
+                let later = |grimoire: &mut Deltas| {
+                    if *object_type == ObjectType::Bundle && only.is_none() {
+                        let followed = vault
+                            .follow_deltas(entry.id, &listed, home, |records| grimoire.apply(records))?;
+                        (deltas, gaps) = (followed.applied, followed.gaps);
+                    }
+                    Ok(())
+                };
+                let records = vault.open(&entry, home, "Restoring");
+                match records.and_then(|records| {
+                    self.grimoire.absorb(records, author.golem, *contents, arrival, later)
+                }) {
                     Ok(entries) => {
                         self.write_playbook()?;
                         let generation = self.grimoire.lineage()?.last().map_or(1, |this| this.generation);
@@ -103,6 +114,8 @@ impl Golem {
                             golem: author.name.clone(),
                             from: entry,
                             entries,
+                            deltas,
+                            gaps,
                             generation,
                             skipped,
                             warnings,
@@ -159,11 +172,26 @@ impl Golem {
                 problems
                     .push(describe(newest, "the newest bundle has expired; `golem vault extend` revives it"));
             }
-            Some(_) => {}
+            Some(newest) => {
+                // Those that cannot be read are named above.
+                let followed =
+                    vault.follow_deltas(newest.id, &listed, self.config.home.root(), |_| Ok(()))?;
+                let is_new = |gap: &String| {
+                    !checked.iter().any(|Checked { entry, problem }| {
+                        problem.is_some() && gap.contains(&entry.id.to_string())
+                    })
+                };
+                problems.extend(followed.gaps.into_iter().filter(is_new));
+            }
         }
         if author.golem == self.id() {
-            let acknowledged = self.state.stream(ObjectType::Bundle)?.entry;
-            if let Some(lost) = acknowledged.filter(|known| !listed.iter().any(|entry| entry.id == known.id))
+            let mut acknowledged: Vec<_> = [self.state.stream(ObjectType::Bundle)?, self.state.backup_tip()?]
+                .into_iter()
+                .filter_map(|stream| stream.entry)
+                .collect();
+            acknowledged.dedup();
+            for lost in
+                acknowledged.into_iter().filter(|known| !listed.iter().any(|entry| entry.id == known.id))
             {
                 problems.push(describe(&lost, "Styx acknowledged it, and no longer lists it"));
             }
@@ -176,7 +204,9 @@ impl Golem {
 
     fn read_through(&self, vault: &Vault, entry: &VaultEntry) -> Result<()> {
         let mut content = vault.open(entry, self.config.home.root(), "Checking")?;
-        if PARTS.iter().any(|(object_type, _)| *object_type == entry.object_type) {
+        if entry.object_type == ObjectType::Delta
+            || PARTS.iter().any(|(object_type, _)| *object_type == entry.object_type)
+        {
             return grimoire::check(content, entry.golem);
         }
         Ok(io::copy(&mut content, &mut io::sink()).map(drop)?)

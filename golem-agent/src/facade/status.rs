@@ -14,7 +14,7 @@ use shared_proto::{
     x402::Token,
 };
 
-use super::Golem;
+use super::{Golem, sync::Chain};
 use crate::{
     error::{ErrorKind, Result},
     grimoire::Contents,
@@ -43,8 +43,16 @@ pub struct Status {
     pub funds: Option<Funds>,
     /// Its newest bundle: as Styx has it, or else as Styx last acknowledged it.
     pub backup: Option<VaultEntry>,
-    /// That bundle holds the Grimoire and the playbook as they are now.
+    /// That bundle and its deltas hold the Grimoire and the playbook as they are now.
     pub backed_up: bool,
+    /// Deltas since that bundle.
+    pub deltas: u64,
+    /// Records that its siblings are due, and that the next sync sends.
+    pub unshared: u64,
+    /// Whether it has opted in to the searchable index.
+    pub searchable: bool,
+    /// Entries that the strategy filter keeps out of that.
+    pub held: u64,
     pub waiting: Vec<Waiting>,
     pub budget: Budget,
     pub spent: Spent,
@@ -95,13 +103,15 @@ impl Golem {
     /// Asks Styx if it can, and does not fail if it cannot.
     pub fn status(&self) -> Result<Status> {
         let known = self.state.stream(ObjectType::Bundle)?;
+        let (run, mut lacks_a_delta) = (self.state.stream(ObjectType::Delta)?.run, false);
         let mut warnings = Vec::new();
         let remote = self.member().connect().and_then(|vault| {
             let (funds, newest) =
                 (self.funds_in(&vault)?, vault.list(Some(self.id()), Some(ObjectType::Bundle), 1)?.pop());
             warnings.extend(newest.as_ref().and_then(|newest| risk(newest, &vault, funds.credit)));
             warnings.extend(vault.session.token().err().filter(|_| funds.payments != PaymentMode::Free).map(|error| error.to_string()));
-            let Usage { stored, storage_quota, .. } = vault.usage()?;
+            lacks_a_delta = !run.is_empty() && self.chain(&vault)? == Chain::Broken;
+let Usage { stored, storage_quota, .. } = vault.usage()?;
             if stored > storage_quota / 10 * 9 {
                 warnings.push(format!("the owner keeps {stored} bytes of the {storage_quota} that it may; see `golem owner entries`"));
             }
@@ -132,12 +142,17 @@ impl Golem {
                     .into(),
             );
         }
+        if as_acknowledged && lacks_a_delta {
+            warnings
+                .push("a part of the backup has expired, or is missing or damaged; run `golem sync`".into());
+        }
         let playbook = self.changed_playbook();
         let backed_up = as_acknowledged
             && !is_refused
             && matches!(playbook, Ok(None))
             && backup.as_ref().is_some_and(|entry| !entry.expired && !entry.damaged)
-            && known.version == self.grimoire.version_of(Contents::Everything)?;
+            && !lacks_a_delta
+            && self.state.backup_tip()?.version == self.grimoire.version_of(Contents::Everything)?;
 
         let died_at = self.grimoire.own_testament()?.map(|testament| testament.died_at);
         if died_at.is_some() && !backed_up {
@@ -176,6 +191,10 @@ impl Golem {
             funds,
             backup,
             backed_up,
+            deltas: run.len() as u64,
+            unshared: self.grimoire.count_unshared()?,
+            searchable: self.config.recall.searchable,
+            held: self.grimoire.count_held()?,
             waiting,
             budget,
             spent,

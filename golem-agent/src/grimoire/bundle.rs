@@ -10,9 +10,10 @@ use shared_proto::{
 };
 
 use super::{
-    Grimoire, entries,
+    Grimoire, Version, clade, entries,
     lineage::Lineage,
     playbook, testament, text,
+    vectors::Spool,
     writer::{Slot, Writer, slot},
 };
 use crate::{
@@ -21,10 +22,24 @@ use crate::{
     home::text::Lines,
 };
 
+/// The entries, then the facts. Each takes a value of the change counter.
+const ALL: [&str; 2] = [
+    "SELECT record FROM entries WHERE ?1 = 0 ORDER BY place",
+    "SELECT record FROM facts WHERE ?1 = 0 ORDER BY rowid",
+];
+const CHANGED: [&str; 2] = [
+    "SELECT record FROM entries INDEXED BY entries_change WHERE change > ?1 ORDER BY place",
+    "SELECT record FROM facts INDEXED BY facts_change WHERE change > ?1 ORDER BY rowid",
+];
+
 /// What a stream of records holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Contents {
     Everything,
+    /// What has changed since a version.
+    Since(Version),
+    /// What the clade is due, and its log is not known to have.
+    Unshared,
     /// The keeper's testament, and the entries that it cites.
     Testament,
     /// The newest version of the playbook.
@@ -44,7 +59,7 @@ impl Grimoire {
     /// A value that changes whenever `contents` do. `None` if there is no such thing yet.
     pub fn version_of(&self, contents: Contents) -> Result<Option<String>> {
         Ok(match contents {
-            Contents::Everything => {
+            Contents::Everything | Contents::Since(_) | Contents::Unshared => {
                 Some(self.db.query_row("SELECT stamp || '/' || change FROM replica", [], |row| row.get(0))?)
             }
             Contents::Testament => self.own_testament()?.map(|testament| testament.stamp.to_string()),
@@ -59,20 +74,31 @@ impl Grimoire {
         let manifest =
             |records| Record::Manifest(Manifest { format: RECORD_FORMAT, lineage, records }).to_line();
         let mut write = |line: &str| out.write_all(line.as_bytes()).and_then(|()| out.write_all(b"\n"));
-        if contents == Contents::Everything {
-            let count = "SELECT (SELECT COUNT(*) FROM entries) + (SELECT COUNT(*) FROM facts)";
-            let total = db.query_row(count, [], |row| row.get::<_, i64>(0))?.unsigned_abs();
+        let (selects, since) = match contents {
+            Contents::Everything => (Some(ALL), 0),
+            Contents::Since(Version(change)) => (Some(CHANGED), change),
+            Contents::Unshared => (Some(clade::UNSHARED), 0),
+            Contents::Testament | Contents::Playbook => (None, 0),
+        };
+        if let Some(selects) = selects {
+            let count = format!(
+                "SELECT (SELECT COUNT(*) FROM ({})) + (SELECT COUNT(*) FROM ({}))",
+                selects[0], selects[1]
+            );
+            let total = db.query_row(&count, [since], |row| row.get::<_, i64>(0))?.unsigned_abs();
             let task = self.events.task("Sealing the Grimoire", total, Unit::Records);
-            write(&manifest(total))?;
-            for select in
-                ["SELECT record FROM entries ORDER BY place", "SELECT record FROM facts ORDER BY rowid"]
-            {
+            let vectors = (contents == Contents::Everything).then(|| self.vectors_out()).flatten();
+            write(&manifest(total + vectors.as_ref().map_or(0, |vectors| vectors.count)))?;
+            for select in selects {
                 let mut select = db.prepare(select)?;
-                let mut rows = select.query([])?;
+                let mut rows = select.query([since])?;
                 while let Some(row) = rows.next()? {
                     write(text(row, 0)?)?;
                     task.advance(1);
                 }
+            }
+            for line in vectors.map(Spool::lines).transpose()?.into_iter().flatten() {
+                write(&line?)?;
             }
         } else {
             let records = self.excerpt(&db, contents)?;
@@ -109,29 +135,29 @@ impl Grimoire {
         }
     }
 
-    /// Takes in `author`'s records, all of them or none. Gives the number of entries.
+    /// Takes in `author`'s records and then whatever `later` adds, all of them or none. Gives the number of entries.
     pub fn absorb(
         &self,
         records: impl Read,
         author: GolemId,
         contents: Contents,
         arrival: Arrival,
+        later: impl FnOnce(&mut Deltas) -> Result<()>,
     ) -> Result<u64> {
-        self.write(|writer| {
+        let mut vectors = self.spool();
+        let count = self.write(|writer| {
             self.check_alive()?;
             self.check_empty()?;
             // What this golem forgot while it was empty must not be taken from the other's past.
-            writer.tx.execute_batch("DELETE FROM entries")?;
+            writer.tx.execute_batch("DELETE FROM entries; DELETE FROM notes; DELETE FROM searchable")?;
             self.set_awaits(None)?;
             let mut stream = Stream::open(records, author)?;
             writer.become_new_replica();
             writer.lineage.generation = stream.author.generation;
             writer.lineage.ancestors = stream.manifest.lineage.clone();
             writer.lineage.ancestors.retain(|ancestor| ancestor.golem != self.keeper.golem);
-            stream.for_each(|line, record| match record {
-                Some(record) => writer.merge_line(record, Some(line)),
-                None => writer.keep_unknown(line),
-            })?;
+            stream.merge_into(writer, &mut vectors)?;
+            later(&mut Deltas { writer, author })?;
             if contents == Contents::Playbook {
                 learn_playbook(writer, author)?;
             }
@@ -139,7 +165,30 @@ impl Grimoire {
                 writer.lineage.generation = writer.lineage.generation.saturating_add(1);
             }
             entries::count(&writer.tx)
-        })
+        })?;
+        self.vectors_in(vectors);
+        Ok(count)
+    }
+}
+
+/// Takes the deltas that follow a bundle.
+pub struct Deltas<'a, 'b> {
+    writer: &'a mut Writer<'b>,
+    author: GolemId,
+}
+
+impl Deltas<'_, '_> {
+    /// One that fails leaves no trace.
+    pub fn apply(&mut self, records: impl Read) -> Result<()> {
+        self.writer.tx.execute_batch("SAVEPOINT delta")?;
+        let stamp = self.writer.stamp;
+        let merged = Stream::open(records, self.author)
+            .and_then(|mut stream| stream.merge_into(self.writer, &mut None));
+        if merged.as_ref().is_err_and(|error| error.kind() == ErrorKind::Damaged) {
+            self.writer.stamp = stamp;
+            self.writer.tx.execute_batch("ROLLBACK TO delta")?;
+        }
+        merged
     }
 }
 
@@ -159,7 +208,7 @@ pub fn check(records: impl Read, author: GolemId) -> Result<()> {
     Stream::open(records, author)?.for_each(|_, _| Ok(()))
 }
 
-struct Stream<R> {
+pub(super) struct Stream<R> {
     lines: Lines<R>,
     manifest: Manifest,
     author: Ancestor,
@@ -171,7 +220,7 @@ fn as_damage(error: Error) -> Error {
 }
 
 impl<R: Read> Stream<R> {
-    fn open(records: R, author: GolemId) -> Result<Self> {
+    pub fn open(records: R, author: GolemId) -> Result<Self> {
         #[derive(serde::Deserialize)]
         struct Versioned {
             format: u32,
@@ -192,7 +241,18 @@ impl<R: Read> Stream<R> {
         Ok(Self { lines, manifest, author })
     }
 
-    fn for_each(&mut self, mut visit: impl FnMut(&str, Option<Record>) -> Result<()>) -> Result<()> {
+    fn merge_into(&mut self, writer: &mut Writer, vectors: &mut Option<Spool>) -> Result<()> {
+        self.for_each(|line, record| match record {
+            Some(Record::Vectors(_)) => {
+                vectors.take_if(|vectors| vectors.push(line).is_err());
+                Ok(())
+            }
+            Some(record) => writer.merge_line(record, Some(line)),
+            None => writer.keep_unknown(line),
+        })
+    }
+
+    pub fn for_each(&mut self, mut visit: impl FnMut(&str, Option<Record>) -> Result<()>) -> Result<()> {
         let mut count = 0;
         while let Some(line) = self.lines.next().map_err(as_damage)? {
             count += 1;

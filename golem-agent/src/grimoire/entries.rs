@@ -39,12 +39,9 @@ fn is_zero(count: &u32) -> bool {
 
 impl Lineage {
     pub(super) fn view(&self, record: &EntryRecord) -> Result<Entry> {
-        let (provenance, generations, discount) = self.trace(record);
+        let (provenance, generations, _) = self.trace(record);
         let mut knowledge = record.knowledge()?;
-        if discount < 1.0 {
-            // So that 0.9 × 0.85 reads 0.765, not 0.7649999999999999.
-            knowledge.confidence = (knowledge.confidence * discount * 1e12).round() / 1e12;
-        }
+        knowledge.discount(self.source(record), generations);
         Ok(Entry { id: record.id, knowledge, provenance, generations })
     }
 }
@@ -88,7 +85,13 @@ impl Grimoire {
             let record = live(&writer.tx, id)?;
             let mut knowledge = record.knowledge()?;
             let from = knowledge.confidence;
+            let was_gated = knowledge.gated;
             change(&mut knowledge);
+            if knowledge.gated && !was_gated {
+                return Err(Error::invalid("an entry is gated when it is written, not later")
+                    .hint("mark it local instead"));
+            }
+            knowledge.promote();
             knowledge.validate()?;
             let stamp = writer.next_stamp();
             if let Some(edited) = record.edited(&knowledge, stamp)? {
@@ -116,13 +119,22 @@ impl Grimoire {
             let stamp = writer.next_stamp();
             writer.merge(Record::Tombstone(Tombstone { id, stamp }))
         })?;
+        self.scrub(&[id]);
+        Ok(())
+    }
+
+    /// Takes what is left of forgotten entries off the disk.
+    pub(super) fn scrub(&self, ids: &[EntryId]) {
+        if ids.is_empty() {
+            return;
+        }
         if let Some(path) = self.db.path().filter(|path| !path.is_empty()) {
             sqlite::empty_journal(path.as_ref());
         }
-        if let Err(error) = self.unindex(id) {
-            self.events.notice(format!("The search index may still hold the entry's words: {error}."));
+        if let Err(error) = self.unindex(ids) {
+            self.events
+                .notice(format!("The search index may still hold a forgotten entry's words: {error}."));
         }
-        Ok(())
     }
 
     pub fn entry(&self, id: EntryId) -> Result<Entry> {

@@ -102,8 +102,7 @@ impl Grimoire {
                 update.remove(id)?;
             } else {
                 let knowledge = serde_json::from_str::<EntryRecord>(text(row, 2)?)?.knowledge()?;
-                let texts = [&knowledge.content].into_iter().chain(&knowledge.domain).chain(&knowledge.tags);
-                update.put(id, &texts.map(String::as_str).collect::<Vec<_>>())?;
+                update.put(id, &knowledge.texts())?;
                 live.insert(id);
             }
             task.advance(1);
@@ -123,21 +122,22 @@ impl Grimoire {
             if due.is_empty() {
                 return Ok(());
             }
-            let (mut docs, mut texts) = (Vec::new(), Vec::new());
+            let (mut batch, mut docs, mut texts) = (Vec::new(), Vec::new(), Vec::new());
             for (doc, id) in due {
-                match slot(&self.db, id)? {
-                    Slot::Live(record) => texts.push(record.knowledge()?.content),
-                    _ => {
-                        remove(index, id)?;
-                        continue;
+                match (slot(&self.db, id)?, index.carried(embedder.name(), doc)?) {
+                    (Slot::Live(_), Some(vectors)) => batch.push((doc, vectors)),
+                    (Slot::Live(record), None) => {
+                        docs.push((doc, id));
+                        texts.push(record.knowledge()?.content);
                     }
+                    _ => remove(index, &[id])?,
                 }
-                docs.push((doc, id));
             }
             let vectors = embedder.entries(&texts).or_else(|_| {
                 docs.iter().zip(texts).map(|((_, id), text)| self.embed_alone(embedder, *id, text)).collect()
             })?;
-            let batch: Vec<_> = docs.into_iter().map(|(doc, _)| doc).zip(vectors).collect();
+            batch.extend(docs.into_iter().map(|(doc, _)| doc).zip(vectors));
+            batch.sort_by_key(|(doc, _)| *doc);
             index.add_vectors(embedder.name(), &batch)?;
             task.advance(batch.len() as u64);
         }
@@ -155,8 +155,8 @@ impl Grimoire {
     }
 }
 
-pub(super) fn remove(index: &mut Index, id: EntryId) -> Result<()> {
+pub(super) fn remove(index: &mut Index, ids: &[EntryId]) -> Result<()> {
     let mut update = index.update()?;
-    update.remove(id)?;
+    ids.iter().try_for_each(|id| update.remove(*id))?;
     Ok(update.commit()?)
 }

@@ -146,12 +146,17 @@ impl Grimoire {
         }
     }
 
+    /// The index's file as it is, not brought up to date. `None` if it cannot be had, or is missing and not to be made.
+    pub(super) fn index_file(&self, make: bool) -> Option<Index> {
+        open(Some(self.search.borrow().file.as_deref().filter(|file| make || file.exists())?)).ok()
+    }
+
     /// Takes a forgotten entry's words and vectors off the disk now, rather than at the next search.
-    pub(super) fn unindex(&self, id: EntryId) -> Result<()> {
+    pub(super) fn unindex(&self, ids: &[EntryId]) -> Result<()> {
         let search = &mut *self.search.borrow_mut();
         let Some(file) = search.file.clone().filter(|file| file.exists()) else { return Ok(()) };
         let index = search.index.take().map_or_else(|| open(Some(&file)), Ok);
-        index.and_then(|index| remove(search.index.insert(index), id)).or_else(|_| search.discard())?;
+        index.and_then(|index| remove(search.index.insert(index), ids)).or_else(|_| search.discard())?;
         sqlite::empty_journal(&file);
         Ok(())
     }

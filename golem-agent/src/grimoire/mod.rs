@@ -1,6 +1,7 @@
 //! The Grimoire: what a golem knows, in SQLite, as records that merge in any order.
 
 mod bundle;
+mod clade;
 mod entries;
 mod follow;
 mod history;
@@ -8,9 +9,13 @@ mod import;
 mod import_line;
 mod indexing;
 mod lineage;
+mod notes;
 mod playbook;
 mod recall;
+mod searchable;
 mod testament;
+mod vectors;
+mod version;
 mod writer;
 
 #[cfg(test)]
@@ -18,19 +23,22 @@ mod tests;
 
 use std::{cell::RefCell, path::Path, sync::Arc};
 
-pub use bundle::{Arrival, Contents, check};
+pub use bundle::{Arrival, Contents, Deltas, check};
+pub use clade::LogPlace;
 pub use entries::Entry;
 pub use history::History;
 pub use import::Imported;
 pub use indexing::Indexed;
 pub use recall::{Hit, Recalled};
 use rusqlite::{Connection, Transaction, TransactionBehavior};
+pub use searchable::{Held, Verdict};
 use shared_proto::{
     grimoire::{ReplicaId, Stamp},
     ids::{GolemId, GolemName},
     time::{Clock, Timestamp},
 };
 pub use testament::Farewell;
+pub use version::Version;
 
 use crate::{
     error::{AtPath, Error, ErrorKind, Result},

@@ -19,7 +19,7 @@ const SECTION_ENTRIES: usize = 50;
 const ARC_POINTS: usize = 100;
 /// From this confidence an entry was learned. Under it, it is only suspected.
 const LEARNED_FROM: f64 = 0.5;
-const LAST_WORDS_CONFIDENCE: f64 = 0.9;
+pub(super) const LAST_WORDS_CONFIDENCE: f64 = 0.9;
 /// A cause or a recommendation.
 const MAX_REMARK_BYTES: usize = 4 << 10;
 

@@ -138,7 +138,9 @@ fn the_frozen_bundle_restores_whole_with_what_this_version_does_not_know() {
 
     let restored = grimoire(9);
     assert_eq!(
-        restored.absorb(open(), open().header().golem, Contents::Everything, Arrival::Restore).unwrap(),
+        restored
+            .absorb(open(), open().header().golem, Contents::Everything, Arrival::Restore, |_| Ok(()))
+            .unwrap(),
         2
     );
     let body = |text: String| text.split_once('\n').unwrap().1.to_owned();
@@ -319,7 +321,8 @@ fn a_restore_keeps_members_that_it_does_not_know_and_ignores_what_was_forgotten_
         .replace(r#""severity""#, r#""x_new":1,"severity""#)
         .replace(r#""text""#, r#""x_new":2,"text""#);
     assert_eq!(
-        bo.absorb(newer.as_bytes(), GolemId([1; 20]), Contents::Everything, Arrival::Restore).unwrap(),
+        bo.absorb(newer.as_bytes(), GolemId([1; 20]), Contents::Everything, Arrival::Restore, |_| Ok(()))
+            .unwrap(),
         1
     );
     assert_eq!((export(&bo), bundle(&bo).matches("x_new").count()), (export(&ada), 2));

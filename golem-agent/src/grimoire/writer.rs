@@ -38,11 +38,23 @@ pub(super) fn live(db: &Connection, id: EntryId) -> Result<EntryRecord> {
     }
 }
 
+/// Where the records that are being merged come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Source {
+    /// This golem, or its own past. The clade may lack them.
+    Here,
+    Log,
+    SiblingsBackup,
+}
+
 pub(super) struct Writer<'a> {
     pub tx: Transaction<'a>,
     pub lineage: Lineage,
     pub now: Timestamp,
-    stamp: Stamp,
+    pub source: Source,
+    /// How many rows the records have changed.
+    pub written: u64,
+    pub stamp: Stamp,
     /// What the change counter becomes, if anything is written.
     change: i64,
     changed: bool,
@@ -59,6 +71,8 @@ impl Grimoire {
             tx,
             lineage,
             now: self.clock.now(),
+            source: Source::Here,
+            written: 0,
             stamp: stamp.parse()?,
             change: change + 1,
             changed: false,
@@ -75,8 +89,8 @@ impl Grimoire {
                     serde_json::to_string(&lineage.ancestors)?
                 ],
             )?;
-            tx.commit()?;
         }
+        tx.commit()?;
         Ok(result)
     }
 
@@ -102,9 +116,15 @@ impl Writer<'_> {
         self.changed = true;
     }
 
+    /// Counts as a change, though no record is another.
+    pub fn touch(&mut self) {
+        self.changed = true;
+    }
+
     pub fn create(&mut self, id: EntryId, origin: Origin, mut knowledge: Knowledge) -> Result<()> {
         knowledge.validate()?;
         knowledge.created_at.get_or_insert(self.now);
+        knowledge.promote();
         let record = EntryRecord::new(id, self.next_stamp(), origin, &knowledge)?;
         self.merge_entry(&record)
     }
@@ -141,40 +161,96 @@ impl Writer<'_> {
     }
 
     fn add_fact(&mut self, kind: &str, key: &str, entry: Option<EntryId>, line: &str) -> Result<()> {
-        let mut insert = self.tx.prepare_cached("INSERT OR IGNORE INTO facts VALUES (?1, ?2, ?3, ?4, ?5)")?;
-        self.changed |=
-            insert.execute(params![kind, key, entry.map(|id| id.0), self.change, bounded(line)?])? > 0;
+        let row = params![
+            kind,
+            key,
+            entry.map(|id| id.0),
+            self.change,
+            bounded(line)?,
+            self.source == Source::Here
+        ];
+        if self
+            .tx
+            .prepare_cached("INSERT OR IGNORE INTO facts VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?
+            .execute(row)?
+            > 0
+        {
+            (self.changed, self.written) = (true, self.written + 1);
+        } else if self.source == Source::Log {
+            let update = "UPDATE facts SET unshared = 0 WHERE type = ?1 AND key = ?2 AND unshared = 1";
+            self.tx.prepare_cached(update)?.execute([kind, key])?;
+        }
         Ok(())
     }
 
     fn merge_entry(&mut self, theirs: &EntryRecord) -> Result<()> {
         self.stamp.observe(theirs.newest());
         let (merged, held_since) = match slot(&self.tx, theirs.id)? {
-            Slot::Empty => (Some(theirs.clone()), theirs.held_since.or(Some(self.lineage.generation))),
-            Slot::Live(ours) => (ours.merged(theirs)?, ours.held_since),
+            Slot::Empty => (Some(theirs.clone()), Some(self.first_holder(theirs))),
+            Slot::Live(ours) => {
+                if self.source == Source::Log && theirs.merged(&ours)?.is_none() {
+                    self.note_shared(theirs.id)?;
+                }
+                (ours.merged(theirs)?, ours.held_since)
+            }
             Slot::Forgotten(_) => (None, None),
         };
         let Some(merged) = merged else { return Ok(()) };
-        self.fill_slot(theirs.id, false, &Record::Entry(EntryRecord { held_since, ..merged }))
+        let private = !merged.knowledge()?.is_shared();
+        self.fill_slot(theirs.id, private, &Record::Entry(EntryRecord { held_since, ..merged }))
+    }
+
+    /// The generation of this lineage that first held an entry that is new here. A sibling's count is its own.
+    fn first_holder(&self, entry: &EntryRecord) -> u32 {
+        let author = self.lineage.ancestors.iter().find(|ancestor| ancestor.golem == entry.origin.golem);
+        let known = if self.source == Source::Here {
+            entry.held_since
+        } else {
+            author.map(|author| author.generation)
+        };
+        known.unwrap_or(self.lineage.generation)
     }
 
     fn merge_tombstone(&mut self, theirs: &Tombstone) -> Result<()> {
         self.stamp.observe(theirs.stamp);
         // Of two deletions every copy keeps the same one, the first.
-        if matches!(slot(&self.tx, theirs.id)?, Slot::Forgotten(ours) if ours.stamp <= theirs.stamp) {
+        let ours = match slot(&self.tx, theirs.id)? {
+            Slot::Forgotten(ours) => Some(ours.stamp),
+            _ => None,
+        };
+        if self.source == Source::Log && ours.is_none_or(|ours| theirs.stamp <= ours) {
+            self.note_shared(theirs.id)?;
+        }
+        if ours.is_some_and(|ours| ours <= theirs.stamp) {
             return Ok(());
         }
         self.tx.prepare_cached("DELETE FROM facts WHERE entry = ?1")?.execute([theirs.id.0])?;
-        self.fill_slot(theirs.id, true, &Record::Tombstone(theirs.clone()))
+        self.fill_slot(theirs.id, false, &Record::Tombstone(theirs.clone()))
     }
 
-    fn fill_slot(&mut self, id: EntryId, forgotten: bool, record: &Record) -> Result<()> {
+    fn note_shared(&self, id: EntryId) -> Result<()> {
+        self.tx
+            .prepare_cached("UPDATE entries SET unshared = 0 WHERE id = ?1 AND unshared = 1")?
+            .execute([id.0])?;
+        Ok(())
+    }
+
+    fn fill_slot(&mut self, id: EntryId, private: bool, record: &Record) -> Result<()> {
         let mut upsert = self.tx.prepare_cached(
-            "INSERT INTO entries (id, change, forgotten, record) VALUES (?1, ?2, ?3, ?4)
-             ON CONFLICT (id) DO UPDATE SET change = ?2, forgotten = ?3, record = ?4",
-        )?;
-        upsert.execute(params![id.0, self.change, forgotten, bounded(&record.to_line())?])?;
-        self.changed = true;
+        "INSERT INTO entries (id, change, forgotten, private, unshared, record) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+             ON CONFLICT (id) DO UPDATE
+             SET change = ?2, forgotten = ?3, private = ?4, unshared = unshared OR ?5, record = ?6",
+    )?;
+        let (forgotten, unshared) = (matches!(record, Record::Tombstone(_)), self.source == Source::Here);
+        upsert.execute(params![
+            id.0,
+            self.change,
+            forgotten,
+            private,
+            unshared,
+            bounded(&record.to_line())?
+        ])?;
+        (self.changed, self.written) = (true, self.written + 1);
         Ok(())
     }
 }

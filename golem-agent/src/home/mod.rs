@@ -2,6 +2,7 @@
 
 pub mod files;
 mod model;
+mod reasoner;
 mod settings;
 pub mod sqlite;
 pub mod text;
@@ -12,11 +13,12 @@ use std::{
 };
 
 pub use model::{Model, ModelSettings};
+pub use reasoner::{Provider, ReasonerConfig};
 pub use settings::{Budget, Config, Settings};
 use shared_proto::keys::SecretKey;
 
 use crate::{
-    error::{AtPath, Result},
+    error::{AtPath, Error, ErrorKind, Result},
     events::Events,
 };
 
@@ -63,15 +65,26 @@ impl Home {
     /// Waits until no other process is setting up this home or uploading from it. The system frees the
     /// lease when its holder ends, however it ends.
     pub fn lease(&self, events: &Events) -> Result<Lease> {
-        let path = self.0.join("lease");
+        self.lock("lease", |file| {
+            events.notice("Waiting for another process that is using this golem's queue.");
+            Ok(file.lock()?)
+        })
+    }
+
+    /// The right to do this home's background work.
+    pub fn worker(&self) -> Result<Lease> {
+        self.lock("worker", |_| {
+            Err(Error::new(ErrorKind::WrongState, "another `golem run` is working in this home"))
+        })
+    }
+
+    fn lock(&self, name: &str, if_held: impl FnOnce(&File) -> Result<()>) -> Result<Lease> {
+        let path = self.0.join(name);
         let file = File::options().create(true).append(true).open(&path).at(&path)?;
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::Error(error)) => return Err(error).at(&path),
-            Err(TryLockError::WouldBlock) => {
-                events.notice("Waiting for another process that is using this golem's queue.");
-                file.lock().at(&path)?;
-            }
+            Err(TryLockError::WouldBlock) => if_held(&file).at(&self.0)?,
         }
         Ok(Lease { _file: file })
     }

@@ -4,6 +4,7 @@ use std::{fmt::Display, path::PathBuf, str::FromStr, sync::Arc};
 
 use serde::{Deserialize, Deserializer, Serialize};
 use shared_proto::{
+    api::Namespace,
     ids::HexBytes,
     money::Usdc,
     pricing::Ttl,
@@ -11,7 +12,9 @@ use shared_proto::{
     x402::Token,
 };
 
-use super::{Home, Model, ModelSettings, files, model::SearchSection, text};
+use super::{
+    Home, Model, ModelSettings, ReasonerConfig, files, model::SearchSection, reasoner::ReasonerSection, text,
+};
 use crate::{
     error::{AtPath, Error, Result},
     events::{Events, Observer},
@@ -38,6 +41,8 @@ pub struct Settings {
     /// Completes a pairing when the golem next needs its keys.
     pub envelope: Option<HexBytes>,
     pub model: ModelSettings,
+    /// For the provider that `[reasoner]` names.
+    pub reasoner_key: Option<String>,
     pub clock: Arc<dyn Clock>,
     pub observer: Option<Observer>,
 }
@@ -66,13 +71,14 @@ impl Settings {
             network: None,
             envelope: None,
             model: ModelSettings::default(),
+            reasoner_key: None,
             clock: Arc::new(SystemClock),
             observer: None,
         }
     }
 
     /// Reads `GOLEM_HOME`, `STYX_OWNER_DIR`, `BARDO_STYX_URL`, `BARDO_STYX_ENABLED`, `BARDO_MEMORY_TTL`,
-    /// `STYX_NETWORK`, `BARDO_STYX_SEK_ENCRYPTED`, and those that [`ModelSettings`] names.
+    /// `STYX_NETWORK`, `BARDO_STYX_SEK_ENCRYPTED`, `GOLEM_REASONER_KEY`, and those that [`ModelSettings`] names.
     pub fn from_env() -> Result<Self> {
         let enabled = match variable("BARDO_STYX_ENABLED").map(|value| value.to_ascii_lowercase()).as_deref()
         {
@@ -93,6 +99,7 @@ impl Settings {
             network: parsed("STYX_NETWORK")?,
             envelope: parsed("BARDO_STYX_SEK_ENCRYPTED")?,
             model: ModelSettings::from_env(),
+            reasoner_key: variable("GOLEM_REASONER_KEY"),
             ..Self::new(home, owner_dir)
         })
     }
@@ -146,7 +153,7 @@ fn scalar<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
     text.parse().map_err(serde::de::Error::custom)
 }
 
-fn usdc<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Usdc, D::Error> {
+pub(super) fn usdc<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Usdc, D::Error> {
     scalar(deserializer)
 }
 
@@ -159,7 +166,20 @@ fn ttl<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option
 struct ConfigFile {
     styx: StyxSection,
     search: SearchSection,
+    recall: RecallSettings,
+    reasoner: Option<ReasonerSection>,
     budget: Budget,
+}
+
+/// How the golem uses Styx's searchable index. What is unset is the server's default.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RecallSettings {
+    /// Whether it sends its entries there.
+    pub searchable: bool,
+    pub namespaces: Vec<Namespace>,
+    pub max_tokens: Option<u32>,
+    pub min_confidence: Option<f64>,
 }
 
 #[derive(Default, Deserialize)]
@@ -186,6 +206,8 @@ pub struct Config {
     pub network: Option<Token>,
     pub budget: Budget,
     pub model: Model,
+    pub recall: RecallSettings,
+    pub reasoner: Option<ReasonerConfig>,
     pub envelope: Option<HexBytes>,
     pub clock: Arc<dyn Clock>,
     pub events: Events,
@@ -196,11 +218,14 @@ impl Config {
         let home = Home::new(&settings.home);
         let path = home.config();
         let text = if path.exists() { text::read(&path, text::SMALL_FILE_BYTES)? } else { String::new() };
-        let ConfigFile { styx, search, budget } = toml::from_str(&text).map_err(Error::invalid).at(&path)?;
+        let ConfigFile { styx, search, recall, reasoner, budget } =
+            toml::from_str(&text).map_err(Error::invalid).at(&path)?;
         let enabled = settings.enabled.or(styx.enabled).unwrap_or(true);
         let url = settings.url.or(styx.url).unwrap_or(DEFAULT_URL.into());
         Ok(Self {
             model: Model::choose(settings.model, search, &home, enabled)?,
+            recall,
+            reasoner: reasoner.map(|section| section.check(settings.reasoner_key)).transpose()?,
             home,
             owner_dir: settings.owner_dir,
             url: checked_url(&url, "BARDO_STYX_URL, or url in golem.toml,", DEFAULT_URL)?,
@@ -218,7 +243,7 @@ impl Config {
     /// Writes a `golem.toml` that names the server, unless there is one.
     pub fn write_if_missing(&self) -> Result<()> {
         let Budget { daily, monthly, backups, top_up } = Budget::default();
-        let url = toml::Value::from(self.url.as_str());
+        let (url, searchable) = (toml::Value::from(self.url.as_str()), self.recall.searchable);
         let text = format!(
             "[styx]\n\
              url = {url}\n\
@@ -229,6 +254,12 @@ impl Config {
              \n\
              [search]\n\
              # model = \"default\" # or \"none\" for keywords alone, or a folder with an ONNX model\n\
+             \n\
+             [recall]\n\
+             searchable = {searchable} # true sends what passes the strategy filter to Styx, in the clear\n\
+             # namespaces = [\"golem:self\", \"clade:auto\"]\n\
+             # max_tokens = 500     # of the context that `golem augment` gives\n\
+             # min_confidence = 0.5 # of the entries in it\n\
              \n\
              [budget] # in USDC\n\
              # backups = {backups}  # a month, on backups\n\

@@ -1,10 +1,10 @@
 //! What a golem has spent, and whether it may spend more.
 
 use rusqlite::params;
-use serde::Serialize;
-use shared_proto::{money::Usdc, time::Timestamp};
+use serde::{Serialize, de::DeserializeOwned};
+use shared_proto::{ids::Bytes32, money::Usdc, time::Timestamp};
 
-use super::State;
+use super::{Bought, Member, Session, State, http::Request};
 use crate::{
     error::{Error, ErrorKind, Result},
     home::Budget,
@@ -21,6 +21,8 @@ pub enum Purpose {
     TopUp,
     /// The same, unasked.
     Refill,
+    /// What the Reasoner's provider charges. It counts as unasked, and Styx gets none of it.
+    Reasoning,
 }
 
 impl Purpose {
@@ -31,6 +33,7 @@ impl Purpose {
             Self::Unasked => "unasked",
             Self::TopUp => "top_up",
             Self::Refill => "refill",
+            Self::Reasoning => "reasoning",
         }
     }
 }
@@ -42,6 +45,8 @@ pub struct Spent {
     pub daily: Usdc,
     pub monthly: Usdc,
     pub backups: Usdc,
+    /// On the Reasoner, this month. It is part of `monthly`, and not of `total`.
+    pub reasoning: Usdc,
     /// On everything, in its whole life. Credit counts when it is used, not when it is bought.
     pub total: Usdc,
 }
@@ -50,7 +55,7 @@ impl Spent {
     pub(super) fn check(&self, budget: &Budget, purpose: Purpose, cost: Usdc) -> Result<()> {
         let limits: &[_] = match purpose {
             Purpose::Backup => &[("backups", budget.backups, self.backups)],
-            Purpose::Unasked | Purpose::Refill => {
+            Purpose::Unasked | Purpose::Refill | Purpose::Reasoning => {
                 &[("daily", budget.daily, self.daily), ("monthly", budget.monthly, self.monthly)]
             }
             Purpose::Asked | Purpose::TopUp => &[],
@@ -66,6 +71,28 @@ impl Spent {
                     .hint("raise it in golem.toml, or run `golem sync --max-spend USDC`"))
             }
         }
+    }
+}
+
+impl Member<'_> {
+    /// Makes a priced request that no queue repeats, within the budget, and counts what `cost` says it came to.
+    pub(super) fn spend<T: DeserializeOwned>(
+        &self,
+        session: &Session,
+        request: Request,
+        price: Usdc,
+        purpose: Purpose,
+        cost: impl Fn(&T) -> Usdc,
+    ) -> Result<Bought<T>> {
+        let (key, now) = (Bytes32::random().to_string(), self.config.clock.now());
+        if purpose != Purpose::Asked {
+            self.state.spent(now)?.check(&self.config.budget, purpose, price)?;
+        }
+        let mut bought =
+            session.buy(request, &key, price, &|| self.state.record_spending(&key, purpose, price, now))?;
+        bought.cost = cost(&bought.value).min(price).max(self.state.counted(&key)?);
+        self.state.record_spending(&key, purpose, bought.cost, now)?;
+        Ok(bought)
     }
 }
 
@@ -94,12 +121,17 @@ impl State {
             Ok(Usdc::from_micros(micros.unsigned_abs()))
         };
         let unasked = |period: &str| {
-            Result::Ok(sum(Purpose::Unasked, period)?.saturating_add(sum(Purpose::Refill, period)?))
+            Result::Ok(
+                sum(Purpose::Unasked, period)?
+                    .saturating_add(sum(Purpose::Refill, period)?)
+                    .saturating_add(sum(Purpose::Reasoning, period)?),
+            )
         };
         Ok(Spent {
             daily: unasked(&now.day())?,
             monthly: unasked(&now.month())?,
             backups: sum(Purpose::Backup, &now.month())?,
+            reasoning: sum(Purpose::Reasoning, &now.month())?,
             total: sum(Purpose::Asked, "")?
                 .saturating_add(sum(Purpose::Backup, "")?)
                 .saturating_add(sum(Purpose::Unasked, "")?),

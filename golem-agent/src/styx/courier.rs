@@ -49,20 +49,25 @@ pub struct Courier<'a> {
     pub asked: &'a dyn Fn(&Waiting) -> bool,
     /// No budget stands between a golem and its legacy.
     pub dead: bool,
+    /// It is background work, and so within the budget for what is spent unasked.
+    pub unprompted: bool,
 }
 
 impl Courier<'_> {
     /// Uploads what is waiting, oldest first. What cannot go now stays, with the reason.
-    pub fn deliver(&self, vault: Result<Vault>) -> Result<Delivery> {
+    pub fn deliver(&self, vault: &mut Result<Vault>) -> Result<Delivery> {
         let state: &State = self.member.state;
         let (asked, mut others): (Vec<_>, Vec<_>) =
             state.parcels()?.into_iter().partition(|parcel| (self.asked)(&parcel.waiting));
         others.retain(|_| self.max_spend.is_none());
-        let mut vault = vault.and_then(|vault| {
+        let over_cap = vault.as_ref().ok().and_then(|vault| {
             let total =
-                asked.iter().map(|parcel| price(&vault, parcel)).fold(Usdc::ZERO, Usdc::saturating_add);
-            vault.session.check_cap(total, self.max_spend).map(|()| vault)
+                asked.iter().map(|parcel| price(vault, parcel)).fold(Usdc::ZERO, Usdc::saturating_add);
+            vault.session.check_cap(total, self.max_spend).err()
         });
+        if let Some(error) = over_cap {
+            *vault = Err(error);
+        }
         let mut delivery = Delivery::default();
         let signed = Cell::new(Usdc::ZERO);
         let mut held_up: Vec<(ObjectType, Error)> = Vec::new();
@@ -70,7 +75,7 @@ impl Courier<'_> {
             let (object_type, is_asked) = (parcel.waiting.object_type, (self.asked)(&parcel.waiting));
             // A newer backup must not overtake an older one, or the older would become the latest.
             let earlier = held_up.iter().find(|(held, _)| *held == object_type && parcel.version.is_some());
-            let outcome = match (&mut vault, earlier) {
+            let outcome = match (&mut *vault, earlier) {
                 (Err(error), _) => Err(error.clone()),
                 (_, Some((_, error))) => Err(error.clone()),
                 (Ok(vault), None) => self.deliver_one(vault, &mut parcel, is_asked, &signed),
@@ -89,7 +94,7 @@ impl Courier<'_> {
                     parcel.waiting.reason = Some(error.to_string());
                     state.save_parcel(self.lease, parcel.waiting.id, &parcel)?;
                     if error.kind() == ErrorKind::Unreachable {
-                        vault = Err(error.clone());
+                        *vault = Err(error.clone());
                     }
                     held_up.push((object_type, error.clone()));
                     error
@@ -98,7 +103,7 @@ impl Courier<'_> {
             delivery.obstacle = delivery.obstacle.or(is_asked.then_some(error));
         }
         state.tidy(self.lease)?;
-        if let Ok(vault) = &vault
+        if let Ok(vault) = vault
             && delivery.obstacle.is_none()
             && self.max_spend.is_none()
         {
@@ -143,8 +148,8 @@ impl Courier<'_> {
     ) -> Result<Uploaded> {
         let (state, Config { budget, clock, events, .. }) = (self.member.state, self.member.config);
         let purpose = match parcel.waiting.object_type {
-            ObjectType::File if is_asked => Purpose::Asked,
-            ObjectType::File => Purpose::Unasked,
+            ObjectType::File | ObjectType::CladeBatch if is_asked && !self.unprompted => Purpose::Asked,
+            ObjectType::File | ObjectType::CladeBatch => Purpose::Unasked,
             _ if self.dead => Purpose::Asked,
             _ => Purpose::Backup,
         };
@@ -205,7 +210,12 @@ impl Courier<'_> {
 
         let params = WriteParams { ttl: ttl(vault, parcel), renew: Some(parcel.terms.renew) };
         let path = state.parcel_path(id);
-        let request = Request::post("/entries").query(&params).file(&path);
+        let route = match parcel.waiting.object_type {
+            ObjectType::Delta => "/deltas",
+            ObjectType::CladeBatch => "/clade/log",
+            _ => "/entries",
+        };
+        let request = Request::post(route).query(&params).file(&path);
         let uploaded: Uploaded =
             match vault.session.buy(request, &id.to_string(), price(vault, parcel), before_signing) {
                 // The reply may be a replay, which says nothing of the entry as it is now.
@@ -255,6 +265,7 @@ fn ttl(vault: &Vault, parcel: &Parcel) -> Option<Ttl> {
     parcel.terms.ttl.or(charges.then_some(parcel.terms.default_ttl))
 }
 
-fn price(vault: &Vault, parcel: &Parcel) -> Usdc {
-    ttl(vault, parcel).map_or(Usdc::ZERO, |ttl| vault.price(ttl, parcel.waiting.size))
+pub fn price(vault: &Vault, parcel: &Parcel) -> Usdc {
+    let prices = vault.session.info.vault_prices.of(parcel.waiting.object_type);
+    ttl(vault, parcel).map_or(Usdc::ZERO, |ttl| prices.price(ttl, parcel.waiting.size))
 }

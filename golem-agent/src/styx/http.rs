@@ -27,8 +27,8 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(180);
 /// How long `Retry-After` is obeyed for one request. A rate limit lasts a minute at most.
 const RATE_PATIENCE: Duration = Duration::from_secs(90);
 const OUTAGE_PATIENCE: Duration = Duration::from_secs(10);
-/// A roster of the largest size, many times over.
-const MAX_REPLY_BYTES: u64 = 8 << 20;
+/// A full page of hits, each with the longest text.
+const MAX_REPLY_BYTES: u64 = 64 << 20;
 /// A larger upload waits for the server's go-ahead, so that a 402 does not cost sending it twice.
 const MAX_EAGER_BYTES: u64 = 1 << 20;
 
@@ -42,6 +42,7 @@ enum Payload<'a> {
 #[derive(Clone)]
 pub struct Request<'a> {
     method: Method,
+    base: &'static str,
     path: String,
     headers: Vec<(&'static str, String)>,
     payload: Payload<'a>,
@@ -54,6 +55,7 @@ impl<'a> Request<'a> {
     pub fn new(method: Method, path: impl Into<String>) -> Self {
         Self {
             method,
+            base: "/v1/styx",
             path: path.into(),
             headers: Vec::new(),
             payload: Payload::Empty,
@@ -72,7 +74,7 @@ impl<'a> Request<'a> {
 
     /// Adds the fields of `params` that are set.
     pub fn query(mut self, params: &impl Serialize) -> Self {
-        let query = serde_urlencoded::to_string(params).expect("parameters are flat");
+        let query = serde_html_form::to_string(params).expect("parameters are flat");
         if !query.is_empty() {
             self.path = format!("{}?{query}", self.path);
         }
@@ -91,6 +93,11 @@ impl<'a> Request<'a> {
 
     pub fn file(self, path: &'a Path) -> Self {
         Self { payload: Payload::File(path), ..self }.header("content-type", "application/octet-stream")
+    }
+
+    /// Its path comes after `/internal/styx` instead.
+    pub fn internal(self) -> Self {
+        Self { base: "/internal/styx", ..self }
     }
 
     /// Gives up early on a server that accepts connections and says nothing.
@@ -150,7 +157,7 @@ impl Http {
     fn once(&self, request: &Request) -> Result<Response> {
         let mut head = http::Request::builder()
             .method(&request.method)
-            .uri(format!("{}/v1/styx{}", self.url, request.path));
+            .uri(format!("{}{}{}", self.url, request.base, request.path));
         for (name, value) in &request.headers {
             head = head.header(*name, value);
         }

@@ -69,6 +69,9 @@ pub struct Stream {
     pub entry: Option<VaultEntry>,
     /// Of that object's contents.
     pub version: Option<String>,
+    /// For deltas: those that Styx has acknowledged since the last bundle.
+    #[serde(default)]
+    pub run: Vec<ObjectId>,
 }
 
 /// What sealing takes.
@@ -121,6 +124,12 @@ impl State {
         Ok(())
     }
 
+    /// The last bundle or delta that Styx acknowledged, which the next delta builds on.
+    pub fn backup_tip(&self) -> Result<Stream> {
+        let deltas = self.stream(ObjectType::Delta)?;
+        if deltas.run.is_empty() { self.stream(ObjectType::Bundle) } else { Ok(deltas) }
+    }
+
     /// Makes sure that the next object of its type is numbered after `entry`.
     pub fn continue_after(&self, _: &Lease, entry: &VaultEntry) -> Result<()> {
         let stream = self.stream(entry.object_type)?;
@@ -168,18 +177,24 @@ impl State {
         write: impl FnOnce(&mut dyn Write) -> Result<Option<String>>,
     ) -> Result<ObjectId> {
         let mut stream = self.stream(object_type)?;
-        stream.sequence += 1;
+        // Readers take a jump in the numbers of a clade's batches for a loss.
+        let is_unsent =
+            |parcel: &Parcel| parcel.waiting.object_type == ObjectType::CladeBatch && !parcel.sent;
+        if object_type != ObjectType::CladeBatch || !self.parcels()?.iter().any(is_unsent) {
+            stream.sequence += 1;
+        }
+        let previous =
+            if object_type == ObjectType::Delta { self.backup_tip()?.entry } else { stream.entry.clone() };
         let first = Header::new(object_type, author.keys, author.key.address().into(), author.now);
-        let header = Header {
-            sequence: stream.sequence,
-            previous: stream.entry.as_ref().map(|entry| entry.id),
-            ..first
-        };
+        let header = Header { sequence: stream.sequence, previous: previous.map(|entry| entry.id), ..first };
         let (size, version) = self.seal(&header, author, write)?;
 
         let tx = sqlite::begin(&self.db)?;
         for older in self.parcels()? {
-            if version.is_some() && older.waiting.object_type == object_type && !older.sent {
+            let is_replaced = version.is_some() && older.waiting.object_type == object_type && !older.sent;
+            if is_replaced
+                || (object_type, older.waiting.object_type) == (ObjectType::Bundle, ObjectType::Delta)
+            {
                 self.delete_row(older.waiting.id)?;
             }
         }
@@ -235,11 +250,19 @@ impl State {
     ) -> Result<()> {
         let tx = sqlite::begin(&self.db)?;
         let object_type = parcel.waiting.object_type;
-        let stream = Stream {
+        let mut stream = Stream {
             entry: Some(entry.clone()),
             version: parcel.version.clone(),
             ..self.stream(object_type)?
         };
+        match object_type {
+            ObjectType::Delta => stream.run.push(entry.id),
+            ObjectType::Bundle => self.save_stream(
+                ObjectType::Delta,
+                &Stream { run: Vec::new(), ..self.stream(ObjectType::Delta)? },
+            )?,
+            _ => {}
+        }
         self.save_stream(object_type, &stream)?;
         self.delete_row(parcel.waiting.id)?;
         also()?;

@@ -150,7 +150,11 @@ impl Vault {
     /// Downloads an entry into `spool`'s disk, still sealed, and opens it if it is what the listing says
     /// and its author could have written it. The content is proven only when it has been read to its end.
     pub fn open(&self, entry: &VaultEntry, spool: &Path, task: &str) -> Result<Opener<Watched<File>>> {
-        let sealed = self.session.http.events.reading(task, entry.size, self.fetch(entry, spool)?);
+        self.unseal(entry, self.session.http.events.reading(task, entry.size, self.fetch(entry, spool)?))
+    }
+
+    /// The same, for bytes that are at hand.
+    pub(super) fn unseal<R: Read>(&self, entry: &VaultEntry, sealed: R) -> Result<Opener<R>> {
         // Our keys match the roster, so an object that they do not open is not one of this owner's.
         let content =
             Opener::new(sealed, &self.keys).map_err(Error::from).map_err(|error| match error.kind() {

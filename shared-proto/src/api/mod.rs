@@ -2,18 +2,29 @@
 
 mod account;
 mod audit_log;
+mod clade;
+mod index;
 mod money;
+mod oracle;
 mod problem;
 mod vault;
 
 pub use account::*;
 pub use audit_log::*;
+pub use clade::*;
+pub use index::*;
 pub use money::*;
+pub use oracle::*;
 pub use problem::{Code, Problem};
 use serde::{Deserialize, Serialize};
 pub use vault::*;
 
-use crate::{agent::Registry, ids::Address, pricing::VaultPrices, time::Timestamp};
+use crate::{
+    agent::Registry,
+    ids::Address,
+    pricing::{RecallPrices, VaultPrices},
+    time::Timestamp,
+};
 
 /// On a write: repeats under one key have one effect and one charge.
 pub const IDEMPOTENCY_KEY: &str = "idempotency-key";
@@ -50,6 +61,7 @@ pub struct ServerInfo {
     /// Its treasury. Null if it is free.
     pub pay_to: Option<Address>,
     pub vault_prices: VaultPrices,
+    pub recall_prices: RecallPrices,
     /// Where a grant's agent id must be. Null if it takes none.
     pub identity_registry: Option<Registry>,
     /// Every golem needs an agent id.

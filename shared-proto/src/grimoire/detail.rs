@@ -7,6 +7,7 @@ use crate::{ids::EntryId, time::Timestamp};
 
 /// An emotion as pleasure, arousal and dominance, each from -1 to 1.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Pad {
     pub pleasure: f64,
     pub arousal: f64,
@@ -18,6 +19,7 @@ macro_rules! optional_fields {
     ($(#[$doc:meta])* pub struct $name:ident { $($(#[$attr:meta])* $field:ident: $type:ty,)+ }) => {
         $(#[$doc])*
         #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+        #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
         #[non_exhaustive]
         pub struct $name {
             $($(#[$attr])* #[serde(skip_serializing_if = "Option::is_none")] pub $field: Option<$type>,)+
@@ -136,6 +138,7 @@ words! {
 
 /// An edge of the causal graph. Links that name a node alike share it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct CausalLink {
     pub source: CausalNode,
     pub target: CausalNode,
@@ -146,6 +149,7 @@ pub struct CausalLink {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct CausalNode {
     pub label: String,
     /// Such as `signal`, `action` or `outcome`.

@@ -117,6 +117,7 @@ pub struct Origin {
 
 /// The fields of an entry. Each merges by itself: its last writer wins.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Knowledge {
     pub content: String,
@@ -141,6 +142,9 @@ pub struct Knowledge {
     /// Kept from siblings. It is still backed up.
     #[serde(default, skip_serializing_if = "is_default")]
     pub local: bool,
+    /// Kept from siblings until it passes the gate of its kind. Then this is cleared, for good.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub gated: bool,
     /// The regimes in which it holds; none means any.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub regimes: Vec<Regime>,
@@ -181,6 +185,7 @@ impl Knowledge {
         "metadata",
         "status",
         "local",
+        "gated",
         "regimes",
         "sources",
         "emotion",
@@ -203,6 +208,7 @@ impl Knowledge {
             metadata: Metadata::default(),
             status: Status::default(),
             local: false,
+            gated: false,
             regimes: Vec::new(),
             sources: Vec::new(),
             emotion: None,
@@ -211,6 +217,37 @@ impl Knowledge {
             warning: None,
             causal_link: None,
         }
+    }
+
+    /// What is searched by keyword.
+    pub fn texts(&self) -> Vec<&str> {
+        [&self.content].into_iter().chain(&self.domain).chain(&self.tags).map(String::as_str).collect()
+    }
+
+    /// Lowers the confidence as [`Provenance::discount`] says.
+    pub fn discount(&mut self, source: Provenance, generations: u32) {
+        let discount = source.discount(generations);
+        if discount < 1.0 {
+            // So that 0.9 × 0.85 reads 0.765, not 0.7649999999999999.
+            self.confidence = (self.confidence * discount * 1e12).round() / 1e12;
+        }
+    }
+
+    /// Whether it goes to the clade.
+    pub fn is_shared(&self) -> bool {
+        !self.local && !self.gated
+    }
+
+    /// Lifts the gate, if the confidence has reached it.
+    pub fn promote(&mut self) {
+        let gate = match self.kind {
+            Kind::Warning | Kind::RegimeShift | Kind::DeathReflection => 0.0,
+            Kind::CausalLink => 0.5,
+            Kind::Insight | Kind::StrategyFragment => 0.6,
+            Kind::Heuristic => 0.7,
+            Kind::Episode | Kind::DreamJournal => return,
+        };
+        self.gated &= self.confidence < gate;
     }
 
     /// Checks what the types cannot: sizes, ranges, and that each detail suits the kind.
@@ -265,6 +302,24 @@ impl Knowledge {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn each_kind_has_its_gate() {
+        let passes = |kind, confidence| {
+            let mut knowledge = Knowledge { kind, confidence, gated: true, ..Knowledge::new("x") };
+            knowledge.promote();
+            knowledge.is_shared()
+        };
+        for (kind, gate) in [
+            (Kind::CausalLink, 0.5),
+            (Kind::Insight, 0.6),
+            (Kind::StrategyFragment, 0.6),
+            (Kind::Heuristic, 0.7),
+        ] {
+            assert!(passes(kind, gate) && !passes(kind, gate - 0.01), "{kind}");
+        }
+        assert!(passes(Kind::Warning, 0.0) && passes(Kind::RegimeShift, 0.0) && !passes(Kind::Episode, 1.0));
+    }
 
     #[test]
     fn one_discount_applies_and_inheritance_launders_nothing() {

@@ -9,6 +9,7 @@ use crate::{ParseError, limits::MAX_JSON_DEPTH};
 
 /// A JSON object whose values are kept as written, so that a 256-bit amount loses no digit.
 #[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = Object))]
 #[serde(transparent)]
 pub struct Metadata(BTreeMap<String, Box<RawValue>>);
 

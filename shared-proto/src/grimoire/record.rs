@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{EntryRecord, Stamp, Testament};
 use crate::{
-    ids::{EntryId, GolemId, GolemName},
+    ids::{EntryId, GolemId, GolemName, HexBytes},
     time::Timestamp,
 };
 
@@ -27,6 +27,7 @@ pub enum Record {
     Activation(Activation),
     Playbook(PlaybookVersion),
     Testament(Box<Testament>),
+    Vectors(Vectors),
 }
 
 impl Record {
@@ -47,6 +48,7 @@ impl Record {
             "activation" => Self::Activation(serde_json::from_str(line)?),
             "playbook" => Self::Playbook(serde_json::from_str(line)?),
             "testament" => Self::Testament(serde_json::from_str(line)?),
+            "vectors" => Self::Vectors(serde_json::from_str(line)?),
             _ => return Ok(None),
         }))
     }
@@ -140,4 +142,16 @@ pub struct PlaybookVersion {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tick: Option<u64>,
     pub text: String,
+}
+
+/// An entry's embeddings, at the end of a bundle. A reader may drop them, at the cost of embedding it again.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Vectors {
+    pub entry: EntryId,
+    pub model: String,
+    /// Of the text that they were made from, in a form that is the writer's own.
+    pub digest: HexBytes,
+    pub dimensions: u32,
+    /// Base64.
+    pub chunks: String,
 }

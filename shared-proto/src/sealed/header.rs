@@ -28,6 +28,8 @@ words! {
         DreamJournal = "dream_journal",
         /// Any bytes.
         File = "file",
+        /// Changes that a golem shares with its siblings.
+        CladeBatch = "clade_batch",
     }
 }
 
@@ -40,12 +42,22 @@ impl ObjectType {
             Self::Playbook => 4,
             Self::DreamJournal => 5,
             Self::File => 6,
+            Self::CladeBatch => 7,
         }
     }
 
     /// How long a server that charges keeps one unless told otherwise.
     pub const fn default_ttl(self) -> Ttl {
-        if matches!(self, Self::Testament) { Ttl::Year } else { Ttl::Quarter }
+        match self {
+            Self::Testament => Ttl::Year,
+            Self::CladeBatch => Ttl::Month,
+            _ => Ttl::Quarter,
+        }
+    }
+
+    /// Whether it is one of many small objects that are appended to a log, and priced so.
+    pub const fn is_logged(self) -> bool {
+        matches!(self, Self::Delta | Self::CladeBatch)
     }
 }
 

@@ -25,6 +25,16 @@ pub enum ModelError {
     Unfit(String),
 }
 
+impl ModelError {
+    /// Puts who failed before what it did.
+    pub fn about(self, subject: &str) -> Self {
+        match self {
+            Self::Unavailable(why) => Self::Unavailable(format!("{subject} {why}")),
+            Self::Unfit(why) => Self::Unfit(format!("{subject} {why}")),
+        }
+    }
+}
+
 type Result<T> = std::result::Result<T, ModelError>;
 
 /// What some models, such as E5 and nomic, want before each text.

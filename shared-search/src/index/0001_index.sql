@@ -42,7 +42,17 @@ CREATE TABLE models (
 CREATE TABLE vectors (
     model  INTEGER NOT NULL,
     doc    INTEGER NOT NULL,
-    -- For each chunk: a scale, as a little-endian f32, then a signed byte for each dimension.
+    -- As `pack` writes them.
     chunks BLOB NOT NULL,
     PRIMARY KEY (model, doc)
+) STRICT;
+
+-- Vectors that came with a backup. A document with that id and digest takes them, instead of being embedded.
+CREATE TABLE carried (
+    id BLOB NOT NULL,
+    model TEXT NOT NULL,
+    digest BLOB NOT NULL,
+    dimensions INTEGER NOT NULL,
+    chunks BLOB NOT NULL,
+    PRIMARY KEY (id, model)
 ) STRICT;

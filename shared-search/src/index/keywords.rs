@@ -7,18 +7,14 @@ use sha2::{Digest, Sha256};
 use shared_proto::ids::EntryId;
 
 use super::{Index, IndexError, Result, TERMS_VERSION, begin, mark, versioned};
-use crate::tokeniser::Tokeniser;
+use crate::{bm25, tokeniser::Tokeniser};
 
-/// How soon repeats of a term stop adding to the score.
-const K1: f32 = 1.2;
-/// How much a long document is marked down.
-const B: f32 = 0.75;
 /// Postings that are gathered before they are written, since writing them in order is far quicker.
 const MAX_WAITING: usize = 500_000;
 
 /// Changes that take effect together, or not at all. Other writers wait for it.
 pub struct Update<'a> {
-    tx: Transaction<'a>,
+    pub(super) tx: Transaction<'a>,
     tokeniser: &'a mut Tokeniser,
     /// For each term: the document, its repeats of the term, and its length.
     waiting: BTreeMap<String, Vec<[u32; 3]>>,
@@ -52,13 +48,7 @@ impl Update<'_> {
             None => {}
         }
 
-        let (mut repeats, mut length) = (BTreeMap::<String, u32>::new(), 0);
-        for text in texts {
-            self.tokeniser.terms(text, &mut |term, stop| {
-                length += u32::from(!stop);
-                *repeats.entry(term.into()).or_default() += 1;
-            });
-        }
+        let (repeats, length) = self.tokeniser.count(texts);
         let terms = repeats.keys().map(String::as_str).collect::<Vec<_>>().join(" ");
         let insert = "INSERT INTO documents (id, digest, length, terms) VALUES (?1, ?2, ?3, ?4)";
         let doc = self.tx.prepare_cached(insert)?.insert(params![id.0, digest, length, terms])?;
@@ -74,6 +64,7 @@ impl Update<'_> {
     }
 
     pub fn remove(&mut self, id: EntryId) -> Result<()> {
+        self.tx.prepare_cached("DELETE FROM carried WHERE id = ?1")?.execute([id.0])?;
         let delete = "DELETE FROM documents WHERE id = ?1 RETURNING doc, length, terms";
         let found: Option<(u32, u32, String)> =
             self.tx.prepare_cached(delete)?.query_row([id.0], |row| row.try_into()).optional()?;
@@ -123,16 +114,15 @@ impl Update<'_> {
 pub(super) fn score(db: &Connection, terms: &[String], scores: &mut [f32]) -> Result<()> {
     let mut totals = db.prepare_cached("SELECT documents, length FROM totals")?;
     let (count, length): (f32, f32) = totals.query_row([], |row| row.try_into())?;
-    let mean_length = (length / count).max(1.0);
+    let mean_length = length / count;
     let mut select = db.prepare_cached("SELECT doc, repeats, length FROM postings WHERE term = ?1")?;
     for term in terms {
         let postings: Vec<(u32, f32, f32)> =
             select.query_map([term], |row| row.try_into())?.collect::<rusqlite::Result<_>>()?;
-        let holders = postings.len() as f32;
-        let rarity = ((count - holders + 0.5) / (holders + 0.5)).ln_1p();
+        let rarity = bm25::rarity(count, postings.len() as f32);
         for (doc, repeats, length) in postings {
             *scores.get_mut(doc as usize).ok_or(IndexError::Damaged)? +=
-                rarity * repeats * (K1 + 1.0) / (repeats + K1 * (1.0 - B + B * length / mean_length));
+                rarity * bm25::weight(repeats, length, mean_length);
         }
     }
     Ok(())

@@ -1,14 +1,17 @@
 //! An index of keywords and vectors, in SQLite. It follows a source that counts its changes, and any number of
 //! processes can share it.
 
+mod carried;
 mod keywords;
 mod search;
 mod vectors;
 
+pub use carried::Carried;
 pub use keywords::Update;
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
 pub use search::{Candidate, Candidates};
 use shared_proto::ids::EntryId;
+pub use vectors::{pack, unpack};
 
 use crate::tokeniser::Tokeniser;
 

@@ -1,4 +1,4 @@
-//! Fuses the scores by keyword and by meaning.
+//! Finding every document that matches a query.
 
 use std::collections::BinaryHeap;
 
@@ -6,11 +6,7 @@ use rusqlite::TransactionBehavior;
 use shared_proto::recall::ScoreParts;
 
 use super::{Doc, Index, Result, begin, keywords};
-
-/// Meaning's share of the fused score. On SciFact's tuning claims no other share did better.
-const MEANING_SHARE: f32 = 0.5;
-/// The cosine that an entry needs if it shares no word with the query. Unrelated texts mostly score less.
-const MIN_COSINE: f32 = 0.1;
+use crate::fusion::Fusion;
 
 pub struct Candidate {
     pub doc: Doc,
@@ -38,11 +34,6 @@ impl Iterator for Candidates {
     }
 }
 
-/// Never zero, so that it can divide.
-fn best(scores: &[f32]) -> f32 {
-    scores.iter().copied().fold(f32::MIN_POSITIVE, f32::max)
-}
-
 impl Index {
     /// `meaning` is a model's name, and its unit vector for the query. A query with no word matches nothing.
     pub fn search(&mut self, query: &str, meaning: Option<(&str, &[f32])>) -> Result<Candidates> {
@@ -56,12 +47,10 @@ impl Index {
             self.vectors.score(&db, model, vector, cosines.insert(vec![0.0; size]))?;
         }
 
-        let (best_keyword, best_cosine) = (best(&keywords), best(cosines.as_deref().unwrap_or_default()));
-        let share = if cosines.is_some() { MEANING_SHARE } else { 0.0 };
+        let fusion = Fusion::new(&keywords, cosines.as_deref());
         let fuse = |(doc, keyword): (u32, &f32)| {
             let cosine = cosines.as_ref().map_or(0.0, |cosines| cosines[doc as usize]);
-            let semantic = (1.0 - share) * (keyword / best_keyword) + share * (cosine / best_cosine);
-            (*keyword > 0.0 || cosine >= MIN_COSINE).then_some((semantic.to_bits(), Doc(doc)))
+            Some((fusion.fuse(*keyword, cosine)?.to_bits(), Doc(doc)))
         };
         let order = (0..).zip(&keywords).filter_map(fuse).collect();
         Ok(Candidates { order, keywords, cosines })

@@ -36,6 +36,24 @@ fn quantised(vector: &[f32], range: f32) -> (impl Iterator<Item = i16>, f32) {
     (vector.iter().map(move |x| (x / scale).round() as i16), scale)
 }
 
+/// For each chunk: a scale, as a little-endian f32, then a signed byte for each dimension.
+pub fn pack(chunks: &[Vec<f32>]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for vector in chunks {
+        let (components, scale) = quantised(vector, i8::MAX.into());
+        bytes.extend(scale.to_le_bytes().into_iter().chain(components.map(|x| x as u8)));
+    }
+    bytes
+}
+
+pub fn unpack(bytes: &[u8], dimensions: usize) -> Vec<Vec<f32>> {
+    let rows = bytes.chunks_exact(SCALE_BYTES + dimensions).filter_map(<[u8]>::split_first_chunk);
+    rows.map(|(scale, components)| {
+        components.iter().map(|x| f32::from(*x as i8) * f32::from_le_bytes(*scale)).collect()
+    })
+    .collect()
+}
+
 impl Index {
     /// The first documents that have no vectors from `model`.
     pub fn unembedded(&self, model: &str, limit: u32) -> Result<Vec<(Doc, EntryId)>> {
@@ -60,15 +78,14 @@ impl Index {
         tx.execute(upsert, (name, dimensions as u32))?;
         let model = find(&tx, name)?.ok_or(IndexError::Damaged)?;
         for (doc, chunks) in batch {
-            let mut bytes = Vec::new();
-            for vector in chunks {
-                model.check(name, vector)?;
-                let (components, scale) = quantised(vector, i8::MAX.into());
-                bytes.extend(scale.to_le_bytes().into_iter().chain(components.map(|x| x as u8)));
-            }
+            chunks.iter().try_for_each(|vector| model.check(name, vector))?;
+            let bytes = pack(chunks);
             // Another process may have removed or embedded it meanwhile.
             let insert = "INSERT OR IGNORE INTO vectors SELECT ?1, doc, ?3 FROM documents WHERE doc = ?2";
             tx.prepare_cached(insert)?.execute((model.number, doc.0, bytes))?;
+            let delete =
+                "DELETE FROM carried WHERE id = (SELECT id FROM documents WHERE doc = ?1) AND model = ?2";
+            tx.prepare_cached(delete)?.execute((doc.0, name))?;
         }
         let last = batch.last().map_or(0, |(doc, _)| doc.0);
         tx.execute("UPDATE models SET done = MAX(done, ?2) WHERE model = ?1", (model.number, last))?;

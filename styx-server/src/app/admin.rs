@@ -21,9 +21,15 @@ impl App {
             return Ok(None);
         }
         let swept = self.vault.sweep().await?;
+        self.recall.sweep().await?;
         self.gate.purge().await?;
         audit_log::purge(&self.db, self.clock.now()).await?;
         Ok(Some(swept))
+    }
+
+    /// Gives the number of owners and of entries.
+    pub async fn reindex(&self) -> Result<(u64, u64)> {
+        self.recall.reindex().await
     }
 
     pub async fn invite(&self) -> Result<String> {

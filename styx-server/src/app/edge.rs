@@ -24,7 +24,7 @@ use super::{App, meta};
 use crate::{
     config::EdgeConfig,
     http::{ApiError, ApiResult},
-    identity::Bearer,
+    identity::{Bearer, Gateway},
     metrics,
 };
 
@@ -94,6 +94,12 @@ fn reaches_the_chain(request: &Request) -> bool {
         || (request.method() == Method::POST && path.starts_with("/v1/styx/withdrawals"))
 }
 
+/// Hashes are compared, so that the time it takes says nothing of the secret.
+fn bears(headers: &HeaderMap, secret: &str) -> bool {
+    headers.get(header::AUTHORIZATION).map(Bytes32::sha256)
+        == Some(Bytes32::sha256(format!("Bearer {secret}")))
+}
+
 async fn hold_to(app: &App, caller: &str, limit: u64) -> ApiResult<()> {
     let now = app.clock.now().seconds();
     if app.hub.count(caller, now / 60).await <= limit {
@@ -110,7 +116,12 @@ pub async fn admit(
     mut request: Request,
     next: Next,
 ) -> ApiResult<Response> {
-    if !meta::PROBES.contains(&request.uri().path()) {
+    let is_gateway =
+        app.config.edge.gateway_secret.as_ref().is_some_and(|secret| bears(request.headers(), secret));
+    if is_gateway && request.uri().path().starts_with("/internal/") {
+        hold_to(&app, "gateway", app.config.limits.rate_per_minute).await?;
+        request.extensions_mut().insert(Gateway);
+    } else if !meta::PROBES.contains(&request.uri().path()) {
         let bearer = app.identity.authenticate(request.headers()).await?;
         let (limits, address) = (&app.config.limits, client_ip(&app.config.edge, request.headers(), peer));
         match bearer {
@@ -138,11 +149,8 @@ impl FromRequestParts<App> for Monitor {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> ApiResult<Self> {
         let (config, headers) = (&app.config.edge, &parts.headers);
         if let Some(token) = &config.metrics_token {
-            let given = headers.get(header::AUTHORIZATION).map(Bytes32::sha256);
             let refusal = || ApiError::new(Code::Unauthenticated, "send STYX_METRICS_TOKEN as a bearer");
-            return (given == Some(Bytes32::sha256(format!("Bearer {token}"))))
-                .then_some(Self)
-                .ok_or_else(refusal);
+            return bears(headers, token).then_some(Self).ok_or_else(refusal);
         }
         let proxied = ["forwarded", "x-forwarded-for", "x-real-ip", header::ORIGIN.as_str()]
             .iter()

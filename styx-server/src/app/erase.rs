@@ -12,7 +12,7 @@ use crate::{
     audit_log,
     http::{ApiError, ApiResult, Json, Query, Routes},
     identity::{self, Owner},
-    ledger, payments, vault,
+    ledger, payments, recall, vault,
 };
 
 pub fn routes(app: App) -> Routes {
@@ -25,6 +25,7 @@ impl App {
         let mut tx = self.db.begin_for(owner).await?;
         let entries = vault::erase(&mut tx, owner, self.clock.now()).await?;
         let Some(golems) = identity::erase(&mut tx, owner).await? else { return Ok(None) };
+        recall::erase(&mut tx, owner, self.clock.now()).await?;
         payments::erase(&mut tx, owner).await?;
         audit_log::erase(&mut tx, owner).await?;
         let credit = ledger::balance(&mut tx, owner).await?;

@@ -141,6 +141,7 @@ async fn info(State(app): State<App>) -> Json<ServerInfo> {
         network: app.gate.till.as_ref().map(|till| till.token.network()),
         pay_to: app.gate.till.as_ref().map(|till| till.payee),
         vault_prices: app.vault.prices,
+        recall_prices: app.recall.prices,
         identity_registry: app.identity.agents.as_ref().map(|agents| agents.registry),
         agent_required: app.identity.agents.as_ref().is_some_and(|agents| agents.required),
     })

@@ -30,11 +30,13 @@ use crate::{
         hub::{self, Hub},
         secrets::Secrets,
     },
+    clade::Clade,
     config::Config,
     http,
     identity::{Agents, Identity},
     jobs::{self, Worker},
     payments::{Gate, Sandbox, Settlement},
+    recall::Recall,
     treasury::{self, Nonces, Treasury},
     vault::Vault,
 };
@@ -72,6 +74,8 @@ pub struct App {
     gate: Arc<Gate>,
     treasury: Option<Treasury>,
     vault: Vault,
+    clade: Clade,
+    recall: Recall,
 }
 
 impl App {
@@ -79,6 +83,7 @@ impl App {
     pub async fn prepare(config: Config, seams: Seams) -> Result<Self> {
         let (app, pins) = Self::assemble(Db::migrated(&config.database).await?, config, seams, true).await?;
         app.vault.prepare_store().await?;
+        app.recall.check_models().await?;
         pins.fix(&app.db).await?;
         app.secrets.adopt(&app.db, &app.config.master_key).await?;
         // So that a Redis that refuses us is in the log from the start.
@@ -158,6 +163,8 @@ impl App {
             operators: config.operators.clone().into(),
         });
         let hub = hub::open(config.redis_url.as_deref())?;
+        let clade = Clade { vault: vault.clone(), hub: hub.clone(), closing: CancellationToken::new() };
+        let recall = Recall::new(vault.clone(), hub.clone(), identity.clone(), &config)?;
         Ok((
             Self {
                 config: Arc::new(config),
@@ -170,6 +177,8 @@ impl App {
                 gate,
                 treasury,
                 vault,
+                clade,
+                recall,
             },
             pins,
         ))
@@ -191,7 +200,11 @@ impl App {
     /// Answers requests until `stop`, and tells the workers of all servers of the jobs that they leave.
     pub async fn serve(&self, listener: TcpListener, stop: CancellationToken) {
         let requests = async {
-            http::listen(listener, self.router(), stop).await;
+            let end_waits = async {
+                stop.cancelled().await;
+                self.clade.closing.cancel();
+            };
+            tokio::join!(http::listen(listener, self.router(), stop.clone()), end_waits);
             self.gate.drain().await;
         };
         let wake_ups = async {
@@ -200,14 +213,12 @@ impl App {
                 self.hub.wake().await;
             }
         };
-        tokio::select! { () = requests => {}, () = wake_ups => {} }
+        tokio::select! { () = requests => {}, () = wake_ups => {}, () = self.hub.listen() => {} }
     }
 
     async fn work(&self, stop: &CancellationToken) {
         let worker = self.worker();
-        let workers =
-            futures_util::future::join_all((0..WORKERS).map(|_| worker.work(self.hub.wake_ups(), stop)));
-        tokio::select! { _ = workers => {}, () = self.hub.listen() => {} }
+        futures_util::future::join_all((0..WORKERS).map(|_| worker.work(self.hub.wake_ups(), stop))).await;
     }
 
     pub async fn run_due_jobs(&self) -> Result<()> {

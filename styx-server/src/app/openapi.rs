@@ -1,7 +1,10 @@
 //! What the OpenAPI document says of all routes alike. Each route describes the rest itself.
 
 use bytes::Bytes;
-use shared_proto::api::{Code, Problem, StatementFormat};
+use shared_proto::{
+    api::{Code, Problem, StatementFormat},
+    recall::Ranking,
+};
 use utoipa::{
     OpenApi,
     openapi::{
@@ -14,7 +17,7 @@ use utoipa::{
 #[derive(OpenApi)]
 #[openapi(
     info(title = "Styx", description = "End-to-end encrypted memory for agents, paid for in USDC over x402."),
-    components(schemas(Problem, Code, StatementFormat)),
+    components(schemas(Problem, Code, StatementFormat, Ranking)),
     security(("session" = [])),
 )]
 struct Base;

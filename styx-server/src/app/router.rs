@@ -12,8 +12,9 @@ use tower_http::{catch_panic::CatchPanicLayer, set_header::SetResponseHeaderLaye
 
 use super::{App, edge, erase, meta, openapi};
 use crate::{
+    clade,
     http::{ApiError, Routes, manage_body},
-    identity, payments, treasury, vault,
+    identity, payments, recall, treasury, vault,
 };
 
 impl App {
@@ -27,6 +28,8 @@ impl App {
             .merge(treasury::routes(self.treasury.clone()))
             .merge(erase::routes(self.clone()))
             .merge(vault::routes(self.vault.clone()))
+            .merge(clade::routes(self.clade.clone()))
+            .merge(recall::routes(self.recall.clone()))
             .split_for_parts();
         let always =
             |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));

@@ -9,6 +9,7 @@ use super::{App, Swept};
 use crate::{
     jobs::{Handler, Job, Next},
     payments::{CONFIRM_JOB, Order, RESOLVE_JOB, TopUpWork, Work},
+    recall::{Counted, FOLLOW_JOB, IndexOrder, Indexing, QueryOrder},
     treasury::{PAYOUT_JOB, WATCH_JOB},
     vault::{Extension, ExtensionOrder, REMOVE_JOB, Write, WriteOrder},
 };
@@ -21,6 +22,8 @@ pub fn decode(kind: &str, json: &str) -> Result<Box<dyn Work>> {
         TopUpWork::KIND => Box::new(serde_json::from_str::<TopUpWork>(json)?),
         WriteOrder::KIND => Box::new(serde_json::from_str::<Write>(json)?),
         ExtensionOrder::KIND => Box::new(serde_json::from_str::<Extension>(json)?),
+        IndexOrder::KIND => Box::new(serde_json::from_str::<Indexing>(json)?),
+        QueryOrder::KIND => Box::new(serde_json::from_str::<Counted>(json)?),
         _ => bail!("this version does not know work of the kind {kind}"),
     })
 }
@@ -35,6 +38,7 @@ impl Handler for App {
             WATCH_JOB => treasury()?.run_watch_job().await,
             RESOLVE_JOB => self.gate.run_resolve_job(&job.key).await,
             REMOVE_JOB => self.vault.run_remove_job(&job.key).await,
+            FOLLOW_JOB => self.recall.run_follow_job(&job.key).await,
             SWEEP_JOB => {
                 let swept = self.sweep().await?.unwrap_or_default();
                 if swept != Swept::default() {

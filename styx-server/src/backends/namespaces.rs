@@ -17,6 +17,18 @@ pub async fn advance(tx: &mut Tx, namespace: &str) -> Result<u64> {
     .get("counter")
 }
 
+/// Brings a counter up to `position`, unless it is past that.
+pub async fn raise(tx: &mut Tx, namespace: &str, position: u64) -> Result<()> {
+    let upsert = sql("INSERT INTO namespaces (name, counter) VALUES ($1, $2)
+                      ON CONFLICT (name) DO UPDATE SET counter = $2 WHERE namespaces.counter < $2");
+    upsert.bind(namespace).bind(position).run(tx).await.map(drop)
+}
+
+pub async fn counter(db: &Db, namespace: &str) -> Result<u64> {
+    let row = sql("SELECT counter FROM namespaces WHERE name = $1").bind(namespace).optional(db).await?;
+    row.map_or(Ok(0), |row| row.get("counter"))
+}
+
 /// Names this database's history. A cursor from another incarnation means nothing here.
 pub async fn incarnation(db: &Db) -> Result<String> {
     sql("SELECT value FROM meta WHERE key = 'incarnation'").one(db).await?.get("value")

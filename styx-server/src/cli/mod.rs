@@ -50,6 +50,8 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Make the searchable index again from the database, and drop the vectors of other models
+    Reindex,
     /// An operator's chores
     #[command(subcommand)]
     Admin(Admin),
@@ -92,6 +94,11 @@ async fn run(Cli { command, listen, data_dir }: Cli) -> Result<bool> {
             let audit = app.audit().await?;
             println!("{}", if json { serde_json::to_string(&audit)? } else { describe(&audit) });
             Ok(audit.faults.is_empty())
+        }
+        Command::Reindex => {
+            let (owners, entries) = app.reindex().await?;
+            println!("The index was made again. Owners: {owners}. Entries: {entries}.");
+            Ok(true)
         }
         Command::Admin(chore) => admin::run(chore, &app).await,
     };

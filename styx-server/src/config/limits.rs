@@ -16,6 +16,8 @@ const DEFAULT_STAGING_BYTES: u64 = 4 * MAX_BLOB_BYTES;
 const DEFAULT_STORAGE_BYTES: u64 = 100 << 30;
 /// Downloads are free, so this bounds what one owner can cost in traffic. It lets a full Vault be read in a day.
 const DEFAULT_DOWNLOAD_BYTES: u64 = 100 << 30;
+/// Some 100,000 entries of 2 KB. The in-process store holds an owner's whole index in memory.
+const DEFAULT_INDEX_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -28,6 +30,8 @@ pub struct Limits {
     pub storage_bytes: u64,
     /// What one owner may download in a UTC day.
     pub download_bytes: u64,
+    /// What one owner may have in the searchable index.
+    pub index_bytes: u64,
 }
 
 impl Limits {
@@ -37,6 +41,7 @@ impl Limits {
         Self {
             staging_bytes: size("STYX_STAGING_BYTES", DEFAULT_STAGING_BYTES),
             storage_bytes: size("STYX_STORAGE_QUOTA", DEFAULT_STORAGE_BYTES),
+            index_bytes: size("STYX_INDEX_QUOTA", DEFAULT_INDEX_BYTES),
             download_bytes: size("STYX_DOWNLOAD_QUOTA", DEFAULT_DOWNLOAD_BYTES),
             rate_per_minute: read.number("STYX_RATE_LIMIT", rates.clone()).unwrap_or(DEFAULT_RATE),
             chain_rate_per_minute: read

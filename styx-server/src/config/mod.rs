@@ -5,6 +5,7 @@
 mod chain;
 mod limits;
 mod reader;
+mod search;
 mod stores;
 
 use std::{net::SocketAddr, path::PathBuf};
@@ -13,6 +14,7 @@ use axum::http::{HeaderName, HeaderValue, Uri};
 pub use chain::{CdpKey, ChainConfig, FacilitatorAuth, FacilitatorConfig, PaymentConfig, can_be_treasury};
 pub use limits::{ByteSize, Limits};
 use reader::Reader;
+pub use search::{ModelSource, QdrantConfig, SearchConfig};
 use shared_proto::{
     api::PaymentMode,
     ids::{Address, OwnerId},
@@ -34,6 +36,7 @@ pub struct Config {
     pub database: DatabaseConfig,
     pub blobs: BlobConfig,
     pub redis_url: Option<String>,
+    pub search: SearchConfig,
     pub master_key: MasterKeyConfig,
     pub payments: PaymentConfig,
     pub chain: Option<ChainConfig>,
@@ -62,6 +65,8 @@ pub struct EdgeConfig {
     /// `None` is any.
     pub cors_origins: Option<Vec<HeaderValue>>,
     pub metrics_token: Option<String>,
+    /// Lets the operator's own gateway call `augment` for any golem.
+    pub gateway_secret: Option<String>,
 }
 
 impl EdgeConfig {
@@ -74,11 +79,19 @@ impl EdgeConfig {
                 value.ok_or_else(|| format!("{origin:?} is not an origin such as https://app.example"))
             })
         });
-        let metrics_token = read.text("STYX_METRICS_TOKEN");
-        if metrics_token.as_ref().is_some_and(|token| token.len() < MIN_TOKEN_BYTES) {
-            read.fault(format!("STYX_METRICS_TOKEN needs at least {MIN_TOKEN_BYTES} characters"));
+        let [metrics_token, gateway_secret] = ["STYX_METRICS_TOKEN", "STYX_GATEWAY_SECRET"].map(|name| {
+            let token = read.text(name);
+            if token.as_ref().is_some_and(|token| token.len() < MIN_TOKEN_BYTES) {
+                read.fault(format!("{name} needs at least {MIN_TOKEN_BYTES} characters"));
+            }
+            token
+        });
+        Self {
+            client_ip_header: read.parsed("STYX_CLIENT_IP_HEADER"),
+            cors_origins: origins,
+            metrics_token,
+            gateway_secret,
         }
-        Self { client_ip_header: read.parsed("STYX_CLIENT_IP_HEADER"), cors_origins: origins, metrics_token }
     }
 }
 
@@ -132,6 +145,7 @@ impl Config {
             database: database.unwrap_or_else(|| DatabaseConfig::Sqlite(data_dir.join("styx.db"))),
             blobs: blobs.unwrap_or_else(|| BlobConfig::Directory(data_dir.join("blobs"))),
             redis_url: stores::redis_url(&mut read),
+            search: SearchConfig::read(&mut read, &data_dir),
             master_key: MasterKeyConfig::read(&mut read, &data_dir, on_loopback),
             chain: ChainConfig::read(&mut read, payments.mode),
             payments,

@@ -8,7 +8,7 @@ use axum::{
 };
 use shared_proto::api::{Code, Problem};
 
-use crate::backends::{blobs::StoreFailed, chain::ChainFailed, db};
+use crate::backends::{blobs::StoreFailed, chain::ChainFailed, db, search::SearchFailed};
 
 pub type ApiResult<T> = Result<T, ApiError>;
 
@@ -62,6 +62,12 @@ impl From<anyhow::Error> for ApiError {
         let error = if db::is_outage(&cause) || cause.is::<StoreFailed>() {
             Self::new(Code::Unavailable, "the server cannot reach its storage; try again")
                 .retry_after(Duration::from_secs(2))
+        } else if cause.is::<SearchFailed>() {
+            Self::new(
+                Code::Unavailable,
+                "the server cannot search just now, and nothing was charged; try again",
+            )
+            .retry_after(Duration::from_secs(4))
         } else if cause.is::<ChainFailed>() {
             Self::new(Code::Unavailable, "the server cannot reach the chain; try again")
                 .retry_after(Duration::from_secs(2))

@@ -46,7 +46,7 @@ async fn read_body(request: Request, limit: usize) -> ApiResult<Vec<u8>> {
     Ok(bytes)
 }
 
-async fn read_json<T: DeserializeOwned>(request: Request, limit: usize) -> ApiResult<T> {
+pub async fn read_json<T: DeserializeOwned>(request: Request, limit: usize) -> ApiResult<T> {
     let late =
         |_| ApiError::new(Code::RequestTimeout, format!("the body took over {} s", JSON_TIMEOUT.as_secs()));
     let bytes = tokio::time::timeout(JSON_TIMEOUT, read_body(request, limit)).await.map_err(late)??;
@@ -87,8 +87,15 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
-        let query = axum::extract::Query::try_from_uri(&parts.uri);
-        query.map(|query| Self(query.0)).map_err(|refusal| ApiError::invalid(refusal.body_text()))
+        let fields =
+            serde_html_form::Deserializer::from_bytes(parts.uri.query().unwrap_or_default().as_bytes());
+        let unfit = |error| {
+            ApiError::invalid(format!(
+                "the query string is not one that this route takes: {:.300}",
+                format!("{error}")
+            ))
+        };
+        serde_path_to_error::deserialize(fields).map(Self).map_err(unfit)
     }
 }
 

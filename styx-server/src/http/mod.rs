@@ -8,9 +8,9 @@ mod page;
 
 pub use body::{body_error, expects_continue, manage_body};
 pub use error::{ApiError, ApiResult};
-pub use extract::{Json, LargeJson, Path, Query};
+pub use extract::{Json, LargeJson, Path, Query, read_json};
 pub use listen::listen;
-pub use page::Pager;
+pub use page::{Pager, page_size};
 
 /// Routes with their part of the OpenAPI document. Add one with `routes!`, which does both.
 pub type Routes<S = ()> = utoipa_axum::router::OpenApiRouter<S>;

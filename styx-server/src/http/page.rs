@@ -7,6 +7,11 @@ use crate::backends::{db::Db, namespaces};
 
 const DEFAULT_PAGE: u32 = 50;
 
+pub fn page_size(limit: Option<u32>) -> ApiResult<u32> {
+    let limit = Some(limit.unwrap_or(DEFAULT_PAGE)).filter(|limit| (1..=MAX_PAGE).contains(limit));
+    limit.ok_or_else(|| ApiError::invalid(format!("limit must be from 1 to {MAX_PAGE}")))
+}
+
 /// One page of a list whose items each have a position.
 pub struct Pager {
     limit: u32,
@@ -17,10 +22,7 @@ pub struct Pager {
 
 impl Pager {
     pub async fn new(db: &Db, limit: Option<u32>, cursor: Option<&str>) -> ApiResult<Self> {
-        let limit = limit.unwrap_or(DEFAULT_PAGE);
-        if !(1..=MAX_PAGE).contains(&limit) {
-            return Err(ApiError::invalid(format!("limit must be from 1 to {MAX_PAGE}")));
-        }
+        let limit = page_size(limit)?;
         let incarnation = namespaces::incarnation(db).await?;
         let position = cursor.map(|cursor| position_of(cursor, &incarnation)).transpose()?;
         Ok(Self { limit, incarnation, position })

@@ -112,6 +112,10 @@ impl<S: Send + Sync> FromRequestParts<S> for Caller {
     }
 }
 
+/// A request that has the gateway's secret. The app puts it in the request's extensions.
+#[derive(Debug, Clone, Copy)]
+pub struct Gateway;
+
 /// The owner itself, by wallet or recovery code.
 #[derive(Debug, Clone, Copy)]
 pub struct Owner(Caller);

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use shared_proto::{
     api::{Code, Enrol, GolemInfo, Revoke},
-    ids::{GolemId, HexBytes},
+    ids::{GolemId, HexBytes, OwnerId},
     limits::MAX_EPOCHS,
     money::Usdc,
     roster::{Roster, RosterError},
@@ -200,6 +200,12 @@ pub async fn check_writer(on: impl Into<Target<'_>>, header: &Header) -> ApiResu
         return Err(ApiError::new(Code::WrongKey, detail));
     }
     Ok(())
+}
+
+/// Refuses a golem that has been revoked, or erased, since its request began.
+pub async fn check_member(tx: &mut Tx, owner: OwnerId, golem: GolemId) -> ApiResult<()> {
+    let select = sql("SELECT golem FROM golems WHERE owner = $1 AND golem = $2 AND revoked_at IS NULL");
+    select.bind(owner).bind(golem).optional(tx).await?.map(drop).ok_or(Refusal::Revoked.into())
 }
 
 /// Whether the roster knows the object's author and key, and the author could have had that key.

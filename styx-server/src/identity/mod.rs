@@ -16,8 +16,8 @@ use std::sync::Arc;
 pub use accounts::{check_wallet, erase, has_account};
 pub use agents::Agents;
 use anyhow::Result;
-pub use caller::{Bearer, Caller, Golem, Owner, Wallet, not_signed_in};
-pub use golems::{check_writer, knows_author, record_death};
+pub use caller::{Bearer, Caller, Gateway, Golem, Owner, Wallet, not_signed_in};
+pub use golems::{check_member, check_writer, knows_author, record_death};
 pub use routes::routes;
 pub use sessions::{MAX_MESSAGE_LIFE, end_all_sessions};
 use shared_proto::{

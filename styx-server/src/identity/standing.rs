@@ -5,12 +5,15 @@ use anyhow::Result;
 use shared_proto::{
     agent::Agent,
     api::Role,
-    ids::{Address, Bytes32, OwnerId},
+    ids::{Address, Bytes32, GolemId, OwnerId},
     signed::{Signed, Succession},
 };
 
-use super::{Bearer, Caller, Identity, caller::Refusal};
-use crate::backends::db::{Json, Row, sql};
+use super::{Bearer, Caller, Gateway, Identity, caller::Refusal};
+use crate::{
+    backends::db::{Json, Row, sql},
+    http::{ApiError, ApiResult},
+};
 
 /// A `SELECT` of all that decides the standing of the `owner` and `signer` that `$source` gives.
 macro_rules! select_standing {
@@ -33,6 +36,15 @@ impl Identity {
     pub(super) async fn standing(&self, owner: OwnerId, signer: Address) -> Result<Bearer> {
         let select = select_standing!("SELECT CAST($1 AS TEXT) AS owner, CAST($2 AS TEXT) AS signer");
         self.judge(&select.bind(owner).bind(signer).one(&self.db).await?).await
+    }
+
+    /// The gateway may do for a golem only what the golem could do itself just now.
+    pub async fn act_for(&self, _: Gateway, owner: OwnerId, golem: GolemId) -> ApiResult<Caller> {
+        match self.standing(owner, golem.address()).await? {
+            Bearer::Valid(caller) if caller.golem().is_some() => Ok(caller),
+            Bearer::Refused(refusal) if !matches!(refusal, Refusal::Unknown) => Err(refusal.into()),
+            _ => Err(ApiError::not_found(format!("golem {golem} of the owner {owner}"))),
+        }
     }
 
     pub(super) async fn standing_of_token(&self, token: &str) -> Result<Bearer> {

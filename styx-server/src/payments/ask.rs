@@ -53,6 +53,10 @@ pub struct Ask {
 }
 
 impl Ask {
+    pub fn on_behalf_of(self, caller: Caller) -> Self {
+        Self { caller: Some(caller), ..self }
+    }
+
     /// The idempotency key, as stored. It belongs to the signed-in caller, or else to the payer.
     pub(super) fn key_hash(&self) -> Option<Bytes32> {
         let holder = match &self.caller {

@@ -105,6 +105,26 @@ pub struct Reply {
     pub(super) receipt: Option<(&'static str, String)>,
 }
 
+impl Reply {
+    pub fn free(result: &impl Serialize) -> ApiResult<Self> {
+        Ok(Self { json: json_reply(result)?, charged: Usdc::ZERO, receipt: None })
+    }
+
+    pub fn charged(&self) -> Usdc {
+        self.charged
+    }
+
+    /// What the work gave.
+    pub fn result<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
+        Ok(serde_json::from_str(&self.json)?)
+    }
+
+    /// For a result that must not be stored: the work gives only a receipt, and this takes its place.
+    pub fn with(self, result: &impl Serialize) -> ApiResult<Self> {
+        Ok(Self { json: json_reply(result)?, ..self })
+    }
+}
+
 /// A receipt's header, in the version of x402 that the request spoke.
 pub(super) fn receipt_header(token: &Token, ask: &Ask, paid: Paid) -> (&'static str, String) {
     let (name, network) = match ask.speaks_v1 {

@@ -4,7 +4,8 @@ use super::quota;
 use anyhow::Result;
 use shared_proto::{
     api::{LatestParams, ListParams, VaultEntry},
-    ids::{ObjectId, OwnerId},
+    ids::{GolemId, ObjectId, OwnerId},
+    sealed::ObjectType,
     time::Timestamp,
 };
 
@@ -91,7 +92,7 @@ pub async fn latest(
     now: Timestamp,
 ) -> Result<Option<Stored>> {
     let select = select_entries!(
-        "WHERE owner = $1 AND ($2 IS NULL OR golem = $2) AND ($3 IS NULL OR type = $3)
+        "WHERE owner = $1 AND ($2 IS NULL OR golem = $2) AND (type = $3 OR ($3 IS NULL AND type <> 'clade_batch'))
          AND (expires_at IS NULL OR expires_at > $4) ORDER BY position DESC LIMIT 1"
     );
     let row = select
@@ -114,7 +115,7 @@ pub async fn list(
     now: Timestamp,
 ) -> Result<Vec<Stored>> {
     let select = select_entries!(
-        "WHERE owner = $1 AND ($2 IS NULL OR golem = $2) AND ($3 IS NULL OR type = $3)
+        "WHERE owner = $1 AND ($2 IS NULL OR golem = $2) AND (type = $3 OR ($3 IS NULL AND type <> 'clade_batch'))
          AND created_at >= $4 AND created_at < $5 AND position < $6 ORDER BY position DESC LIMIT $7"
     )
     .bind(caller.owner())
@@ -218,7 +219,23 @@ pub async fn set_damaged(db: &Db, stored: &Stored, damaged: bool) -> Result<bool
 }
 
 pub async fn delete(tx: &mut Tx, stored: &Stored) -> Result<()> {
+    super::log::note_deletion(tx, stored).await?;
     quota::count_stored(tx, stored.owner, -i64::try_from(stored.entry.size)?).await?;
     let delete = sql("DELETE FROM vault_entries WHERE owner = $1 AND id = $2");
     delete.bind(stored.owner).bind(stored.entry.id).run(tx).await.map(drop)
+}
+
+/// The owner's golems that have a bundle that has not expired.
+pub async fn backed_up(on: impl Into<Target<'_>>, owner: OwnerId, now: Timestamp) -> Result<Vec<GolemId>> {
+    let select = sql("SELECT golem FROM golems g WHERE owner = $1 AND EXISTS (SELECT 1 FROM vault_entries e
+        WHERE e.owner = g.owner AND e.golem = g.golem AND e.type = $2 AND (e.expires_at IS NULL OR e.expires_at > $3))");
+    select
+        .bind(owner)
+        .bind(ObjectType::Bundle)
+        .bind(now)
+        .all(on)
+        .await?
+        .iter()
+        .map(|row| row.get("golem"))
+        .collect()
 }

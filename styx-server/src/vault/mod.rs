@@ -3,6 +3,7 @@
 mod audit;
 mod entries;
 mod extend;
+mod log;
 mod loose;
 mod marker;
 mod quota;
@@ -18,12 +19,15 @@ mod write;
 
 use std::sync::Arc;
 
+pub use entries::backed_up;
 pub use extend::{Extension, ExtensionOrder};
+pub use log::Logged;
 pub use loose::REMOVE_JOB;
 pub use remove::erase;
-pub use routes::routes;
+pub use routes::{Sealed, routes};
 use shared_proto::{pricing::VaultPrices, time::Clock};
 pub use sweep::Swept;
+pub use upload::Upload;
 
 pub use write::{Write, WriteOrder};
 

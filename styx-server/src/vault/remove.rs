@@ -86,6 +86,7 @@ pub async fn erase(tx: &mut Tx, owner: OwnerId, now: Timestamp) -> Result<u64> {
          ON CONFLICT (kind, key) DO UPDATE SET run_at = $3")
         .bind(owner).bind(loose::REMOVE_JOB).bind(now).run(tx).await?;
     tx.wake_workers();
+    sql("DELETE FROM namespaces WHERE name = $1").bind(super::log::trimmed(owner)).run(tx).await?;
     // What it downloaded today, and any quota of its own, would otherwise start afresh with a new account.
     sql("UPDATE usage SET stored = 0 WHERE owner = $1").bind(owner).run(tx).await?;
     sql("DELETE FROM vault_entries WHERE owner = $1").bind(owner).run(tx).await

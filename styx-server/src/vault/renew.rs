@@ -22,12 +22,13 @@ impl Vault {
         if limited {
             funds = funds.min(allowance::left(&self.db, owner, entry.golem, self.clock.now()).await?);
         }
-        let affordable = |ttl: &Ttl| Some(*ttl) <= entry.ttl && self.prices.price(*ttl, entry.size) <= funds;
+        let prices = self.prices.of(entry.object_type);
+        let affordable = |ttl: &Ttl| Some(*ttl) <= entry.ttl && prices.price(*ttl, entry.size) <= funds;
         let Some(ttl) = Ttl::ALL.into_iter().rfind(affordable) else { return Ok(false) };
         let extension = self.stage_extension(stored, Some(ttl)).await?;
 
         let mut tx = self.db.begin_for(owner).await?;
-        let (at, amount) = (self.clock.now(), self.prices.price(ttl, entry.size));
+        let (at, amount) = (self.clock.now(), prices.price(ttl, entry.size));
         let fee = Posting { owner, golem: Some(entry.golem), amount, reference: &extension.reference(), at };
         // Another sweeper, or the owner, may have extended or deleted it during the copy.
         let current = entries::find(&mut tx, owner, entry.id, at).await?;

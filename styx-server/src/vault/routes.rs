@@ -9,10 +9,11 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use shared_proto::{
     api::{ExtendParams, LatestParams, ListParams, SetRenewal, Usage, VaultEntry, VaultPage, WriteParams},
     ids::ObjectId,
+    sealed::ObjectType,
 };
 use utoipa_axum::routes;
 
-use super::{ExtensionOrder, Vault, WriteOrder, entries, remove::Removal, upload::Upload};
+use super::{ExtensionOrder, Vault, entries, remove::Removal, upload::Upload};
 use crate::{
     http::{ApiError, ApiResult, Json, Path, Query, Routes},
     identity::{Caller, Golem, Owner},
@@ -22,11 +23,12 @@ use crate::{
 /// A sealed object.
 #[derive(utoipa::ToSchema)]
 #[schema(value_type = String, format = Binary)]
-struct Sealed(#[expect(dead_code, reason = "only its schema is used")] Vec<u8>);
+pub struct Sealed(#[expect(dead_code, reason = "only its schema is used")] Vec<u8>);
 
 pub fn routes(vault: Vault) -> Routes {
     Routes::new()
-        .routes(routes!(write_entry, list_entries))
+        .routes(routes!(list_entries))
+        .routes(routes!(append_delta))
         .routes(routes!(latest_entry))
         .routes(routes!(get_entry, delete_entry))
         .routes(routes!(download_entry))
@@ -36,22 +38,23 @@ pub fn routes(vault: Vault) -> Routes {
         .with_state(vault)
 }
 
-/// Store a sealed object (golem only; priced)
-#[utoipa::path(post, path = "/v1/styx/entries", tag = "vault", params(WriteParams, PricedHeaders),
+/// Append a sealed delta to the golem's backup (golem only; priced)
+#[utoipa::path(post, path = "/v1/styx/deltas", tag = "vault", params(WriteParams, PricedHeaders),
     request_body(content = Sealed, content_type = "application/octet-stream"),
-    responses((status = 201, description = "The object is durable", body = VaultEntry)))]
-async fn write_entry(
+    responses((status = 201, description = "The delta is durable", body = VaultEntry)))]
+async fn append_delta(
     author: Option<Golem>,
     ask: Ask,
     State(vault): State<Vault>,
     Query(params): Query<WriteParams>,
     upload: Upload,
 ) -> ApiResult<(StatusCode, Reply)> {
-    let order = WriteOrder::new(vault.clone(), author, params, upload).await;
-    Ok((StatusCode::CREATED, vault.gate.run(order, ask).await?))
+    Ok((StatusCode::CREATED, vault.append(ObjectType::Delta, author, params, upload, ask).await?))
 }
 
 /// List the owner's entries, newest first, expired ones too
+///
+/// Clade batches are listed only when their type is asked for.
 #[utoipa::path(get, path = "/v1/styx/entries", tag = "vault", params(ListParams),
     responses((status = 200, description = "A page", body = VaultPage)))]
 async fn list_entries(

@@ -36,24 +36,34 @@ pub struct WriteOrder {
     /// `None` for a caller who can only ask the price.
     author: Option<Golem>,
     params: WriteParams,
+    /// The only type that the route takes, if it appends to a log.
+    logged: Option<ObjectType>,
     tiers: Vec<Tier>,
     upload: Upload,
 }
 
 impl WriteOrder {
-    pub(super) async fn new(
-        vault: Vault,
-        author: Option<Golem>,
-        params: WriteParams,
-        mut upload: Upload,
-    ) -> Self {
+    pub async fn new(vault: Vault, author: Option<Golem>, params: WriteParams, mut upload: Upload) -> Self {
         let mut object_type = ObjectType::File;
         // Only the header says which tier is the default. What is wrong with it, `check` reports.
         if params.ttl.is_none() {
             object_type = upload.header().await.map_or(object_type, |header| header.object_type);
         }
         let tiers = tiers::on_offer(&vault.prices, params.ttl, object_type.default_ttl());
-        Self { vault, author, params, tiers, upload }
+        Self { vault, author, params, logged: None, tiers, upload }
+    }
+
+    /// Every tier has the same base price here, so only one is offered.
+    pub(super) fn appending(
+        vault: Vault,
+        object_type: ObjectType,
+        author: Option<Golem>,
+        params: WriteParams,
+        upload: Upload,
+    ) -> Self {
+        let mut tiers = tiers::on_offer(&vault.prices, params.ttl, object_type.default_ttl());
+        tiers.truncate(1);
+        Self { vault, author, params, logged: Some(object_type), tiers, upload }
     }
 
     fn author(&self) -> ApiResult<Golem> {
@@ -98,7 +108,8 @@ impl Order for WriteOrder {
     const DESCRIPTION: &'static str = "Keep a sealed object in the Styx Vault";
 
     fn prices(&self) -> Vec<Price> {
-        tiers::priced(&self.vault.prices, &self.tiers, self.upload.size)
+        let prices = self.vault.prices.of(self.logged.unwrap_or(ObjectType::File));
+        tiers::priced(&prices, &self.tiers, self.upload.size)
     }
 
     fn window(&self) -> Duration {
@@ -120,6 +131,12 @@ impl Order for WriteOrder {
             return Err(ApiError::new(
                 Code::InvalidObject,
                 "the object's header names another owner or golem",
+            ));
+        }
+        if let Some(wanted) = self.logged.filter(|wanted| *wanted != header.object_type) {
+            return Err(ApiError::new(
+                Code::InvalidObject,
+                format!("this route takes a {wanted}, not a {}", header.object_type),
             ));
         }
         check_unused(&self.vault.db, &header, self.vault.clock.now()).await?;

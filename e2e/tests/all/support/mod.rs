@@ -16,7 +16,7 @@ pub use facilitator::Fault;
 pub use process::{Cli, Server};
 pub use proxy::Proxy;
 use shared_proto::{ids::Bytes32, money::Usdc};
-pub use site::{Page, Site};
+pub use site::{Asked, Page, Site};
 pub use stores::{Stack, Stores, block_on};
 pub use valkey::Valkey;
 pub use world::{TestClock, World};
@@ -100,4 +100,22 @@ pub fn at_once<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T
         };
         (0..count).map(spawn).collect::<Vec<_>>().into_iter().map(|thread| thread.join().unwrap()).collect()
     })
+}
+
+/// A sync that must do all of its work.
+#[track_caller]
+pub fn sync(golem: &golem::Golem) -> golem::Synced {
+    let synced = golem.sync(None).unwrap();
+    assert!(synced.delivery.obstacle.is_none(), "{:?}", synced.delivery.obstacle);
+    synced
+}
+
+/// Remembers an entry that is given as JSON.
+pub fn learn(golem: &golem::Golem, fields: serde_json::Value) -> shared_proto::ids::EntryId {
+    golem.remember(serde_json::from_str(&fields.to_string()).unwrap()).unwrap().id
+}
+
+/// What `scripts/test` provides under this name.
+pub fn provided(name: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; run scripts/test"))
 }

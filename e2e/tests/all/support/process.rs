@@ -40,8 +40,15 @@ impl Cli {
     }
 
     pub fn run(&self, args: &[&str]) -> Output {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_e2e-golem"));
-        command.args(args).current_dir(&self.folder).env_clear().envs(self.env.clone()).output().unwrap()
+        self.after(":", args).output().unwrap()
+    }
+
+    /// The command, in a shell that has first run `script`.
+    pub fn after(&self, script: &str, args: &[&str]) -> Command {
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", &format!("{script}; exec \"$0\" \"$@\""), env!("CARGO_BIN_EXE_e2e-golem")]);
+        command.args(args).current_dir(&self.folder).env_clear().envs(self.env.clone());
+        command
     }
 
     /// What a command that succeeds prints.

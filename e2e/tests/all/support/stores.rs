@@ -46,6 +46,9 @@ impl Stores {
     pub fn new(stack: Stack, settings: &[(&'static str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let mut env: Vec<_> = settings.iter().map(|(name, value)| (*name, value.to_string())).collect();
+        if !env.iter().any(|(name, _)| *name == "STYX_MODEL") {
+            env.push(("STYX_MODEL", "none".into()));
+        }
         if stack == Stack::PostgresS3 {
             let service =
                 |name| std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; run scripts/test"));

@@ -174,6 +174,12 @@ impl World {
         self.budget(name, "top_up = 0")
     }
 
+    /// Like [`Self::golem`], but it has opted in to the searchable index.
+    pub fn searchable(&self, name: &str) -> Golem {
+        self.golem(name);
+        self.budget(name, "top_up = 0\n[recall]\nsearchable = true")
+    }
+
     /// Opens a golem with these lines as its budget.
     pub fn budget(&self, home: &str, lines: &str) -> Golem {
         std::fs::write(self.path(&format!("{home}/golem.toml")), format!("[budget]\n{lines}")).unwrap();

@@ -4,7 +4,8 @@ use anyhow::Result;
 use serde::{Serialize, de::DeserializeOwned};
 use shared_proto::{
     api::PayoutState,
-    ids::{Address, Bytes32, GolemId, GolemName, ObjectId, OwnerId},
+    grimoire::Provenance,
+    ids::{Address, Bytes32, EntryId, GolemId, GolemName, ObjectId, OwnerId},
     money::Usdc,
     pricing::Ttl,
     sealed::ObjectType,
@@ -104,6 +105,8 @@ column!(
     GolemName,
     ObjectId,
     Bytes32,
+    EntryId,
+    Provenance,
     ObjectType,
     Ttl,
     PayoutState as String,

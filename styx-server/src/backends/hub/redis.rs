@@ -95,12 +95,14 @@ impl Redis {
     }
 
     /// Returns when the subscription fails.
-    async fn subscribe(&self) -> Result<()> {
+    async fn relay(&self) -> Result<()> {
         let (mut sink, mut messages) = timeout(REST, self.client.get_async_pubsub()).await??.split();
         timeout(REST, sink.subscribe(CHANNEL)).await??;
         loop {
             match timeout(PING_INTERVAL, messages.next()).await {
-                Ok(Some(_)) => self.local.wake().await,
+                Ok(Some(message)) => {
+                    self.local.announce(&String::from_utf8_lossy(message.get_payload_bytes())).await
+                }
                 Ok(None) => return Ok(()),
                 Err(_) => drop(timeout(REST, sink.ping::<redis::Value>()).await??),
             }
@@ -117,18 +119,26 @@ impl Hub for Redis {
         everywhere.map_or(here, |(everywhere,): (u64,)| everywhere.max(here))
     }
 
-    async fn wake(&self) {
-        self.local.wake().await;
-        self.ask::<()>(redis::pipe().publish(CHANNEL, "").ignore()).await;
+    async fn announce(&self, topic: &str) {
+        self.local.announce(topic).await;
+        self.ask::<()>(redis::pipe().publish(CHANNEL, topic).ignore()).await;
     }
 
-    fn wake_ups(&self) -> watch::Receiver<()> {
-        self.local.wake_ups()
+    fn subscribe(&self, topic: &str) -> watch::Receiver<()> {
+        self.local.subscribe(topic)
+    }
+
+    async fn keep(&self, key: &str, value: Vec<u8>, life: Duration) {
+        self.ask::<()>(redis::pipe().set_ex(key, value, life.as_secs().max(1)).ignore()).await;
+    }
+
+    async fn kept(&self, key: &str) -> Option<Vec<u8>> {
+        self.ask(redis::pipe().get(key)).await.and_then(|(value,): (Option<Vec<u8>>,)| value)
     }
 
     async fn listen(&self) {
         loop {
-            if let Err(error) = self.subscribe().await {
+            if let Err(error) = self.relay().await {
                 tracing::debug!("no wake-ups from Redis: {error}");
             }
             sleep(REST).await;

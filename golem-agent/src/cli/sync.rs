@@ -1,0 +1,109 @@
+//! The commands that keep a golem in step with its siblings and with Styx.
+
+use std::time::Duration;
+
+use shared_proto::money::Usdc;
+use signal_hook::{
+    consts::{SIGINT, SIGTERM},
+    flag,
+};
+
+use super::{
+    backup::{SpendArgs, describe_delivery, undelivered},
+    output::{Output, count, tell, usdc},
+};
+use crate::{Delivery, Golem, Result, RunOptions, Synced};
+
+/// In seconds: the shortest and the longest time between ticks.
+const INTERVALS: std::ops::RangeInclusive<f64> = 0.0..=86_400.0;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Exchange what is new with the clade (the owner's other golems), back it up, and update the searchable index
+    Sync(SpendArgs),
+    /// Keep syncing in the background: siblings' news arrives as it is sent, and warnings leave at once
+    Run {
+        /// Stop after this many ticks
+        #[arg(long, value_name = "N")]
+        ticks: Option<u64>,
+        /// Between ticks, each of which syncs what has changed
+        #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
+        interval: Duration,
+    },
+}
+
+fn seconds(text: &str) -> std::result::Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|seconds| INTERVALS.contains(seconds));
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or_else(|| format!("use a number of seconds up to {}", INTERVALS.end()))
+}
+
+pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
+    match command {
+        Command::Sync(SpendArgs { max_spend }) => {
+            let synced = golem.sync(max_spend)?;
+            out.outcome(&synced, undelivered(&synced.delivery), |synced| match describe(synced) {
+                text if text.is_empty() && synced.delivery.obstacle.is_none() => "All is up to date.".into(),
+                text => text,
+            })
+        }
+        Command::Run { ticks, interval } => {
+            let options = RunOptions { ticks, interval, ..RunOptions::default() };
+            for signal in [SIGINT, SIGTERM] {
+                // In this order, the first signal stops it in good order and the second at once.
+                flag::register_conditional_shutdown(signal, 128 + signal, options.stop.clone())?;
+                flag::register(signal, options.stop.clone())?;
+            }
+            tell(&format!("{} is running. Ctrl-C syncs once more, and stops it.", golem.name()));
+            let mut said = None;
+            let last = golem.run(&options, |synced| {
+                let obstacle = synced.delivery.obstacle.as_ref().map(ToString::to_string);
+                if obstacle.is_none() || obstacle != said || !synced.delivery.uploaded.is_empty() {
+                    // It goes on though nobody reads it.
+                    let _ = out.result(synced, describe);
+                    obstacle.iter().for_each(|why| tell(&format!("It will try again: {why}.")));
+                }
+                said = obstacle;
+            })?;
+            out.outcome(&last, undelivered(&last.delivery), describe)
+        }
+    }
+}
+
+/// After a death. The legacy is safe by then, so a failure here is only said.
+pub fn tell_siblings(golem: &Golem, legacy: &Delivery, max_spend: Option<Usdc>) {
+    let left = max_spend
+        .map(|cap| legacy.uploaded.iter().fold(cap, |left, uploaded| left.saturating_sub(uploaded.cost)));
+    match golem.sync(left).and_then(|synced| synced.delivery.obstacle.clone().map_or(Ok(synced), Err)) {
+        Ok(synced) => describe(&synced).lines().for_each(tell),
+        Err(error) => tell(&format!("Its siblings may lack its last words until `golem sync`: {error}.")),
+    }
+}
+
+fn describe(Synced { heard, sent, delivery, index }: &Synced) -> String {
+    let (records, entries) =
+        (|number| count(number, "record", "records"), |number| count(number, "entry", "entries"));
+    let line = |is_so: bool, text: String| if is_so { text + "\n" } else { String::new() };
+    [
+        line(
+            heard.caught_up,
+            "The clade's log did not have all that was missed, so siblings' backups were read.".into(),
+        ),
+        line(heard.received > 0, format!("Received {} from the clade.", records(heard.received))),
+        line(*sent > 0, format!("Sent {} to the clade.", records(*sent))),
+        describe_delivery(delivery),
+        line(
+            index.indexed > 0,
+            format!(
+                "Made {} searchable, for {}.",
+                entries(index.indexed),
+                usdc(index.cost, index.play_money)
+            ),
+        ),
+        line(index.removed > 0, format!("Took {} out of the searchable index.", entries(index.removed))),
+        line(index.held > 0, format!("Held {} back from it; `golem held` says why.", entries(index.held))),
+        line(index.reasoning_cost > Usdc::ZERO, format!("The Reasoner cost {} USD.", index.reasoning_cost)),
+    ]
+    .concat()
+}

@@ -1,0 +1,131 @@
+//! What a Grimoire owes its clade, and what it takes from it.
+//!
+//! A row that this golem writes is unshared until it is read back from the log. So what a sibling wrote is never
+//! sent on, and whatever a crash or a restore kept from the log is sent again.
+
+use std::{collections::BTreeMap, io::Read};
+
+use serde::{Deserialize, Serialize};
+use shared_proto::{
+    grimoire::Record,
+    ids::{EntryId, GolemId},
+};
+
+use super::{
+    Grimoire,
+    bundle::Stream,
+    notes,
+    writer::{Slot, Source, Writer, slot},
+};
+use crate::error::Result;
+
+const PLACE: &str = "clade";
+
+/// The entries, then the facts. They take a parameter that is 0, as a bundle's do.
+pub(super) const UNSHARED: [&str; 2] = [
+    "SELECT record FROM entries WHERE unshared = 1 AND private = 0 AND ?1 = 0 ORDER BY place",
+    "SELECT f.record FROM facts f INDEXED BY facts_unshared JOIN entries e ON e.id = f.entry
+     WHERE f.unshared = 1 AND f.entry IS NOT NULL AND e.private = 0 AND ?1 = 0",
+];
+
+/// How far a Grimoire has read its clade's log.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct LogPlace {
+    pub cursor: Option<String>,
+    /// The number of each golem's last batch, so that a missing one shows.
+    pub heard: BTreeMap<GolemId, u64>,
+    /// It has missed batches, and has yet to make up for them from its siblings' backups.
+    pub behind: bool,
+}
+
+impl Grimoire {
+    pub fn log_place(&self) -> Result<LogPlace> {
+        notes::get(&self.db, PLACE)
+    }
+
+    pub fn set_log_place(&self, place: &LogPlace) -> Result<()> {
+        if self.log_place()? == *place { Ok(()) } else { notes::set(&self.db, PLACE, place) }
+    }
+
+    /// How many records the clade is due.
+    pub fn count_unshared(&self) -> Result<u64> {
+        let count = |select| {
+            self.db.query_row(&format!("SELECT COUNT(*) FROM ({select})"), [0], |row| row.get::<_, u32>(0))
+        };
+        Ok((count(UNSHARED[0])? + count(UNSHARED[1])?).into())
+    }
+
+    /// Whether a warning or a regime shift is among them.
+    pub fn has_urgent_news(&self) -> Result<bool> {
+        let select = "SELECT EXISTS (SELECT 1 FROM entries WHERE unshared = 1 AND private = 0
+                      AND record ->> '$.fields.kind' IN ('warning', 'regime_shift'))";
+        Ok(self.db.prepare_cached(select)?.query_row([], |row| row.get(0))?)
+    }
+
+    /// For a log that has lost its past: it is read from its start, and all that it turns out to lack is sent.
+    pub fn start_log_over(&self) -> Result<()> {
+        self.write(|writer| {
+            writer.tx.execute_batch("UPDATE entries SET unshared = 1; UPDATE facts SET unshared = 1")?;
+            writer.touch();
+            notes::set(&writer.tx, PLACE, &LogPlace { behind: true, ..LogPlace::default() })
+        })
+    }
+
+    /// Applies a batch and moves to `place` after it, both or neither. Gives how many records were news.
+    pub fn take_batch(&self, records: impl Read, author: GolemId, place: &LogPlace) -> Result<u64> {
+        self.take(records, author, Source::Log, Some(place))
+    }
+
+    /// Applies what a sibling would have shared of a bundle or a delta.
+    pub fn take_from_backup(&self, records: impl Read, author: GolemId) -> Result<u64> {
+        self.take(records, author, Source::SiblingsBackup, None)
+    }
+
+    fn take(
+        &self,
+        records: impl Read,
+        author: GolemId,
+        source: Source,
+        place: Option<&LogPlace>,
+    ) -> Result<u64> {
+        let mut forgotten = Vec::new();
+        let news = self.write(|writer| {
+            self.check_present()?;
+            // The dead learn nothing, but still forget, and still see what the log has of theirs.
+            let is_deaf = self.own_testament()?.is_some() && author != self.keeper.golem;
+            writer.source = source;
+            Stream::open(records, author)?.for_each(|line, record| match record {
+                Some(Record::Tombstone(tombstone)) => {
+                    forgotten.extend(is_live(writer, tombstone.id)?.then_some(tombstone.id));
+                    writer.merge(Record::Tombstone(tombstone))
+                }
+                Some(record) if !is_deaf && is_for_siblings(writer, &record)? => {
+                    writer.merge_line(record, Some(line))
+                }
+                None if !is_deaf && source == Source::Log => writer.keep_unknown(line),
+                _ => Ok(()),
+            })?;
+            place.map(|place| notes::set(&writer.tx, PLACE, place)).transpose()?;
+            Ok(writer.written)
+        })?;
+        self.scrub(&forgotten);
+        Ok(news)
+    }
+}
+
+fn is_live(writer: &Writer, id: EntryId) -> Result<bool> {
+    Ok(matches!(slot(&writer.tx, id)?, Slot::Live(_)))
+}
+
+/// Playbooks and testaments are a lineage's own. A backup also has the history of entries that were kept back.
+fn is_for_siblings(writer: &Writer, record: &Record) -> Result<bool> {
+    let entry = match record {
+        Record::Entry(entry) => return Ok(entry.knowledge()?.is_shared()),
+        Record::Edit(fact) => fact.entry,
+        Record::Validation(fact) => fact.entry,
+        Record::Confidence(fact) => fact.entry,
+        Record::Activation(fact) => fact.entry,
+        _ => return Ok(false),
+    };
+    Ok(writer.source == Source::Log || is_live(writer, entry)?)
+}

@@ -1,0 +1,136 @@
+//! Paying for a search. It runs before the money moves, so one that fails costs nothing.
+//!
+//! The gate would store a result for replays, and so keep text that was forgotten since. It is given only an id,
+//! and a replay searches again.
+
+use std::{
+    sync::{Arc, OnceLock},
+    time::Instant,
+};
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use shared_proto::{
+    api::{Answer, Route},
+    ids::{Bytes32, GolemId, OwnerId},
+    recall::Query,
+    time::Timestamp,
+};
+
+use super::{
+    Recall,
+    activity::{self, Counts},
+    scope::Scope,
+};
+use crate::{
+    backends::db::{Tx, sql},
+    http::ApiResult,
+    identity,
+    payments::{Ask, Order, Price, Reply, Work, json_reply},
+};
+
+#[derive(Clone)]
+pub struct QueryOrder {
+    recall: Recall,
+    /// `None` for a caller who can only ask the price.
+    scope: Option<Scope>,
+    query: Query,
+    rerank: bool,
+    /// If it is for `augment`.
+    route: Option<Route>,
+    answer: Arc<OnceLock<Answer>>,
+}
+
+impl QueryOrder {
+    pub(super) fn new(
+        recall: Recall,
+        scope: Option<Scope>,
+        query: Query,
+        rerank: bool,
+        route: Option<Route>,
+    ) -> Self {
+        Self { recall, scope, query, rerank, route, answer: Arc::default() }
+    }
+
+    async fn search(&self) -> ApiResult<Answer> {
+        let scope = self.scope.as_ref().ok_or_else(identity::not_signed_in)?;
+        Ok(self.recall.search(scope, &self.query, self.rerank).await?)
+    }
+
+    /// The reply's result is the search's id.
+    pub(super) async fn run(self, ask: Ask) -> ApiResult<(Reply, Answer)> {
+        let reply = self.recall.vault.gate.run(self.clone(), ask).await?;
+        match self.answer.get() {
+            Some(answer) => Ok((reply, answer.clone())),
+            None => Ok((reply, self.search().await?)),
+        }
+    }
+}
+
+#[async_trait]
+impl Order for QueryOrder {
+    type Work = Counted;
+
+    const KIND: &'static str = "query";
+    const DESCRIPTION: &'static str = "Search the Styx searchable index";
+
+    fn prices(&self) -> Vec<Price> {
+        Price::only(self.recall.prices.query)
+    }
+
+    async fn stage(&mut self, _choice: usize) -> ApiResult<Counted> {
+        let began = Instant::now();
+        let answer = self.search().await?;
+        let mut counts = Counts::of_query(answer.cached, began.elapsed());
+        if let Some(route) = self.route {
+            counts.add(&format!("augment_{route}"), 1);
+        }
+        self.answer.get_or_init(|| answer);
+        Ok(Counted {
+            id: Bytes32::random(),
+            golem: self.scope.as_ref().and_then(Scope::reader),
+            counts,
+            takes_feedback: self.route.is_some(),
+        })
+    }
+
+    async fn digest(&mut self) -> ApiResult<Bytes32> {
+        let asked = (
+            shared_proto::api::QueryParams::of(&self.query),
+            self.scope.as_ref().map(Scope::namespaces),
+            self.rerank,
+            self.route,
+        );
+        Ok(Bytes32::sha256(json_reply(&asked)?))
+    }
+}
+
+/// All that is kept of a search.
+#[derive(Serialize, Deserialize)]
+pub struct Counted {
+    id: Bytes32,
+    golem: Option<GolemId>,
+    counts: Counts,
+    takes_feedback: bool,
+}
+
+#[async_trait]
+impl Work for Counted {
+    fn reference(&self) -> String {
+        self.id.to_string()
+    }
+
+    async fn apply(&self, tx: &mut Tx, owner: OwnerId, now: Timestamp) -> ApiResult<String> {
+        activity::record(tx, owner, self.golem, &self.counts, now).await?;
+        if self.takes_feedback {
+            sql("INSERT INTO augments (id, owner, golem, at) VALUES ($1, $2, $3, $4)")
+                .bind(self.id)
+                .bind(owner)
+                .bind(self.golem)
+                .bind(now)
+                .run(tx)
+                .await?;
+        }
+        json_reply(&self.id)
+    }
+}
