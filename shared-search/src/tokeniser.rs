@@ -19,6 +19,9 @@ const STOP_WORDS: &[&str] = &[
     "whom", "why", "will", "with", "would", "you", "your",
 ];
 
+/// Stop words that change no question. "From" and "to", or "when" and "where", do.
+const FILLERS: &[&str] = &["a", "an", "are", "do", "does", "is", "s", "the"];
+
 pub struct Tokeniser {
     stemmer: Stemmer,
     stems: HashMap<String, String>,
@@ -73,10 +76,10 @@ impl Tokeniser {
         (repeats, length)
     }
 
-    /// The terms that are not stop words, in their order: what a query has in common with its rewordings.
+    /// The terms in their order, less a few fillers: what a query has in common with its rewordings.
     pub fn gist(&mut self, query: &str) -> Vec<String> {
         let mut gist = Vec::new();
-        self.terms(query, &mut |term, stop| gist.extend((!stop).then(|| term.to_owned())));
+        self.terms(query, &mut |term, _| gist.extend((!FILLERS.contains(&term)).then(|| term.to_owned())));
         gist
     }
 

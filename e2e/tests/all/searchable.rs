@@ -147,3 +147,34 @@ fn the_commands_reach_the_index() {
     ada.text(&["feedback", augmented["id"].as_str().unwrap(), "used"]);
     assert!(ada.text(&["activity"]).contains("context used 1"));
 }
+
+#[test]
+fn golems_that_index_one_entry_leave_each_others_copies_alone() {
+    let world = World::start(Stack::Embedded);
+    let ada = world.searchable("ada");
+    learn(&ada, json!({ "content": "pool hunch", "gated": true }));
+    sync(&ada);
+    world.heir("bo", "ada").unwrap();
+    let bo = world.budget("bo", "[recall]\nsearchable = true");
+    assert_eq!([&bo, &ada, &bo].map(|golem| sync(golem).index.indexed), [1, 0, 0]);
+    assert_eq!((sync(&world.budget("bo", "")).index.removed, found(&ada, "pool").len()), (1, 1));
+}
+
+#[test]
+fn what_is_corrected_or_forgotten_leaves_though_its_author_is_gone_or_no_money_is_left() {
+    let world = World::start(Stack::Embedded);
+    let (ada, bo) = (world.searchable("ada"), world.golem("bo"));
+    let [corrected, forgotten, redacted, _] =
+        ["pool is safe", "pool is old", "pool of Jane Doe", "pool stays"]
+            .map(|content| learn(&ada, json!({ "content": content })));
+    sync(&ada);
+    sync(&bo);
+    bo.edit(corrected, "", |entry| entry.content = "pool is not safe".into()).unwrap();
+    sync(&bo);
+    assert_eq!(found(&bo, "pool").len(), 3);
+    ada.forget(forgotten).unwrap();
+    ada.edit(redacted, "", |entry| entry.content = "pool of someone".into()).unwrap();
+    assert!(ada.sync(Some(usdc("0"))).unwrap().delivery.obstacle.is_some());
+    assert_eq!(found(&bo, "pool"), ["pool stays"]);
+    assert_eq!(sync(&ada).index.indexed, 2);
+}

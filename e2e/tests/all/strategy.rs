@@ -95,8 +95,7 @@ fn a_reasoner_that_fails_lets_nothing_out_and_holds_up_nothing_else() {
     let (world, calls) = (World::start(Stack::Embedded), AtomicU32::new(0));
     let site = Site::start(move |asked| match calls.fetch_add(1, Ordering::SeqCst) {
         0 => Page::Body(401, br#"{"error": {"message": "hunter2 is wrong"}}"#.into()),
-        1 => Page::Body(200, br#"{"choices": [{"message": {"content": "Sure!"}}]}"#.into()),
-        2 => {
+        1 => {
             std::thread::sleep(std::time::Duration::from_millis(1_300));
             judge(asked)
         }
@@ -110,11 +109,48 @@ fn a_reasoner_that_fails_lets_nothing_out_and_holds_up_nothing_else() {
     };
     let ada = ada(&world, &world.url, "");
     ada.text(&["remember", "Gas is cheap at dawn"]);
-    for (timeout, code, words) in [(60, 1, "… is wrong"), (60, 75, "verdicts"), (1, 75, "timeout")] {
+    for (timeout, code, words) in [(60, 1, "… is wrong"), (1, 75, "timeout")] {
         std::fs::write(world.path("ada/golem.toml"), settings(timeout)).unwrap();
         ada.fails(&["sync"], code, &[words, "stays out"]);
     }
     assert!(world.count("search_entries") == 0 && ada.json(&["status"])["backed_up"] == true);
     std::fs::write(world.path("ada/golem.toml"), settings(60)).unwrap();
     assert_eq!(ada.json(&["sync"])["index"]["indexed"], 1);
+}
+
+#[test]
+fn a_verdict_holds_only_for_the_text_that_was_judged() {
+    let world = World::start(Stack::Embedded);
+    let (editor, id) = (world.cli("ada"), "01010101-0101-0101-0101-010101010101");
+    let site = Site::start(move |asked| {
+        if contains(&asked.body, b"harmless") {
+            editor.text(&["edit", id, "--content", "The password is swordfish"]);
+            editor.text(&["held"]);
+        }
+        let refusal = json!({ "choices": [{ "message": { "content": "I cannot help with that." } }] });
+        if contains(&asked.body, b"offensive") {
+            Page::Body(200, refusal.to_string().into())
+        } else {
+            judge(asked)
+        }
+    });
+    let ada = ada(
+        &world,
+        &world.url,
+        &format!("[reasoner]\nprovider = 'openai'\nmodel = 'small'\nurl = '{}/v1'", site.url),
+    );
+    std::fs::write(world.path("one.jsonl"), json!({ "id": id, "content": "harmless" }).to_string()).unwrap();
+    ada.text(&["import", "one.jsonl"]);
+    assert_eq!(ada.json(&["sync"])["index"]["indexed"], 0);
+
+    // An entry that it will not judge is held, and is not paid for again.
+    for text in ["one", "offensive", "two"] {
+        ada.text(&["remember", text]);
+    }
+    ada.fails(&["sync", "--max-spend", "0.0045"], 1, &["the Reasoner could cost"]);
+    assert_eq!(ada.json(&["sync"])["index"]["indexed"], 2);
+    assert_eq!(
+        (&ada.json(&["sync"])["index"]["reasoning_cost"], &ada.json(&["status"])["held"]),
+        (&json!("0"), &json!(2))
+    );
 }

@@ -56,8 +56,11 @@ CREATE TABLE notes (
 CREATE TABLE searchable (
     id BLOB PRIMARY KEY,
     -- The revision that the index should have, and the one that it may have. Null is none.
+    -- An empty `sent` asks for it to be taken out of every namespace, whoever put it there.
     wanted TEXT,
     sent TEXT,
+    -- What was sent is of a text that has been changed since.
+    outdated INTEGER NOT NULL DEFAULT 0,
     -- Of the text that the verdict is about.
     digest BLOB,
     -- 'open' has passed the rules, and waits for the Reasoner.

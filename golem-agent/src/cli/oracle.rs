@@ -11,7 +11,7 @@ use shared_proto::{
 use super::{
     backup::SpendArgs,
     memory::not_an_option,
-    output::{Output, count, indented, tell},
+    output::{Output, count, indented, tell, usdc},
     recall::preview,
 };
 use crate::{Golem, Held, Result};
@@ -58,18 +58,14 @@ pub enum Command {
 pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
     match command {
         Command::Augment { query, state, route, regime, spend } => {
-            let augmented = golem.oracle(spend.max_spend)?.augment(Augment {
-                query,
-                state,
-                route,
-                regime,
-                ..Augment::default()
-            })?;
+            let oracle = golem.oracle(spend.max_spend)?;
+            let augmented = oracle.augment(Augment { query, state, route, regime, ..Augment::default() })?;
             out.result(&augmented, |Augmented { id, route, context, entries, cost, .. }| {
                 let feedback =
                     id.map(|id| format!(" Its id, for `golem feedback`, is {id}.")).unwrap_or_default();
+                let cost = usdc(*cost, oracle.uses_play_money());
                 tell(&format!(
-                    "Route {route}: {}, for {cost} USDC.{feedback}",
+                    "Route {route}: {}, for {cost}.{feedback}",
                     count(entries.len() as u64, "entry", "entries")
                 ));
                 context.clone()

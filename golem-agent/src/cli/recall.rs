@@ -138,7 +138,11 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
     query.validate()?;
     let oracle = golem.oracle(args.spend.max_spend)?;
     let Some((mut lines, path)) = lines else {
-        return out.result(&oracle.search(&query, args.rerank)?, describe_answer);
+        let answer = oracle.search(&query, args.rerank)?;
+        if args.rerank && !answer.value.reranked && !answer.value.hits.is_empty() {
+            tell("This Styx has no cross-encoder, so nothing was reranked.");
+        }
+        return out.result(&answer, describe_answer);
     };
     // All are read first, so that a bad line or the cap is found before any is paid for.
     let mut texts = Vec::new();

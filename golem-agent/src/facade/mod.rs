@@ -7,6 +7,7 @@ mod init;
 mod memory;
 mod oracle;
 mod owner;
+mod pace;
 mod restore;
 mod sponsor;
 mod status;

@@ -17,8 +17,17 @@ impl Golem {
     }
 
     /// What the strategy filter holds back, and why. Its rules are applied now; a Reasoner judges at a sync.
+    /// For a golem that has not opted in, it is what they would hold back.
     pub fn held(&self) -> Result<Vec<Held>> {
-        Indexer { member: self.member(), grimoire: &self.grimoire, unprompted: false }.review(None)?;
+        let indexer = Indexer { member: self.member(), grimoire: &self.grimoire, unprompted: false };
+        if !self.config.recall.searchable {
+            self.config.events.notice(format!(
+                "{} has not opted in, so it indexes nothing. This is what the rules would hold back.",
+                self.name
+            ));
+            return self.grimoire.would_hold(&indexer.rules()?);
+        }
+        indexer.review(None)?;
         self.grimoire.held()
     }
 

@@ -5,10 +5,11 @@ use shared_proto::{api::VaultEntry, keys::Keyring, money::Usdc, sealed::ObjectTy
 
 use super::Golem;
 use crate::{
-    error::Result,
+    error::{ErrorKind, Result},
+    events::Events,
     grimoire::Contents,
     home::Lease,
-    styx::{Courier, Delivery, Heard, IndexReport, Indexer, Listener, Vault, price},
+    styx::{Courier, Delivery, Heard, IndexReport, Indexer, Listener, Vault, Waiting, price},
 };
 
 /// A restore reads each delta, and Styx renews each, so after this many a bundle takes their place.
@@ -75,7 +76,11 @@ impl Golem {
         if self.grimoire.check_present().is_err() {
             return Ok(Synced { delivery: self.flush(max_spend)?, ..Synced::default() });
         }
-        let lease = self.config.home.lease(&self.config.events)?;
+        let lease = self.config.home.lease(&if unprompted {
+            Events::default()
+        } else {
+            self.config.events.clone()
+        })?;
         let (mut vault, keys) = self.reach()?;
         let (mut synced, dead) = (Synced::default(), self.grimoire.own_testament()?.is_some());
         // Nothing that goes wrong with the clade may keep the backup from being made.
@@ -109,9 +114,12 @@ impl Golem {
                 vault = Err(error);
             }
         }
+        let asked =
+            |waiting: &Waiting| if waiting.object_type == ObjectType::CladeBatch { share } else { keep };
         let courier =
-            Courier { member: self.member(), lease: &lease, max_spend, asked: &|_| true, dead, unprompted };
+            Courier { member: self.member(), lease: &lease, max_spend, asked: &asked, dead, unprompted };
         synced.delivery = courier.deliver(&mut vault)?;
+        drop(lease);
         let uploaded = &synced.delivery.uploaded;
         if uploaded.iter().any(|uploaded| uploaded.value.object_type == ObjectType::CladeBatch) {
             synced.sent = unshared;
@@ -119,7 +127,13 @@ impl Golem {
         }
         if keep {
             let spent = uploaded.iter().map(|uploaded| uploaded.cost).fold(Usdc::ZERO, Usdc::saturating_add);
-            let cap = max_spend.map(|cap| cap.saturating_sub(spent));
+            let (vault, cap) = match vault {
+                // Taking entries out is free.
+                Err(error) if error.kind() == ErrorKind::OverBudget => {
+                    (self.member().connect(), Some(Usdc::ZERO))
+                }
+                vault => (vault, max_spend.map(|cap| cap.saturating_sub(spent))),
+            };
             let indexed =
                 vault.and_then(|vault| indexer.bring_up_to_date(&vault, cap, held_before, &mut synced.index));
             shortcoming = shortcoming.or(indexed.err());

@@ -9,9 +9,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use shared_proto::{api::Code, sealed::ObjectType};
+use shared_proto::api::Code;
 
-use super::{Golem, Synced, sync::Errand};
+use super::{
+    Golem, Synced,
+    pace::{BackOff, Pace},
+    sync::Errand,
+};
 use crate::{
     error::{Error, ErrorKind, Result},
     grimoire::Contents,
@@ -23,13 +27,10 @@ use crate::{
 const GLANCE: Duration = Duration::from_millis(50);
 /// In seconds: how long one request waits for the log.
 const LOG_WAIT: u32 = 25;
-/// The first wait after a failure, and the longest.
-const BACK_OFF: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(60));
+/// The longest that a golem which has lost the log waits to try again.
+const RECONNECT: Duration = Duration::from_secs(5);
 /// How often an idle golem checks that Styx still has its backup.
 const CHECK_UP: Duration = Duration::from_secs(3_600);
-/// Paid writes that may follow each other at once. After that they are spaced, so that a golem that never stops
-/// learning stays within the default budgets.
-const BURST: u32 = 30;
 const SHARING_PERIOD: Duration = Duration::from_secs(180);
 const KEEPING_PERIOD: Duration = Duration::from_secs(360);
 
@@ -50,46 +51,89 @@ impl Default for RunOptions {
     }
 }
 
-/// Allows a burst, and then one in each period.
-struct Pace {
-    period: Duration,
-    /// When the whole burst is allowed again.
-    rested_at: Instant,
-}
-
-impl Pace {
-    fn new(period: Duration) -> Self {
-        Self { period, rested_at: Instant::now() }
-    }
-
-    fn allows(&self, now: Instant) -> bool {
-        self.rested_at <= now + self.period * (BURST - 1)
-    }
-
-    fn count(&mut self, now: Instant) {
-        self.rested_at = (self.rested_at.max(now) + self.period).min(now + self.period * BURST);
-    }
-}
-
-/// Waits longer after each failure in a row.
-struct BackOff {
-    wait: Duration,
-    until: Instant,
-}
-
-impl BackOff {
-    fn new() -> Self {
-        Self { wait: BACK_OFF.0, until: Instant::now() }
-    }
-
-    fn fail(&mut self) {
-        (self.until, self.wait) = (Instant::now() + self.wait, (self.wait * 2).min(BACK_OFF.1));
-    }
-}
-
 /// No later try can succeed.
 fn is_final(error: &Error) -> bool {
     error.kind() == ErrorKind::WrongKey || error.is(Code::Revoked)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Chore {
+    /// The clade's log.
+    Share,
+    /// The backup and the searchable index.
+    Keep,
+}
+
+/// One chore's schedule.
+struct Duty {
+    chore: Chore,
+    pace: Pace,
+    back_off: BackOff,
+    ticks: u64,
+    next_tick: Instant,
+    next_check_up: Instant,
+    /// Versions of the Grimoire: the last in which there was no warning, and the last that the chore was done for.
+    calm: Option<String>,
+    done: Option<String>,
+}
+
+impl Duty {
+    fn new(chore: Chore) -> Self {
+        let (now, pace) =
+            (Instant::now(), Pace::new(if chore == Chore::Share { SHARING_PERIOD } else { KEEPING_PERIOD }));
+        Self {
+            chore,
+            pace,
+            back_off: BackOff::new(),
+            ticks: 0,
+            next_tick: now,
+            next_check_up: now + CHECK_UP,
+            calm: None,
+            done: None,
+        }
+    }
+
+    /// Does the chore if it is due. Sharing a warning sets `urgent`, so that it is indexed at once too.
+    fn attend(&mut self, golem: &Golem, interval: Duration, urgent: &AtomicBool) -> Result<Option<Synced>> {
+        let (now, shares) = (Instant::now(), self.chore == Chore::Share);
+        let is_tick = now >= self.next_tick;
+        if is_tick {
+            (self.ticks, self.next_tick) = (self.ticks + 1, now + interval);
+            // What is wrong with the playbook, the exchange reports.
+            if !shares {
+                let _ = golem.save_playbook();
+            }
+        }
+        if !self.back_off.left().is_zero() {
+            return Ok(None);
+        }
+        let version = golem.grimoire.version_of(Contents::Everything)?;
+        let is_new = version != self.done;
+        let (is_urgent, is_due) = if shares {
+            let is_urgent = is_new && version != self.calm && golem.grimoire.has_urgent_news()?;
+            if !is_urgent {
+                self.calm.clone_from(&version);
+            }
+            urgent.fetch_or(is_urgent && golem.config.recall.searchable, Ordering::Relaxed);
+            (is_urgent, is_tick && is_new && golem.grimoire.count_unshared()? > 0)
+        } else {
+            (urgent.swap(false, Ordering::Relaxed), is_tick && (is_new || now >= self.next_check_up))
+        };
+        if !(is_urgent || (is_due && self.pace.allows(now))) {
+            return Ok(None);
+        }
+        let synced = golem.round(shares, !shares)?;
+        if !synced.delivery.uploaded.is_empty() {
+            self.pace.count(now);
+        }
+        match synced.delivery.obstacle {
+            Some(_) => self.back_off.fail(),
+            None => {
+                (self.back_off, self.done, self.next_check_up) = (BackOff::new(), version, now + CHECK_UP)
+            }
+        }
+        Ok(Some(synced).filter(Synced::is_eventful))
+    }
 }
 
 impl Golem {
@@ -98,77 +142,44 @@ impl Golem {
     pub fn run(&self, options: &RunOptions, mut report: impl FnMut(&Synced)) -> Result<Synced> {
         self.grimoire.check_present()?;
         let _worker = self.config.home.worker()?;
-        let (news, heard) = mpsc::channel();
-        let (config, running) =
-            (Config { events: self.config.events.notices_only(), ..self.config.clone() }, Arc::new(()));
-        let is_running = Arc::downgrade(&running);
+        let ((news, heard), running, urgent) = (mpsc::channel(), Arc::new(()), AtomicBool::new(false));
+        let config = Config { events: self.config.events.notices_only(), ..self.config.clone() };
+        let is_running = {
+            let running = Arc::downgrade(&running);
+            move || running.strong_count() > 0
+        };
+        let listener = (config.clone(), news.clone(), is_running.clone());
         // It is not joined, since it may be in the middle of a wait.
-        std::thread::spawn(move || {
-            Self::at(config).map(|golem| golem.listen(&news, &|| is_running.strong_count() > 0))
-        });
+        std::thread::spawn(move || Self::at(listener.0).map(|golem| golem.listen(&listener.1, &listener.2)));
+        let pause = GLANCE.min(options.interval).max(Duration::from_millis(1));
 
-        let (mut sharing, mut keeping) = (Pace::new(SHARING_PERIOD), Pace::new(KEEPING_PERIOD));
-        let (mut back_off, mut ticks, mut next_tick, mut next_check_up) =
-            (BackOff::new(), 0, Instant::now(), Instant::now());
-        let (mut glanced, mut shared, mut kept) = (None, None, None);
-        while !options.stop.load(Ordering::Relaxed) && options.ticks.is_none_or(|last| ticks < last) {
-            let now = Instant::now();
-            let is_tick = now >= next_tick;
-            if is_tick {
-                (ticks, next_tick) = (ticks + 1, now + options.interval);
-                // What is wrong with the playbook, the exchange reports.
-                let _ = self.save_playbook();
-            }
-            let version = self.grimoire.version_of(Contents::Everything)?;
-            if now >= back_off.until && (is_tick || version != glanced) {
-                glanced.clone_from(&version);
-                let is_urgent = version != shared && self.grimoire.has_urgent_news()?;
-                let share = is_urgent
-                    || (is_tick
-                        && version != shared
-                        && self.grimoire.count_unshared()? > 0
-                        && sharing.allows(now));
-                let is_due = version != kept || now >= next_check_up;
-                let keep = if is_tick {
-                    is_due && keeping.allows(now)
-                } else {
-                    is_urgent && self.config.recall.searchable
+        std::thread::scope(|scope| {
+            let _running = running;
+            // A slow upload, server or Reasoner must not keep a warning waiting.
+            scope.spawn(|| {
+                let keep = || {
+                    let (golem, mut keeping) = (Self::at(config)?, Duty::new(Chore::Keep));
+                    while is_running() {
+                        let synced = keeping.attend(&golem, options.interval, &urgent)?;
+                        synced.into_iter().for_each(|synced| drop(news.send(Ok(synced))));
+                        std::thread::sleep(pause);
+                    }
+                    Ok(())
                 };
-                if share || keep {
-                    let synced = self.round(share, keep)?;
-                    for uploaded in &synced.delivery.uploaded {
-                        if uploaded.value.object_type == ObjectType::CladeBatch {
-                            &mut sharing
-                        } else {
-                            &mut keeping
-                        }
-                        .count(now);
-                    }
-                    match synced.delivery.obstacle {
-                        Some(_) => back_off.fail(),
-                        None => {
-                            back_off = BackOff::new();
-                            if share {
-                                shared.clone_from(&version);
-                            }
-                            if keep {
-                                (kept, next_check_up) = (version, now + CHECK_UP);
-                            }
-                        }
-                    }
-                    if synced.is_eventful() {
-                        report(&synced);
-                    }
+                keep().map_err(|error| news.send(Err(error)).is_ok())
+            });
+            let mut sharing = Duty::new(Chore::Share);
+            while !options.stop.load(Ordering::Relaxed)
+                && options.ticks.is_none_or(|last| sharing.ticks < last)
+            {
+                sharing.attend(self, options.interval, &urgent)?.iter().for_each(&mut report);
+                if let Ok(synced) = heard.recv_timeout(pause) {
+                    report(&synced?);
                 }
             }
-            match heard.recv_timeout(GLANCE.min(options.interval)) {
-                Ok(Ok(heard)) => report(&Synced { heard, ..Synced::default() }),
-                Ok(Err(error)) => return Err(error),
-                Err(mpsc::RecvTimeoutError::Disconnected) => std::thread::sleep(GLANCE),
-                Err(mpsc::RecvTimeoutError::Timeout) => {}
-            }
-        }
-        drop(running);
+            Result::Ok(())
+        })?;
+        heard.try_iter().flatten().for_each(|synced| report(&synced));
         self.round(true, true)
     }
 
@@ -183,7 +194,7 @@ impl Golem {
     }
 
     /// Applies each batch as it arrives. An outage is the exchanges' to report.
-    fn listen(&self, news: &mpsc::Sender<Result<Heard>>, is_running: &dyn Fn() -> bool) {
+    fn listen(&self, news: &mpsc::Sender<Result<Synced>>, is_running: &dyn Fn() -> bool) {
         let (listener, mut back_off) = (self.listener(), BackOff::new());
         while is_running() {
             let mut session = || -> Result<()> {
@@ -193,7 +204,7 @@ impl Golem {
                     listener.pull(&mut vault, &mut heard)?;
                     back_off = BackOff::new();
                     if heard != Heard::default() {
-                        let _ = news.send(Ok(heard));
+                        let _ = news.send(Ok(Synced { heard, ..Synced::default() }));
                     }
                     listener.wait(&vault, LOG_WAIT)?;
                     // A server that never waits is not asked without pause.
@@ -203,29 +214,13 @@ impl Golem {
             };
             match session() {
                 Err(error) if is_final(&error) => return drop(news.send(Err(error))),
-                Err(error) if error.kind() != ErrorKind::Unreachable && back_off.wait == BACK_OFF.0 => {
+                Err(error) if error.kind() != ErrorKind::Unreachable && back_off.is_fresh() => {
                     self.config.events.notice(format!("The clade's log cannot be read: {error}."));
                 }
                 _ => {}
             }
             back_off.fail();
-            std::thread::sleep(back_off.until.saturating_duration_since(Instant::now()).min(BACK_OFF.1 / 6));
+            std::thread::sleep(back_off.left().min(RECONNECT));
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_pace_allows_a_burst_and_then_one_a_period() {
-        let mut pace = Pace::new(SHARING_PERIOD);
-        let start = pace.rested_at;
-        let mut allowed = |now| (0..100).map_while(|_| pace.allows(now).then(|| pace.count(now))).count();
-        assert_eq!(
-            [allowed(start), allowed(start + SHARING_PERIOD), allowed(start + SHARING_PERIOD * 1_000)],
-            [30, 1, 30]
-        );
     }
 }

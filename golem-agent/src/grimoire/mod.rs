@@ -31,7 +31,7 @@ pub use import::Imported;
 pub use indexing::Indexed;
 pub use recall::{Hit, Recalled};
 use rusqlite::{Connection, Transaction, TransactionBehavior};
-pub use searchable::{Held, Verdict};
+pub use searchable::{Held, Removal, Verdict};
 use shared_proto::{
     grimoire::{ReplicaId, Stamp},
     ids::{GolemId, GolemName},

@@ -27,6 +27,17 @@ const FOLLOWED: &str = "searchable";
 const DUE: &str = "wanted IS NOT sent AND wanted IS NOT NULL AND verdict <> 'held'";
 const UNWANTED: &str = "wanted IS NOT sent AND sent IS NOT NULL AND (wanted IS NULL OR verdict = 'held')";
 
+/// Why entries are taken out of the index.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Removal {
+    /// They were forgotten, or made untrue or local by an edit. No golem's copy may stay.
+    Everywhere,
+    /// This golem no longer offers them.
+    Withdrawn,
+    /// Their new text could not be sent.
+    Outdated,
+}
+
 /// `None` lets an entry go. Otherwise, why it is held back.
 pub type Verdict = Option<String>;
 
@@ -45,6 +56,8 @@ struct Followed {
     change: i64,
     opted_in: bool,
     testaments: usize,
+    /// The Reasoner's model. What one held back, another judges again.
+    judge: Option<String>,
     /// Of the server's database.
     incarnation: String,
 }
@@ -129,6 +142,7 @@ impl Grimoire {
     pub fn review_searchable(
         &self,
         opted_in: bool,
+        judge: Option<&str>,
         incarnation: Option<&str>,
         rules: &dyn Fn(&Knowledge) -> Verdict,
     ) -> Result<bool> {
@@ -138,10 +152,17 @@ impl Grimoire {
         let now = Followed {
             change,
             opted_in,
+            judge: judge.map(String::from),
             testaments: testament::all(&tx)?.len(),
             incarnation: incarnation.unwrap_or(&then.incarnation).into(),
         };
         let (since, has_moved) = (then.change, then.incarnation != now.incarnation);
+        if then.judge != now.judge {
+            tx.execute(
+                "UPDATE searchable SET verdict = 'open', reason = NULL WHERE reason LIKE 'the Reasoner %'",
+                [],
+            )?;
+        }
         let since = if (Followed { change, ..then }) == now { since } else { 0 };
         if !opted_in {
             tx.execute("UPDATE searchable SET wanted = NULL, verdict = 'open', digest = NULL WHERE wanted IS NOT NULL", [])?;
@@ -170,7 +191,8 @@ impl Grimoire {
                 == 0
             {
                 let upsert = "INSERT INTO searchable (id, wanted, digest, verdict, reason) VALUES (?1, ?2, ?3, IIF(?4 IS NULL, 'open', 'held'), ?4)
-                              ON CONFLICT (id) DO UPDATE SET wanted = ?2, digest = ?3, verdict = excluded.verdict, reason = ?4";
+                              ON CONFLICT (id) DO UPDATE SET wanted = ?2, digest = ?3, verdict = excluded.verdict, reason = ?4,
+                              outdated = 1";
                 tx.prepare_cached(upsert)?.execute(params![
                     id.0,
                     revision,
@@ -179,6 +201,12 @@ impl Grimoire {
                 ])?;
             }
         }
+        // Whoever indexed it may be dead, and so never replace it.
+        let edited = "INSERT INTO searchable (id, sent, verdict) SELECT e.id, '', 'open' FROM facts f JOIN entries e ON e.id = f.entry
+                      WHERE f.change > ?1 AND f.type = 'edit' AND f.record ->> 'by' = ?2
+                      AND f.key IN (e.record ->> '$.stamps.content', e.record ->> '$.stamps.local')
+                      ON CONFLICT (id) DO UPDATE SET sent = '' WHERE wanted IS NULL OR verdict = 'held'";
+        tx.execute(edited, params![since, self.keeper.golem.to_string()])?;
         notes::set(&tx, FOLLOWED, &now)?;
         tx.commit()?;
         Ok(has_moved)
@@ -189,8 +217,8 @@ impl Grimoire {
         let tx = sqlite::begin(&self.db)?;
         tx.execute("UPDATE searchable SET sent = NULL WHERE wanted IS NOT NULL AND verdict <> 'held'", [])?;
         for Revision { id, revision } in listed {
-            tx.prepare_cached("UPDATE searchable SET sent = ?2 WHERE id = ?1")?
-                .execute(params![id.0, revision.as_deref().unwrap_or_default()])?;
+            tx.prepare_cached("UPDATE searchable SET sent = ?2 WHERE id = ?1 AND sent IS NOT ''")?
+                .execute(params![id.0, revision.as_deref().unwrap_or("unknown")])?;
         }
         Ok(tx.commit()?)
     }
@@ -208,8 +236,15 @@ impl Grimoire {
         self.count_searchable("verdict = 'held'")
     }
 
-    pub fn unwanted(&self, limit: usize) -> Result<Vec<EntryId>> {
-        self.searchable_ids(UNWANTED, limit)
+    pub fn unwanted(&self, removal: Removal, limit: usize) -> Result<Vec<EntryId>> {
+        self.searchable_ids(
+            &match removal {
+                Removal::Everywhere => format!("{UNWANTED} AND sent = ''"),
+                Removal::Withdrawn => format!("{UNWANTED} AND sent <> ''"),
+                Removal::Outdated => "wanted IS NOT sent AND sent IS NOT NULL AND outdated = 1".into(),
+            },
+            limit,
+        )
     }
 
     /// Entries to send: those that are `cleared`, or else those that wait for the Reasoner. One that was edited
@@ -242,28 +277,41 @@ impl Grimoire {
             .map(drop)?)
     }
 
-    pub fn set_verdicts(&self, verdicts: impl Iterator<Item = (Option<EntryId>, Verdict)>) -> Result<()> {
-        self.update_searchable(
-            "UPDATE searchable SET verdict = IIF(?2 IS NULL, 'cleared', 'held'), reason = ?2 WHERE id = ?1",
-            verdicts,
-        )
+    /// A verdict on an entry that has been edited meanwhile is dropped.
+    pub fn set_verdicts(&self, judged: &[IndexEntry], verdicts: Vec<Verdict>) -> Result<()> {
+        let update = "UPDATE searchable SET verdict = IIF(?3 IS NULL, 'cleared', 'held'), reason = ?3 WHERE id = ?1 AND wanted = ?2 AND verdict = 'open'";
+        let tx = sqlite::begin(&self.db)?;
+        for (IndexEntry { about, .. }, verdict) in judged.iter().zip(verdicts) {
+            tx.prepare_cached(update)?.execute(params![about.id.map(|id| id.0), about.revision, verdict])?;
+        }
+        Ok(tx.commit()?)
     }
 
     /// With each id, the revision that the index has now.
     pub fn set_sent(&self, sent: impl Iterator<Item = (Option<EntryId>, Option<String>)>) -> Result<()> {
-        self.update_searchable("UPDATE searchable SET sent = ?2 WHERE id = ?1", sent)
-    }
-
-    fn update_searchable(
-        &self,
-        update: &str,
-        rows: impl Iterator<Item = (Option<EntryId>, Option<String>)>,
-    ) -> Result<()> {
+        // One that was forgotten while it was on its way still has to be taken out.
+        let update = "UPDATE searchable SET sent = ?2, outdated = wanted IS NOT ?2 WHERE id = ?1 AND (?2 IS NULL OR sent IS NOT '' OR wanted IS ?2)";
         let tx = sqlite::begin(&self.db)?;
-        for (id, value) in rows {
-            tx.prepare_cached(update)?.execute(params![id.map(|id| id.0), value])?;
+        for (id, revision) in sent {
+            tx.prepare_cached(update)?.execute(params![id.map(|id| id.0), revision])?;
         }
         Ok(tx.commit()?)
+    }
+
+    /// What `rules` would hold back, were the golem to opt in.
+    pub fn would_hold(&self, rules: &dyn Fn(&Knowledge) -> Verdict) -> Result<Vec<Held>> {
+        let (db, sources, mut held) = (self.snapshot()?, self.sources()?, Vec::new());
+        super::entries::for_each(&db, |record| {
+            if let Some(IndexEntry { knowledge, .. }) = sources.entry(&db, record.id)? {
+                held.extend(rules(&knowledge).map(|reason| Held {
+                    id: record.id,
+                    content: knowledge.content,
+                    reason,
+                }));
+            }
+            Ok(())
+        })?;
+        Ok(held)
     }
 
     pub fn held(&self) -> Result<Vec<Held>> {

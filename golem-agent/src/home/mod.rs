@@ -71,6 +71,11 @@ impl Home {
         })
     }
 
+    /// Waits until no other process is updating the searchable index from this home.
+    pub fn indexing(&self) -> Result<Lease> {
+        self.lock("indexing", |file| Ok(file.lock()?))
+    }
+
     /// The right to do this home's background work.
     pub fn worker(&self) -> Result<Lease> {
         self.lock("worker", |_| {

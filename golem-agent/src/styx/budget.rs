@@ -75,7 +75,7 @@ impl Spent {
 }
 
 impl Member<'_> {
-    /// Makes a priced request that no queue repeats, within the budget, and counts what `cost` says it came to.
+    /// Makes a priced request that no queue repeats, and counts what `cost` says it came to.
     pub(super) fn spend<T: DeserializeOwned>(
         &self,
         session: &Session,
@@ -85,9 +85,7 @@ impl Member<'_> {
         cost: impl Fn(&T) -> Usdc,
     ) -> Result<Bought<T>> {
         let (key, now) = (Bytes32::random().to_string(), self.config.clock.now());
-        if purpose != Purpose::Asked {
-            self.state.spent(now)?.check(&self.config.budget, purpose, price)?;
-        }
+
         let mut bought =
             session.buy(request, &key, price, &|| self.state.record_spending(&key, purpose, price, now))?;
         bought.cost = cost(&bought.value).min(price).max(self.state.counted(&key)?);

@@ -8,16 +8,18 @@ use shared_proto::{
         IndexBatch, IndexEntry, IndexStatus, IndexedBatch, MAX_UNINDEXED, PageParams, RevisionPage, Unindex,
         Unindexed,
     },
+    grimoire::Knowledge,
     ids::{Address, Bytes32},
     limits::{MAX_BATCH_BYTES, MAX_BATCH_ENTRIES, MAX_PAGE},
     money::Usdc,
 };
 
-use super::{Member, Purpose, Vault, http::Request, session::collect, strategy};
+use super::{Member, Purpose, Vault, http::Request, pay::DEFAULT_CAP, session::collect, strategy};
 use crate::{
-    error::Result,
+    error::{Error, ErrorKind, Result},
     events::Unit,
-    grimoire::Grimoire,
+    grimoire::{Grimoire, Removal, Verdict},
+    home::Config,
     reasoner::{self, Reasoner},
 };
 
@@ -63,8 +65,7 @@ fn fitting(mut entries: Vec<IndexEntry>, bytes: usize) -> Result<Vec<IndexEntry>
 }
 
 impl Indexer<'_> {
-    /// Applies the rules to what has changed. Gives whether the server is not the one that it was.
-    pub fn review(&self, incarnation: Option<&str>) -> Result<bool> {
+    pub fn rules(&self) -> Result<impl Fn(&Knowledge) -> Verdict> {
         let mut ours: Vec<Address> = vec![self.member.key.address()];
         ours.extend(self.member.keys().ok().map(|keys| keys.owner().address()));
         ours.extend(
@@ -76,9 +77,18 @@ impl Indexer<'_> {
                 .flat_map(|roster| &roster.members)
                 .map(|member| member.golem.address()),
         );
-        self.grimoire.review_searchable(self.member.config.recall.searchable, incarnation, &|knowledge| {
-            strategy::by_rules(knowledge, &ours)
-        })
+        Ok(move |knowledge: &Knowledge| strategy::by_rules(knowledge, &ours))
+    }
+
+    /// Applies the rules to what has changed. Gives whether the server is not the one that it was.
+    pub fn review(&self, incarnation: Option<&str>) -> Result<bool> {
+        let Config { recall, reasoner, .. } = self.member.config;
+        self.grimoire.review_searchable(
+            recall.searchable,
+            reasoner.as_ref().map(|reasoner| &*reasoner.model),
+            incarnation,
+            &self.rules()?,
+        )
     }
 
     /// What the entries that are due would cost, were none held back.
@@ -95,9 +105,18 @@ impl Indexer<'_> {
         held_before: u64,
         report: &mut IndexReport,
     ) -> Result<()> {
-        let status: IndexStatus = vault.session.call(&Request::get("/index"))?;
+        let _turn = self.member.config.home.indexing()?;
+        let status = || vault.session.call::<IndexStatus>(&Request::get("/index"));
+        let first = status()?;
+        let has_moved = self.review(Some(&first.incarnation))?;
+        let remove =
+            |removal, report: &mut IndexReport| self.remove(vault, removal, first.entries > 0, report);
+        // Deletions come first, whatever else fails.
+        remove(Removal::Everywhere, report)?;
+        remove(Removal::Withdrawn, report)?;
+        let status = if report.removed > 0 { status()? } else { first.clone() };
         // Copies expire, siblings remove them, and a server may be restored.
-        if self.review(Some(&status.incarnation))? || status.own != self.grimoire.count_sent()? {
+        if has_moved || status.own != self.grimoire.count_sent()? {
             let listed = collect(if status.own == 0 { 0 } else { usize::MAX }, |cursor| {
                 let request =
                     Request::get("/index/entries").query(&PageParams { limit: Some(MAX_PAGE), cursor });
@@ -105,68 +124,95 @@ impl Indexer<'_> {
             })?;
             self.grimoire.set_searchable_as_listed(&listed)?;
         }
-        // Deletions come first, whatever else fails.
-        self.remove(vault, status.entries > 0, report)?;
+        let added = self.add(vault, max_spend, report);
+        report.held = self.grimoire.count_held()?.saturating_sub(held_before);
+        let removed = remove(Removal::Withdrawn, report).and_then(|()| remove(Removal::Outdated, report));
+        if added.is_ok() && !self.unprompted && report.indexed > 0 {
+            self.await_embedding(vault)?;
+        }
+        added.and(removed)
+    }
+
+    fn add(&self, vault: &Vault, max_spend: Option<Usdc>, report: &mut IndexReport) -> Result<()> {
         let total = vault.session.info.recall_prices.of_batch(self.grimoire.count_due()?);
         if !self.unprompted {
             vault.session.check_cap(total, max_spend).map_err(|error| error.about("indexing"))?;
         }
         let judged = match &self.member.config.reasoner {
-            Some(settings) => self.judge(&*reasoner::connect(settings), report),
+            // Its money is real, even where Styx's is not.
+            Some(settings) => self.judge(
+                &*reasoner::connect(settings),
+                max_spend.map_or(DEFAULT_CAP, |cap| cap.saturating_sub(total)),
+                report,
+            ),
             None => self.grimoire.clear_open(),
         };
-        report.held = self.grimoire.count_held()?.saturating_sub(held_before);
-        self.remove(vault, status.entries > 0, report)?;
-        self.send(vault, max_spend, report)?;
-        if !self.unprompted && report.indexed > 0 {
-            self.await_embedding(vault)?;
-        }
+        self.send(vault, max_spend.map(|cap| cap.saturating_sub(report.reasoning_cost)), report)?;
         judged.map_err(|error| error.hint("what it has not judged stays out of the searchable index"))
     }
 
-    fn remove(&self, vault: &Vault, index_has_any: bool, report: &mut IndexReport) -> Result<()> {
-        while let ids = self.grimoire.unwanted(MAX_UNINDEXED)?
+    fn remove(
+        &self,
+        vault: &Vault,
+        removal: Removal,
+        index_has_any: bool,
+        report: &mut IndexReport,
+    ) -> Result<()> {
+        while let ids = self.grimoire.unwanted(removal, MAX_UNINDEXED)?
             && !ids.is_empty()
         {
             if index_has_any {
-                report.removed += vault
-                    .session
-                    .call::<Unindexed>(&Request::post("/index/remove").json(&Unindex { ids: ids.clone() }))?
-                    .removed;
+                let request = Request::post("/index/remove")
+                    .json(&Unindex { ids: ids.clone(), own_only: removal == Removal::Withdrawn });
+                report.removed += vault.session.call::<Unindexed>(&request)?.removed;
             }
             self.grimoire.set_sent(ids.into_iter().map(|id| (Some(id), None)))?;
         }
         Ok(())
     }
 
+    /// Background work leaves a fifth of each budget, so that a warning can still be paid for.
+    fn check_budget(&self, cost: Usdc) -> Result<()> {
+        let (mut budget, most) =
+            (self.member.config.budget, |all: Usdc| Usdc::from_micros(all.micros() / 5 * 4));
+        (budget.daily, budget.monthly) = (most(budget.daily), most(budget.monthly));
+        self.member
+            .state
+            .spent(self.member.config.clock.now())?
+            .check(&budget, self.purpose(), cost)
+            .map_err(|error| error.about("indexing"))
+    }
+
     fn purpose(&self) -> Purpose {
         if self.unprompted { Purpose::Unasked } else { Purpose::Asked }
     }
 
-    fn judge(&self, reasoner: &dyn Reasoner, report: &mut IndexReport) -> Result<()> {
-        let (state, config) = (self.member.state, self.member.config);
-        while let open = fitting(self.grimoire.due(false, JUDGED_AT_ONCE.0)?, JUDGED_AT_ONCE.1)?
+    fn judge(&self, reasoner: &dyn Reasoner, cap: Usdc, report: &mut IndexReport) -> Result<()> {
+        let (mut at_once, now) = (JUDGED_AT_ONCE.0, self.member.config.clock.now());
+        while let open = fitting(self.grimoire.due(false, at_once)?, JUDGED_AT_ONCE.1)?
             && !open.is_empty()
         {
             let prompt = strategy::prompt(&open.iter().map(|entry| &entry.knowledge).collect::<Vec<_>>());
-            if self.unprompted {
-                state.spent(config.clock.now())?.check(
-                    &config.budget,
-                    Purpose::Reasoning,
-                    reasoner.most_cost(&prompt),
-                )?;
+            self.check_budget(reasoner.most_cost(&prompt))?;
+            if !self.unprompted && report.reasoning_cost.saturating_add(reasoner.most_cost(&prompt)) > cap {
+                return Err(Error::new(
+                    ErrorKind::OverBudget,
+                    format!("the Reasoner could cost over the {cap} USD that --max-spend leaves it"),
+                ));
             }
             let reply = reasoner.ask(&prompt)?;
-            state.record_spending(
+            self.member.state.record_spending(
                 &Bytes32::random().to_string(),
                 Purpose::Reasoning,
                 reply.cost,
-                config.clock.now(),
+                now,
             )?;
             report.reasoning_cost = report.reasoning_cost.saturating_add(reply.cost);
-            self.grimoire.set_verdicts(
-                open.iter().map(|entry| entry.about.id).zip(strategy::verdicts(&reply.text, open.len())?),
-            )?;
+            // One entry may put it off the whole batch, so halves are tried until that one is found.
+            let verdicts = strategy::verdicts(&reply.text, open.len())
+                .or_else(|| (open.len() == 1).then(|| vec![Some(strategy::NO_VERDICT.into())]));
+            at_once = if verdicts.is_some() { (at_once * 2).min(JUDGED_AT_ONCE.0) } else { open.len() / 2 };
+            self.grimoire.set_verdicts(&open, verdicts.unwrap_or_default())?;
         }
         Ok(())
     }
@@ -189,6 +235,7 @@ impl Indexer<'_> {
             if max_spend.is_some() {
                 vault.session.check_cap(report.cost.saturating_add(price), max_spend)?;
             }
+            self.check_budget(price)?;
             let bought = self.member.spend::<IndexedBatch>(
                 &vault.session,
                 Request::post("/entries/batch").json(&batch),

@@ -26,6 +26,10 @@ impl<'a> Oracle<'a> {
         Ok(Self { session: member.connect()?.session, member, max_spend, spent: Cell::default() })
     }
 
+    pub fn uses_play_money(&self) -> bool {
+        self.session.uses_play_money()
+    }
+
     /// Refuses if that many more queries would pass the cap.
     pub fn check_cap(&self, queries: u64) -> Result<()> {
         let cost = Usdc::from_micros(self.session.info.recall_prices.query.micros().saturating_mul(queries));

@@ -17,7 +17,7 @@ use super::{
 use crate::error::{Error, ErrorKind, Result};
 
 /// What one command may cost in real money unless its caller says otherwise.
-const DEFAULT_CAP: Usdc = Usdc::from_micros(1_000_000);
+pub const DEFAULT_CAP: Usdc = Usdc::from_micros(1_000_000);
 /// In seconds. The slowest upload that a server waits for takes under three hours.
 const MAX_OFFER_LIFE: u64 = days(1).as_secs();
 /// A reply lost on the way is asked for again under the same key, this many times in all.

@@ -131,6 +131,9 @@ pub struct IndexedBatch {
 pub struct Unindex {
     /// Up to 1,000. Each leaves every namespace of the owner.
     pub ids: Vec<EntryId>,
+    /// Take only the calling golem's copy, and the clade's if no other golem has one.
+    #[serde(default)]
+    pub own_only: bool,
 }
 
 pub const MAX_UNINDEXED: usize = 1_000;

@@ -91,10 +91,10 @@ impl Recall {
             });
         }
         let order = QueryOrder::new(self.clone(), Some(scope), query, route == Route::Full, Some(route));
-        let (reply, answer) = order.run(ask.on_behalf_of(caller)).await?;
+        let (reply, id, answer) = order.run(ask.on_behalf_of(caller)).await?;
         let (context, entries) = context::block(&answer.hits, max_tokens);
         let augmented = Augmented {
-            id: reply.result()?,
+            id: Some(id),
             route,
             tokens: context::tokens(&context),
             context,

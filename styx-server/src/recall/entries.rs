@@ -150,6 +150,25 @@ impl<'a> Editor<'a> {
         self.save(id, Some(&old), None).await.map(|_| true)
     }
 
+    /// Takes out a golem's copy, and the whole entry unless another golem has one. `false` if it had none.
+    pub async fn withdraw(&mut self, id: EntryId, golem: GolemId) -> Result<bool> {
+        let delete = sql("DELETE FROM search_copies WHERE owner = $1 AND id = $2 AND golem = $3");
+        if delete.bind(self.owner).bind(id).bind(golem).run(self.tx).await? == 0 {
+            return Ok(false);
+        }
+        let others = sql("SELECT id FROM search_copies WHERE owner = $1 AND id = $2 AND golem <> ''");
+        match others.bind(self.owner).bind(id).optional(&mut *self.tx).await? {
+            Some(_) => self.touch(id).await.map(|()| true),
+            None => self.remove(id).await,
+        }
+    }
+
+    /// Gives an entry a new position, so that the store learns which namespaces are left.
+    pub async fn touch(&mut self, id: EntryId) -> Result<()> {
+        let record = self.find(id).await?;
+        self.save(id, record.as_deref(), record.clone()).await.map(drop)
+    }
+
     /// Has the vector store told.
     pub async fn finish(self, now: Timestamp) -> Result<()> {
         if self.head == 0 {

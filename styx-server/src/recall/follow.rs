@@ -33,7 +33,7 @@ const SLICE: Duration = Duration::from_secs(5);
 /// Rows that are read at once: to embed, and to feed the store.
 const EMBED_ROWS: u32 = 64;
 const FEED_ROWS: u32 = 256;
-/// In bytes of JSON: the most that the store is fed at once, unless one entry has more.
+/// In bytes of JSON and vectors: the most that the store is fed at once, unless one entry has more.
 const FEED_BYTES: usize = 1 << 20;
 
 /// In bytes of text: how much is embedded at once.
@@ -159,7 +159,7 @@ impl Recall {
         // In this order, so that another server's feeding cannot put the store ahead of the goal.
         let mark: Option<Mark> =
             self.store.mark(tenant).await?.and_then(|mark| serde_json::from_str(&mark).ok());
-        let Some(goal) = self.head(tenant).await? else { return self.store.clear(tenant).await };
+        let Some(goal) = self.head(tenant).await? else { return self.store.erase(tenant.owner).await };
         let mut mark = match mark.filter(|mark| {
             mark.history == goal.history && mark.head <= goal.head && mark.embedded <= goal.embedded
         }) {
@@ -217,6 +217,7 @@ impl Recall {
             bytes += json.len();
             let Record { knowledge, .. } = serde_json::from_str(&json)?;
             let chunks = row.maybe::<Vec<u8>>("chunks")?.zip(space.as_ref());
+            bytes += chunks.as_ref().map_or(0, |(chunks, _)| chunks.len());
             changes.put.push(Document {
                 id,
                 texts: knowledge.texts().into_iter().map(String::from).collect(),

@@ -186,7 +186,8 @@ impl Indexing {
         knowledge.promote();
         knowledge.created_at =
             knowledge.created_at.or(old.as_ref().and_then(|old| old.knowledge.created_at)).or(Some(now));
-        if old.as_ref().is_some_and(|old| old.knowledge.content != knowledge.content || embedding.is_some()) {
+        let is_reworded = old.as_ref().is_some_and(|old| old.knowledge.content != knowledge.content);
+        if is_reworded || embedding.is_some() {
             editor.drop_vectors(id).await?;
         }
         let before = old.as_ref().map_or((0, 0), |old| (old.confirmations, old.contradictions));
@@ -214,12 +215,8 @@ impl Indexing {
             [(Some(self.golem), linked, expires_at), (None, false, clade_expires_at)]
         {
             if golem.is_none() && !promoted {
-                // The clade shares this text, so it must not keep a copy of what is now kept from it.
-                sql("DELETE FROM search_copies WHERE owner = $1 AND id = $2 AND golem <> $3")
-                    .bind(editor.owner)
-                    .bind(id)
-                    .bind(self.golem)
-                    .run(editor.tx)
+                // Copies share their text, so no other may show what is now kept from them.
+                sql("DELETE FROM search_copies WHERE owner = $1 AND id = $2 AND golem <> $3 AND (golem = '' OR $4 = 1)").bind(editor.owner).bind(id).bind(self.golem).bind(is_reworded).run(editor.tx)
                     .await?;
                 continue;
             }

@@ -5,13 +5,13 @@
 
 use std::{
     sync::{Arc, OnceLock},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use shared_proto::{
-    api::{Answer, Route},
+    api::{Answer, Code, QueryParams, Route},
     ids::{Bytes32, GolemId, OwnerId},
     recall::Query,
     time::Timestamp,
@@ -24,10 +24,13 @@ use super::{
 };
 use crate::{
     backends::db::{Tx, sql},
-    http::ApiResult,
+    http::{ApiError, ApiResult},
     identity,
     payments::{Ask, Order, Price, Reply, Work, json_reply},
 };
+
+/// Long enough for any retry. Without it, one payment would buy a query's fresh answers for a week.
+const REPLAY_WINDOW: Duration = Duration::from_secs(600);
 
 #[derive(Clone)]
 pub struct QueryOrder {
@@ -57,12 +60,21 @@ impl QueryOrder {
         Ok(self.recall.search(scope, &self.query, self.rerank).await?)
     }
 
-    /// The reply's result is the search's id.
-    pub(super) async fn run(self, ask: Ask) -> ApiResult<(Reply, Answer)> {
+    /// Gives the search's id too.
+    pub(super) async fn run(self, ask: Ask) -> ApiResult<(Reply, Bytes32, Answer)> {
         let reply = self.recall.vault.gate.run(self.clone(), ask).await?;
+        let (id, paid_at): (Bytes32, Timestamp) = reply.result()?;
         match self.answer.get() {
-            Some(answer) => Ok((reply, answer.clone())),
-            None => Ok((reply, self.search().await?)),
+            Some(answer) => Ok((reply, id, answer.clone())),
+            None if self.recall.clock.now() < paid_at + REPLAY_WINDOW => {
+                Ok((reply, id, self.search().await?))
+            }
+            None => Err(ApiError::new(
+                Code::IdempotencyConflict,
+                format!(
+                    "this search was answered at {paid_at}, too long ago to repeat; use a new key or payment"
+                ),
+            )),
         }
     }
 }
@@ -96,7 +108,7 @@ impl Order for QueryOrder {
 
     async fn digest(&mut self) -> ApiResult<Bytes32> {
         let asked = (
-            shared_proto::api::QueryParams::of(&self.query),
+            QueryParams::of(&self.query),
             self.scope.as_ref().map(Scope::namespaces),
             self.rerank,
             self.route,
@@ -131,6 +143,6 @@ impl Work for Counted {
                 .run(tx)
                 .await?;
         }
-        json_reply(&self.id)
+        json_reply(&(self.id, now))
     }
 }

@@ -109,12 +109,13 @@ async fn unindex(
     State(recall): State<Recall>,
     Json(body): Json<Unindex>,
 ) -> ApiResult<Json<Unindexed>> {
-    Ok(Json(recall.remove(&caller, &body.ids).await?))
+    Ok(Json(recall.remove(&caller, &body).await?))
 }
 
 /// Search the caller's namespaces (priced)
 ///
-/// A query that fails is not charged. A repeat under its `Idempotency-Key` is answered afresh, and not charged again.
+/// A query that fails is not charged. A repeat under its `Idempotency-Key` is answered afresh for ten
+/// minutes, and not charged again.
 #[utoipa::path(get, path = "/v1/styx/query", tag = "recall", params(QueryParams, PricedHeaders), responses((status = 200, description = "The hits", body = Answer)))]
 async fn query(
     caller: Option<Caller>,
@@ -127,7 +128,7 @@ async fn query(
         caller.map(|caller| Scope::of(&caller, &params.namespace)).transpose()?,
         params.to_query().map_err(ApiError::invalid)?,
     );
-    let (reply, answer) =
+    let (reply, _, answer) =
         QueryOrder::new(recall, scope, query, params.rerank == Some(true), None).run(ask).await?;
     reply.with(&answer)
 }

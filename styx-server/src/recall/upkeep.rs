@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::Result;
 use shared_proto::{
-    api::{IndexStatus, MAX_UNINDEXED, PageParams, Revision, RevisionPage, Unindexed},
+    api::{IndexStatus, MAX_UNINDEXED, PageParams, Revision, RevisionPage, Unindex, Unindexed},
     ids::{Bytes32, EntryId, GolemId, OwnerId},
     time::{Timestamp, days},
 };
@@ -102,14 +102,21 @@ impl Recall {
     }
 
     /// Any of the owner's golems may, as any may make its siblings forget.
-    pub(super) async fn remove(&self, caller: &Caller, ids: &[EntryId]) -> ApiResult<Unindexed> {
+    pub(super) async fn remove(
+        &self,
+        caller: &Caller,
+        Unindex { ids, own_only }: &Unindex,
+    ) -> ApiResult<Unindexed> {
         if ids.len() > MAX_UNINDEXED {
             return Err(ApiError::invalid(format!("at most {MAX_UNINDEXED} entries are removed at once")));
         }
         let (mut tx, mut removed) = (self.db.begin_for(caller.owner()).await?, 0);
         let mut editor = Editor::begin(&mut tx, caller.owner()).await?;
         for id in ids {
-            removed += u64::from(editor.remove(*id).await?);
+            removed += u64::from(match caller.golem().filter(|_| *own_only) {
+                Some(golem) => editor.withdraw(*id, golem).await?,
+                None => editor.remove(*id).await?,
+            });
         }
         editor.finish(self.clock.now()).await?;
         activity::record(
@@ -181,9 +188,7 @@ impl Recall {
                 .await?
                 .is_some()
             {
-                // At a new position, so that the store learns which namespaces are left.
-                let record = editor.find(id).await?;
-                editor.save(id, record.as_deref(), record.clone()).await?;
+                editor.touch(id).await?;
             } else {
                 editor.remove(id).await?;
             }
@@ -210,10 +215,9 @@ impl Recall {
             while let Next::Again(_) = self.run_follow_job(&owner.to_string()).await? {}
             tracing::info!(%owner, "indexed again");
         }
-        let space = model.map(|model| model.space.clone());
-        self.store.keep_only(space.as_ref()).await?;
         // With no model set, the others may only be turned off for now.
-        if let Some(space) = space {
+        if let Some(space) = model.map(|model| model.space.clone()) {
+            self.store.keep_only(&space).await?;
             let mut tx = self.db.begin().await?;
             for delete in [
                 "DELETE FROM search_models WHERE model <> $1",

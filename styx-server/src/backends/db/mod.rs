@@ -152,6 +152,8 @@ impl Db {
             .create_if_missing(true)
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
+            // What leaves the searchable index is overwritten, not left in free pages.
+            .pragma("secure_delete", "on")
             .busy_timeout(PATIENCE);
         let pool = |size| {
             SqlitePoolOptions::new()

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
-use shared_proto::ids::EntryId;
+use shared_proto::ids::{EntryId, OwnerId};
 use shared_search::index::{Candidate, Index};
 use tokio::task::spawn_blocking;
 
@@ -148,8 +148,13 @@ impl VectorStore for Local {
         spawn_blocking(move || locked(&shelf).search(space.as_ref(), search)).await?
     }
 
-    async fn keep_only(&self, space: Option<&Space>) -> Result<()> {
-        locked(&self.0).retain(|tenant, _| tenant.space.as_ref() == space);
+    async fn keep_only(&self, space: &Space) -> Result<()> {
+        locked(&self.0).retain(|tenant, _| tenant.space.as_ref() == Some(space));
+        Ok(())
+    }
+
+    async fn erase(&self, owner: OwnerId) -> Result<()> {
+        locked(&self.0).retain(|tenant, _| tenant.owner != owner);
         Ok(())
     }
 }

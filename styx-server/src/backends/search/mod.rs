@@ -86,7 +86,10 @@ pub trait VectorStore: Send + Sync {
     async fn search(&self, tenant: &Tenant, search: Search) -> Result<Vec<Nominee>>;
 
     /// Drops the indexes of every other model.
-    async fn keep_only(&self, space: Option<&Space>) -> Result<()>;
+    async fn keep_only(&self, space: &Space) -> Result<()>;
+
+    /// Drops an owner's index of every model.
+    async fn erase(&self, owner: OwnerId) -> Result<()>;
 }
 
 pub fn open(qdrant: Option<&QdrantConfig>) -> Result<Arc<dyn VectorStore>> {

@@ -2,10 +2,10 @@
 //!
 //! Qdrant would reckon a term's rarity over all tenants, so we count its holders ourselves and weigh the query.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    time::Duration,
-};
+mod points;
+
+use points::{Progress, conditions, of_tenant, point_id, points, term_number};
+use std::{collections::HashMap, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
 use async_trait::async_trait;
@@ -15,22 +15,19 @@ use qdrant_client::{
     qdrant::{
         Condition, CountPointsBuilder, CreateCollectionBuilder, CreateFieldIndexCollectionBuilder,
         DeletePointsBuilder, Distance, FieldType, Filter, GetPointsBuilder, KeywordIndexParamsBuilder,
-        MultiVectorComparator, MultiVectorConfigBuilder, NamedVectors, PointId, PointStruct, Query,
-        QueryPointsBuilder, Range, SparseVectorParamsBuilder, SparseVectorsConfigBuilder,
-        UpsertPointsBuilder, Vector, VectorParamsBuilder, VectorsConfigBuilder,
-        with_payload_selector::SelectorOptions,
+        MultiVectorComparator, MultiVectorConfigBuilder, NamedVectors, PointStruct, Query,
+        QueryPointsBuilder, SparseVectorParamsBuilder, SparseVectorsConfigBuilder, UpsertPointsBuilder,
+        VectorParamsBuilder, VectorsConfigBuilder, with_payload_selector::SelectorOptions,
     },
 };
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 use shared_proto::{
-    ids::{Bytes32, EntryId},
+    ids::{Bytes32, EntryId, OwnerId},
     recall::ScoreParts,
-    time::Timestamp,
 };
 use shared_search::{bm25, fusion::Fusion, tokeniser::Tokeniser};
 
-use super::{Changes, Document, Nominee, Search, SearchFailed, Sieve, Space, Tenant, VectorStore};
+use super::{Changes, Nominee, Search, SearchFailed, Space, Tenant, VectorStore};
 use crate::{backends::web, config::QdrantConfig, metrics};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -48,15 +45,6 @@ pub struct Qdrant {
     prefix: String,
 }
 
-/// Kept in a point of its own, so that it is lost if the collection is.
-#[derive(Default, Serialize, Deserialize)]
-struct Progress {
-    mark: String,
-    /// Over all that was ever put, for the mean length that a document's terms are weighed by.
-    documents: u64,
-    length: u64,
-}
-
 fn checked<T>(outcome: Result<T, QdrantError>) -> Result<T> {
     metrics::upstream("qdrant", outcome.is_ok());
     // The whole error would show the reply's headers.
@@ -68,68 +56,6 @@ fn checked<T>(outcome: Result<T, QdrantError>) -> Result<T> {
             error => anyhow!("Qdrant: {error}"),
         })
         .context(SearchFailed)
-}
-
-fn term_number(term: &str) -> u32 {
-    let [a, b, c, d, ..] = Bytes32::sha256(term).0;
-    u32::from_be_bytes([a, b, c, d])
-}
-
-/// With no entry, that of the tenant's progress.
-fn point_id(tenant: &Tenant, entry: Option<EntryId>) -> PointId {
-    EntryId::derived_from(&[&tenant.owner.0[..], entry.as_ref().map_or(&[], |id| &id.0)].concat())
-        .to_string()
-        .into()
-}
-
-fn of_tenant(tenant: &Tenant) -> Condition {
-    Condition::matches("namespace", tenant.owner.to_string())
-}
-
-fn conditions(tenant: &Tenant, sieve: &Sieve) -> Vec<Condition> {
-    let (mut all, millis) = (vec![of_tenant(tenant)], |time: Timestamp| time.millis() as f64);
-    all.extend(sieve.groups.iter().map(|group| Condition::matches("labels", group.clone())));
-    all.extend(
-        sieve
-            .min_confidence
-            .map(|least| Condition::range("confidence", Range { gte: Some(least), ..Range::default() })),
-    );
-    if sieve.since.or(sieve.before).is_some() {
-        all.push(Condition::range(
-            "created",
-            Range { gte: sieve.since.map(millis), lt: sieve.before.map(millis), ..Range::default() },
-        ));
-    }
-    all
-}
-
-/// Counts the documents into `progress`, and gives their points.
-fn points(tenant: &Tenant, documents: Vec<Document>, progress: &mut Progress) -> Result<Vec<PointStruct>> {
-    let mut tokeniser = Tokeniser::default();
-    let counted: Vec<_> = documents
-        .iter()
-        .map(|document| tokeniser.count(&document.texts.iter().map(String::as_str).collect::<Vec<_>>()))
-        .collect();
-    progress.documents += counted.len() as u64;
-    progress.length += counted.iter().map(|(_, length)| u64::from(*length)).sum::<u64>();
-    let mean_length = progress.length as f32 / progress.documents as f32;
-    let point = |(Document { id, facets, vectors: chunks, .. }, (repeats, length)): (
-        Document,
-        (BTreeMap<String, u32>, u32),
-    )| {
-        let weigh = |(term, repeats): (&String, &u32)| {
-            (term_number(term), bm25::weight(*repeats as f32, length as f32, mean_length))
-        };
-        let (terms, weights): (Vec<u32>, Vec<f32>) =
-            repeats.iter().map(weigh).collect::<BTreeMap<_, _>>().into_iter().unzip();
-        let payload = json!({ "namespace": tenant.owner, "entry": id, "terms": terms, "labels": facets.labels, "confidence": facets.confidence, "created": facets.created.millis() as f64 });
-        let mut vectors = NamedVectors::default().add_vector(TERMS, Vector::new_sparse(terms, weights));
-        if !chunks.is_empty() {
-            vectors = vectors.add_vector(MEANING, Vector::new_multi(chunks));
-        }
-        Ok(PointStruct::new(point_id(tenant, Some(id)), vectors, Payload::try_from(payload)?))
-    };
-    documents.into_iter().zip(counted).map(point).collect()
 }
 
 impl Qdrant {
@@ -201,6 +127,12 @@ impl Qdrant {
             checked(self.client.create_field_index(field).await)?;
         }
         Ok(())
+    }
+
+    async fn empty(&self, collection: &str, tenant: &Tenant) -> Result<()> {
+        let delete = || DeletePointsBuilder::new(collection).wait(true);
+        checked(self.client.delete_points(delete().points(vec![point_id(tenant, None)])).await)?;
+        checked(self.client.delete_points(delete().points(Filter::must([of_tenant(tenant)]))).await).map(drop)
     }
 
     async fn progress(&self, tenant: &Tenant) -> Result<Option<Progress>> {
@@ -277,7 +209,8 @@ impl VectorStore for Qdrant {
     /// The mark goes last, with the points. A server that writes late so takes it back, and its changes are redone.
     async fn apply(&self, tenant: &Tenant, Changes { removed, put, mark }: Changes) -> Result<()> {
         let name = self.collection(tenant.space.as_ref());
-        let mut progress = Progress { mark, ..self.progress(tenant).await?.unwrap_or_default() };
+        let mut progress = self.progress(tenant).await?.unwrap_or_default();
+        progress.mark = mark;
         if !removed.is_empty() {
             let ids: Vec<_> = removed.into_iter().map(|id| point_id(tenant, Some(id))).collect();
             checked(self.client.delete_points(DeletePointsBuilder::new(&name).points(ids).wait(true)).await)?;
@@ -288,13 +221,14 @@ impl VectorStore for Qdrant {
         checked(self.client.upsert_points(UpsertPointsBuilder::new(name, points).wait(true)).await).map(drop)
     }
 
-    /// In every model's collection, since an erased account must leave nothing behind.
     async fn clear(&self, tenant: &Tenant) -> Result<()> {
         self.prepare(tenant.space.as_ref()).await?;
+        self.empty(&self.collection(tenant.space.as_ref()), tenant).await
+    }
+
+    async fn erase(&self, owner: OwnerId) -> Result<()> {
         for name in self.collections().await? {
-            let delete = || DeletePointsBuilder::new(&name).wait(true);
-            checked(self.client.delete_points(delete().points(vec![point_id(tenant, None)])).await)?;
-            checked(self.client.delete_points(delete().points(Filter::must([of_tenant(tenant)]))).await)?;
+            self.empty(&name, &Tenant { owner, space: None }).await?;
         }
         Ok(())
     }
@@ -351,8 +285,9 @@ impl VectorStore for Qdrant {
         Ok(nominees)
     }
 
-    async fn keep_only(&self, space: Option<&Space>) -> Result<()> {
-        for name in self.collections().await?.into_iter().filter(|name| *name != self.collection(space)) {
+    async fn keep_only(&self, space: &Space) -> Result<()> {
+        for name in self.collections().await?.into_iter().filter(|name| *name != self.collection(Some(space)))
+        {
             checked(self.client.delete_collection(name).await)?;
         }
         Ok(())
