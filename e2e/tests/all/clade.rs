@@ -239,3 +239,49 @@ fn the_worker_outlasts_an_outage_and_stops_on_a_signal() {
     ada.after(&format!("kill -TERM {}", worker.id()), &["--version"]).output().unwrap();
     assert!(worker.wait().unwrap().success());
 }
+
+#[test]
+fn no_sibling_unshares_forgets_or_catches_up_on_what_is_local() {
+    let world = World::start(Stack::Embedded);
+    let (ada, bo) = (world.golem("ada"), world.golem("bo"));
+    std::fs::write(world.path("note.jsonl"), r#"{"content": "diary", "local": true}"#).unwrap();
+    let id = learn(&ada, json!({ "content": "public" }));
+    for golem in [&ada, &bo] {
+        golem.import(&world.path("note.jsonl")).unwrap();
+        sync(golem);
+    }
+    ada.forget(ada.recall("diary", 1).unwrap()[0].entry.id).unwrap();
+    ada.edit(id, "secret", |entry| {
+        (entry.local, entry.content, entry.confidence) = (true, "secret".into(), 0.9)
+    })
+    .unwrap();
+    world.skip(Duration::from_secs(1));
+    for local in [true, false] {
+        bo.edit(id, "", |entry| entry.local = local).unwrap();
+    }
+    for golem in [&bo, &ada] {
+        sync(golem);
+    }
+    world.skip(days(31));
+    let late = world.golem("late");
+    sync(&late);
+    sync(&bo);
+    assert!(knows(&bo, "diary") && !knows(&bo, "secret") && ada.entry(id).unwrap().knowledge.local);
+    assert!(!knows(&late, "secret") && late.history(id).unwrap().confidence_changes.is_empty());
+}
+
+#[test]
+fn a_warning_does_not_wait_for_the_vaults_queue_and_a_run_keeps_to_its_cap() {
+    let world = World::start(Stack::Embedded);
+    let (ada, bo) = (world.cli("ada").init("ada"), world.golem("bo"));
+    let upload = std::fs::File::create(world.path("ada/lease")).unwrap();
+    upload.lock().unwrap();
+    ada.text(&["remember", "drained", "--kind", "warning"]);
+    let mut worker =
+        ada.after(":", &["run", "--ticks", "1"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    eventually("it is heard", || sync(&bo).heard.received == 1);
+    drop(upload);
+    assert!(worker.wait().unwrap().success());
+    ada.text(&["remember", "more"]);
+    ada.fails(&["run", "--ticks", "1", "--max-spend", "0.0006"], 1, &["--max-spend"]);
+}

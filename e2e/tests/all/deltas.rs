@@ -77,3 +77,16 @@ fn a_grimoire_that_was_put_back_from_a_file_makes_a_bundle() {
     learn(&ada, json!({ "content": "other" }));
     assert_eq!(keep(&ada, "three").object_type, ObjectType::Bundle);
 }
+
+#[test]
+fn what_the_dead_forget_is_a_delta_within_the_budget_and_a_lost_grimoire_fails_a_sync() {
+    let world = World::start(Stack::Embedded);
+    let ada = world.cli("ada").init("ada");
+    let id = ada.text(&["remember", "regret"]);
+    ada.text(&["die"]);
+    ada.text(&["forget", id.trim()]);
+    assert_eq!(ada.json(&["sync"])["uploaded"][1]["type"], "grimoire_delta");
+    assert_ne!(ada.json(&["status"])["spent"]["backups"], "0");
+    std::fs::remove_file(world.path("ada/grimoire.db")).unwrap();
+    ada.fails(&["sync"], 1, &["golem restore"]);
+}

@@ -9,6 +9,7 @@ fn root() -> &'static Path {
 fn sources(path: PathBuf) -> Vec<PathBuf> {
     match std::fs::read_dir(&path) {
         Ok(files) => files.flat_map(|file| sources(file.unwrap().path())).collect(),
+        Err(_) if path.extension().is_some_and(|extension| extension != "rs") => Vec::new(),
         Err(_) => vec![path.with_extension("rs")],
     }
 }

@@ -102,7 +102,7 @@ pub struct Fields {
     /// Keep it from siblings and from the searchable index; it is still backed up
     #[arg(long)]
     local: bool,
-    /// Undo --local
+    /// Undo --local or --gated
     #[arg(long, conflicts_with = "local")]
     shared: bool,
 }
@@ -115,6 +115,7 @@ impl Fields {
         knowledge.decay_class = self.decay_class.unwrap_or(knowledge.decay_class);
         knowledge.status = self.status.unwrap_or(knowledge.status);
         knowledge.local = self.local || (knowledge.local && !self.shared);
+        knowledge.gated &= !self.shared;
         if !self.tags.is_empty() {
             knowledge.tags = self.tags;
         }

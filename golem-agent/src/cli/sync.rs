@@ -29,6 +29,9 @@ pub enum Command {
         /// Between ticks, each of which syncs what has changed
         #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
         interval: Duration,
+        /// The most that the whole run may cost [default: what the budgets allow]
+        #[arg(long, value_name = "USDC")]
+        max_spend: Option<Usdc>,
     },
 }
 
@@ -48,8 +51,8 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
                 text => text,
             })
         }
-        Command::Run { ticks, interval } => {
-            let options = RunOptions { ticks, interval, ..RunOptions::default() };
+        Command::Run { ticks, interval, max_spend } => {
+            let options = RunOptions { ticks, interval, max_spend, ..RunOptions::default() };
             for signal in [SIGINT, SIGTERM] {
                 // In this order, the first signal stops it in good order and the second at once.
                 flag::register_conditional_shutdown(signal, 128 + signal, options.stop.clone())?;
@@ -73,8 +76,7 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
 
 /// After a death. The legacy is safe by then, so a failure here is only said.
 pub fn tell_siblings(golem: &Golem, legacy: &Delivery, max_spend: Option<Usdc>) {
-    let left = max_spend
-        .map(|cap| legacy.uploaded.iter().fold(cap, |left, uploaded| left.saturating_sub(uploaded.cost)));
+    let left = max_spend.map(|cap| cap.saturating_sub(legacy.cost()));
     match golem.sync(left).and_then(|synced| synced.delivery.obstacle.clone().map_or(Ok(synced), Err)) {
         Ok(synced) => describe(&synced).lines().for_each(tell),
         Err(error) => tell(&format!("Its siblings may lack its last words until `golem sync`: {error}.")),

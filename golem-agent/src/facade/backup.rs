@@ -80,7 +80,7 @@ impl Golem {
         self.backup(options)
     }
 
-    /// Uploads what waits in the queue, and seals nothing new.
+    /// Uploads the backups and files that wait in the queue, and seals nothing new.
     pub fn flush(&self, max_spend: Option<Usdc>) -> Result<Delivery> {
         let lease = self.config.home.lease(&self.config.events)?;
         match self.member().connect() {

@@ -3,6 +3,7 @@
 mod agent;
 mod backup;
 mod credit;
+mod deltas;
 mod init;
 mod memory;
 mod oracle;

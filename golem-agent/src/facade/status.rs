@@ -14,7 +14,7 @@ use shared_proto::{
     x402::Token,
 };
 
-use super::{Golem, sync::Chain};
+use super::{Golem, deltas::Chain};
 use crate::{
     error::{ErrorKind, Result},
     grimoire::Contents,

@@ -1,21 +1,15 @@
 //! One exchange with Styx: the clade's log both ways, a delta of the backup, and the searchable index.
 
 use serde::Serialize;
-use shared_proto::{api::VaultEntry, keys::Keyring, money::Usdc, sealed::ObjectType};
+use shared_proto::{keys::Keyring, money::Usdc, sealed::ObjectType};
 
-use super::Golem;
+use super::{Golem, deltas::Upkeep};
 use crate::{
     error::{ErrorKind, Result},
-    events::Events,
     grimoire::Contents,
     home::Lease,
-    styx::{Courier, Delivery, Heard, IndexReport, Indexer, Listener, Vault, Waiting, price},
+    styx::{Courier, Delivery, Heard, IndexReport, Indexer, Listener, Vault, price},
 };
-
-/// A restore reads each delta, and Styx renews each, so after this many a bundle takes their place.
-const MAX_DELTAS: usize = 50;
-/// It does so sooner if they outweigh the bundle, and this.
-const MIN_RUN_BYTES: u64 = 1 << 20;
 
 /// What an exchange came to. All of it was done only if `delivery.obstacle` is `None`.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -38,16 +32,6 @@ impl Synced {
             || obstacle.is_some()
             || self.index != IndexReport::default()
     }
-}
-
-/// How the newest bundle and its deltas stand in the Vault.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Chain {
-    Open,
-    /// The next change makes a bundle.
-    Full,
-    /// Styx lacks a part that it acknowledged, or has acknowledged none.
-    Broken,
 }
 
 /// What an exchange is to do.
@@ -73,73 +57,66 @@ impl Golem {
 
     pub(super) fn exchange(&self, errand: Errand) -> Result<Synced> {
         let Errand { share, keep, max_spend, unprompted } = errand;
-        if self.grimoire.check_present().is_err() {
-            return Ok(Synced { delivery: self.flush(max_spend)?, ..Synced::default() });
+        if let Err(absent) = self.grimoire.check_present() {
+            // The queue may hold the only copy of it.
+            let mut delivery = self.flush(max_spend)?;
+            delivery.obstacle = delivery.obstacle.or(delivery.uploaded.is_empty().then_some(absent));
+            return Ok(Synced { delivery, ..Synced::default() });
         }
-        let lease = self.config.home.lease(&if unprompted {
-            Events::default()
-        } else {
-            self.config.events.clone()
-        })?;
-        let (mut vault, keys) = self.reach()?;
-        let (mut synced, dead) = (Synced::default(), self.grimoire.own_testament()?.is_some());
-        // Nothing that goes wrong with the clade may keep the backup from being made.
-        let mut shortcoming = self.pull(&mut vault, &mut synced.heard).err();
-        let unshared =
-            if share && shortcoming.is_none() { self.queue_batch(&lease, &keys, &vault)? } else { 0 };
-        if keep {
-            let fault = match dead {
-                true => self.queue_backup(&lease, &keys, &vault, None)?.1,
-                false => {
-                    let playbook =
-                        self.save_playbook().err().map(|error| error.about("the playbook is not backed up"));
-                    self.queue_delta(&lease, &keys, &vault)?;
-                    playbook
-                }
-            };
-            shortcoming = shortcoming.or(fault);
-        }
-        let held_before = self.grimoire.count_held()?;
+        let ((mut vault, keys), held_before) = (self.reach()?, self.grimoire.count_held()?);
         let indexer = Indexer { member: self.member(), grimoire: &self.grimoire, unprompted };
-        if let (Ok(connected), Some(_)) = (&vault, max_spend) {
-            let uploads = self
-                .state
-                .parcels()?
-                .iter()
-                .map(|parcel| price(connected, parcel))
-                .fold(Usdc::ZERO, Usdc::saturating_add);
-            if let Err(error) =
-                connected.session.check_cap(uploads.saturating_add(indexer.estimate(connected)?), max_spend)
-            {
-                vault = Err(error);
+        // Nothing that goes wrong with the clade may keep the backup from being made.
+        let (mut synced, mut shortcoming, mut backup) = (Synced::default(), None, None);
+        let deliver = |lease: &Lease, vault: &mut Result<Vault>, max_spend, dead| {
+            Courier { member: self.member(), lease, max_spend, asked: &|_| true, dead, unprompted }
+                .deliver(vault)
+        };
+        if share {
+            let lease = self.config.home.clade_lease()?;
+            shortcoming = self.pull(&mut vault, &mut synced.heard).err();
+            let unshared = if shortcoming.is_none() { self.queue_batch(&lease, &keys, &vault)? } else { 0 };
+            if keep && max_spend.is_some() {
+                backup = Some(self.queue_upkeep(&keys, &vault, unprompted)?);
+                vault = vault.and_then(|vault| self.check_total(&vault, &indexer, max_spend).map(|()| vault));
+            }
+            synced.delivery = deliver(&lease, &mut vault, max_spend, false)?;
+            if !synced.delivery.uploaded.is_empty() {
+                synced.sent = unshared;
+                shortcoming = shortcoming.or(self.pull(&mut vault, &mut synced.heard).err());
             }
         }
-        let asked =
-            |waiting: &Waiting| if waiting.object_type == ObjectType::CladeBatch { share } else { keep };
-        let courier =
-            Courier { member: self.member(), lease: &lease, max_spend, asked: &asked, dead, unprompted };
-        synced.delivery = courier.deliver(&mut vault)?;
-        drop(lease);
-        let uploaded = &synced.delivery.uploaded;
-        if uploaded.iter().any(|uploaded| uploaded.value.object_type == ObjectType::CladeBatch) {
-            synced.sent = unshared;
-            shortcoming = shortcoming.or(self.pull(&mut vault, &mut synced.heard).err());
-        }
         if keep {
-            let spent = uploaded.iter().map(|uploaded| uploaded.cost).fold(Usdc::ZERO, Usdc::saturating_add);
+            let left = |delivery: &Delivery| max_spend.map(|cap| cap.saturating_sub(delivery.cost()));
+            let Upkeep { lease, is_legacy, fault } =
+                backup.map_or_else(|| self.queue_upkeep(&keys, &vault, unprompted), Ok)?;
+            let delivered = deliver(&lease, &mut vault, left(&synced.delivery), is_legacy)?;
+            synced.delivery = synced.delivery.then(delivered);
+            drop(lease);
             let (vault, cap) = match vault {
                 // Taking entries out is free.
                 Err(error) if error.kind() == ErrorKind::OverBudget => {
+                    shortcoming = shortcoming.or(Some(error));
                     (self.member().connect(), Some(Usdc::ZERO))
                 }
-                vault => (vault, max_spend.map(|cap| cap.saturating_sub(spent))),
+                vault => (vault, left(&synced.delivery)),
             };
             let indexed =
                 vault.and_then(|vault| indexer.bring_up_to_date(&vault, cap, held_before, &mut synced.index));
-            shortcoming = shortcoming.or(indexed.err());
+            shortcoming = shortcoming.or(fault).or(indexed.err());
         }
         synced.delivery.obstacle = synced.delivery.obstacle.or(shortcoming);
         Ok(synced)
+    }
+
+    /// Refuses if what is queued, and what is due to be indexed, would pass the cap together.
+    fn check_total(&self, vault: &Vault, indexer: &Indexer, max_spend: Option<Usdc>) -> Result<()> {
+        let uploads = self
+            .state
+            .parcels()?
+            .iter()
+            .map(|parcel| price(vault, parcel))
+            .fold(Usdc::ZERO, Usdc::saturating_add);
+        vault.session.check_cap(uploads.saturating_add(indexer.estimate(vault)?), max_spend)
     }
 
     fn pull(&self, vault: &mut Result<Vault>, heard: &mut Heard) -> Result<()> {
@@ -162,47 +139,5 @@ impl Golem {
             )?;
         }
         Ok(unshared)
-    }
-
-    /// Queues what the backup lacks: as a delta if there is something to build on, else as a bundle.
-    fn queue_delta(&self, lease: &Lease, keys: &Keyring, vault: &Result<Vault>) -> Result<()> {
-        let tip = self.state.backup_tip()?;
-        if tip.entry.is_none() && self.grimoire.is_blank()? {
-            return Ok(());
-        }
-        // While Styx cannot be asked, the backup is taken to be as it was left.
-        let chain = vault.as_ref().ok().and_then(|vault| self.chain(vault).ok()).unwrap_or(Chain::Open);
-        if chain != Chain::Broken && tip.version == self.grimoire.version_of(Contents::Everything)? {
-            return Ok(());
-        }
-        let bundle_waits =
-            self.state.parcels()?.iter().any(|parcel| parcel.waiting.object_type == ObjectType::Bundle);
-        let base = tip.version.map(|version| self.grimoire.sealed_version(&version)).transpose()?.flatten();
-        let part = match base.filter(|_| chain == Chain::Open && !bundle_waits) {
-            Some(base) => (ObjectType::Delta, Contents::Since(base)),
-            None => (ObjectType::Bundle, Contents::Everything),
-        };
-        self.queue_part(lease, keys, vault, part, None)
-    }
-
-    pub(super) fn chain(&self, vault: &Vault) -> Result<Chain> {
-        let is_sound = |entry: &VaultEntry| !entry.expired && !entry.damaged;
-        let known = self.state.stream(ObjectType::Bundle)?.entry.map(|known| known.id);
-        let newest = vault.list(Some(self.id()), Some(ObjectType::Bundle), 1)?.pop();
-        let Some(bundle) = newest.filter(|newest| Some(newest.id) == known && is_sound(newest)) else {
-            return Ok(Chain::Broken);
-        };
-        let run = self.state.stream(ObjectType::Delta)?.run;
-        // One more may have arrived whose acknowledgement did not.
-        let mut deltas = vault.list(Some(self.id()), Some(ObjectType::Delta), run.len() + 1)?;
-        deltas.retain(|delta| run.contains(&delta.id) && is_sound(delta));
-        let bytes: u64 = deltas.iter().map(|delta| delta.size).sum();
-        Ok(if deltas.len() < run.len() {
-            Chain::Broken
-        } else if run.len() >= MAX_DELTAS || bytes > bundle.size.max(MIN_RUN_BYTES) {
-            Chain::Full
-        } else {
-            Chain::Open
-        })
     }
 }

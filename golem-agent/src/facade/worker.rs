@@ -2,14 +2,14 @@
 
 use std::{
     sync::{
-        Arc,
+        Arc, Mutex, PoisonError,
         atomic::{AtomicBool, Ordering},
         mpsc,
     },
     time::{Duration, Instant},
 };
 
-use shared_proto::api::Code;
+use shared_proto::{api::Code, money::Usdc};
 
 use super::{
     Golem, Synced,
@@ -41,13 +41,15 @@ pub struct RunOptions {
     pub interval: Duration,
     /// Stop after this many.
     pub ticks: Option<u64>,
+    /// The most that the whole run may cost. Given, it takes the place of the budgets for uploads.
+    pub max_spend: Option<Usdc>,
     /// Set it, from any thread, to stop.
     pub stop: Arc<AtomicBool>,
 }
 
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { interval: Duration::from_secs(2), ticks: None, stop: Arc::default() }
+        Self { interval: Duration::from_secs(2), ticks: None, max_spend: None, stop: Arc::default() }
     }
 }
 
@@ -62,6 +64,15 @@ enum Chore {
     Share,
     /// The backup and the searchable index.
     Keep,
+}
+
+/// What the chores have in common.
+struct Shift {
+    interval: Duration,
+    /// A warning was shared, and is to be indexed at once too.
+    urgent: AtomicBool,
+    /// What is left of the cap. Under one, the chores take turns.
+    purse: Option<Mutex<Usdc>>,
 }
 
 /// One chore's schedule.
@@ -93,12 +104,13 @@ impl Duty {
         }
     }
 
-    /// Does the chore if it is due. Sharing a warning sets `urgent`, so that it is indexed at once too.
-    fn attend(&mut self, golem: &Golem, interval: Duration, urgent: &AtomicBool) -> Result<Option<Synced>> {
+    /// Does the chore if it is due.
+    fn attend(&mut self, golem: &Golem, shift: &Shift) -> Result<Option<Synced>> {
+        let Shift { interval, urgent, .. } = shift;
         let (now, shares) = (Instant::now(), self.chore == Chore::Share);
         let is_tick = now >= self.next_tick;
         if is_tick {
-            (self.ticks, self.next_tick) = (self.ticks + 1, now + interval);
+            (self.ticks, self.next_tick) = (self.ticks + 1, now + *interval);
             // What is wrong with the playbook, the exchange reports.
             if !shares {
                 let _ = golem.save_playbook();
@@ -122,7 +134,21 @@ impl Duty {
         if !(is_urgent || (is_due && self.pace.allows(now))) {
             return Ok(None);
         }
-        let synced = golem.round(shares, !shares)?;
+        let (budget, spent) = golem.budget()?;
+        let most = budget.less_reserve();
+        if shares
+            && !is_urgent
+            && shift.purse.is_none()
+            && (spent.daily > most.daily || spent.monthly > most.monthly)
+        {
+            let mut held_up = Synced::default();
+            held_up.delivery.obstacle = Some(Error::new(
+                ErrorKind::OverBudget,
+                "what is left of the `daily` or `monthly` budget is kept for warnings",
+            ));
+            return Ok(Some(held_up));
+        }
+        let synced = golem.round(shares, !shares, shift)?;
         if !synced.delivery.uploaded.is_empty() {
             self.pace.count(now);
         }
@@ -142,7 +168,12 @@ impl Golem {
     pub fn run(&self, options: &RunOptions, mut report: impl FnMut(&Synced)) -> Result<Synced> {
         self.grimoire.check_present()?;
         let _worker = self.config.home.worker()?;
-        let ((news, heard), running, urgent) = (mpsc::channel(), Arc::new(()), AtomicBool::new(false));
+        let ((news, heard), running) = (mpsc::channel(), Arc::new(()));
+        let shift = Shift {
+            interval: options.interval,
+            urgent: AtomicBool::new(false),
+            purse: options.max_spend.map(Mutex::new),
+        };
         let config = Config { events: self.config.events.notices_only(), ..self.config.clone() };
         let is_running = {
             let running = Arc::downgrade(&running);
@@ -160,7 +191,7 @@ impl Golem {
                 let keep = || {
                     let (golem, mut keeping) = (Self::at(config)?, Duty::new(Chore::Keep));
                     while is_running() {
-                        let synced = keeping.attend(&golem, options.interval, &urgent)?;
+                        let synced = keeping.attend(&golem, &shift)?;
                         synced.into_iter().for_each(|synced| drop(news.send(Ok(synced))));
                         std::thread::sleep(pause);
                     }
@@ -172,7 +203,7 @@ impl Golem {
             while !options.stop.load(Ordering::Relaxed)
                 && options.ticks.is_none_or(|last| sharing.ticks < last)
             {
-                sharing.attend(self, options.interval, &urgent)?.iter().for_each(&mut report);
+                sharing.attend(self, &shift)?.iter().for_each(&mut report);
                 if let Ok(synced) = heard.recv_timeout(pause) {
                     report(&synced?);
                 }
@@ -180,15 +211,22 @@ impl Golem {
             Result::Ok(())
         })?;
         heard.try_iter().flatten().for_each(|synced| report(&synced));
-        self.round(true, true)
+        self.round(true, true, &shift)
     }
 
     /// An exchange that fails only if no later one can succeed.
-    fn round(&self, share: bool, keep: bool) -> Result<Synced> {
+    fn round(&self, share: bool, keep: bool, shift: &Shift) -> Result<Synced> {
         let mut synced = Synced::default();
-        match self.exchange(Errand { share, keep, max_spend: None, unprompted: true }) {
+        let mut purse =
+            shift.purse.as_ref().map(|purse| purse.lock().unwrap_or_else(PoisonError::into_inner));
+        match self.exchange(Errand { share, keep, max_spend: purse.as_deref().copied(), unprompted: true }) {
             Err(error) if !is_final(&error) => synced.delivery.obstacle = Some(error),
             outcome => synced = outcome?,
+        }
+        if let Some(left) = purse.as_deref_mut() {
+            *left = [synced.delivery.cost(), synced.index.cost, synced.index.reasoning_cost]
+                .into_iter()
+                .fold(*left, Usdc::saturating_sub);
         }
         Ok(synced)
     }

@@ -3,7 +3,10 @@
 //! A row that this golem writes is unshared until it is read back from the log. So what a sibling wrote is never
 //! sent on, and whatever a crash or a restore kept from the log is sent again.
 
-use std::{collections::BTreeMap, io::Read};
+use std::{
+    collections::{BTreeMap, HashSet},
+    io::Read,
+};
 
 use serde::{Deserialize, Serialize};
 use shared_proto::{
@@ -73,12 +76,18 @@ impl Grimoire {
 
     /// Applies a batch and moves to `place` after it, both or neither. Gives how many records were news.
     pub fn take_batch(&self, records: impl Read, author: GolemId, place: &LogPlace) -> Result<u64> {
-        self.take(records, author, Source::Log, Some(place))
+        self.take(records, author, Source::Log, Some(place), &mut HashSet::new())
     }
 
     /// Applies what a sibling would have shared of a bundle or a delta.
-    pub fn take_from_backup(&self, records: impl Read, author: GolemId) -> Result<u64> {
-        self.take(records, author, Source::SiblingsBackup, None)
+    /// `kept_back` gathers the entries that it would not have, from one of them to the next.
+    pub fn take_from_backup(
+        &self,
+        records: impl Read,
+        author: GolemId,
+        kept_back: &mut HashSet<EntryId>,
+    ) -> Result<u64> {
+        self.take(records, author, Source::SiblingsBackup, None, kept_back)
     }
 
     fn take(
@@ -87,6 +96,7 @@ impl Grimoire {
         author: GolemId,
         source: Source,
         place: Option<&LogPlace>,
+        kept_back: &mut HashSet<EntryId>,
     ) -> Result<u64> {
         let mut forgotten = Vec::new();
         let news = self.write(|writer| {
@@ -95,11 +105,11 @@ impl Grimoire {
             let is_deaf = self.own_testament()?.is_some() && author != self.keeper.golem;
             writer.source = source;
             Stream::open(records, author)?.for_each(|line, record| match record {
-                Some(Record::Tombstone(tombstone)) => {
+                Some(Record::Tombstone(tombstone)) if !tombstone.local => {
                     forgotten.extend(is_live(writer, tombstone.id)?.then_some(tombstone.id));
                     writer.merge(Record::Tombstone(tombstone))
                 }
-                Some(record) if !is_deaf && is_for_siblings(writer, &record)? => {
+                Some(record) if !is_deaf && is_for_siblings(&record, kept_back)? => {
                     writer.merge_line(record, Some(line))
                 }
                 None if !is_deaf && source == Source::Log => writer.keep_unknown(line),
@@ -118,14 +128,21 @@ fn is_live(writer: &Writer, id: EntryId) -> Result<bool> {
 }
 
 /// Playbooks and testaments are a lineage's own. A backup also has the history of entries that were kept back.
-fn is_for_siblings(writer: &Writer, record: &Record) -> Result<bool> {
+fn is_for_siblings(record: &Record, kept_back: &mut HashSet<EntryId>) -> Result<bool> {
     let entry = match record {
-        Record::Entry(entry) => return Ok(entry.knowledge()?.is_shared()),
+        Record::Entry(entry) => {
+            if entry.knowledge()?.is_shared() {
+                kept_back.remove(&entry.id);
+            } else {
+                kept_back.insert(entry.id);
+            }
+            entry.id
+        }
         Record::Edit(fact) => fact.entry,
         Record::Validation(fact) => fact.entry,
         Record::Confidence(fact) => fact.entry,
         Record::Activation(fact) => fact.entry,
         _ => return Ok(false),
     };
-    Ok(writer.source == Source::Log || is_live(writer, entry)?)
+    Ok(!kept_back.contains(&entry))
 }

@@ -115,9 +115,10 @@ impl Grimoire {
     /// Even a dead golem can be made to forget.
     pub fn forget(&self, id: EntryId) -> Result<()> {
         self.write(|writer| {
-            live(&writer.tx, id)?;
+            let record = live(&writer.tx, id)?;
+            let local = record.knowledge()?.local && !record.stamps.contains_key("local");
             let stamp = writer.next_stamp();
-            writer.merge(Record::Tombstone(Tombstone { id, stamp }))
+            writer.merge(Record::Tombstone(Tombstone { id, stamp, local }))
         })?;
         self.scrub(&[id]);
         Ok(())

@@ -167,7 +167,7 @@ impl Grimoire {
         if !opted_in {
             tx.execute("UPDATE searchable SET wanted = NULL, verdict = 'open', digest = NULL WHERE wanted IS NOT NULL", [])?;
         }
-        let forget = "INSERT INTO searchable (id, sent, verdict) SELECT id, '', 'open' FROM entries WHERE change > ?1 AND forgotten = 1
+        let forget = "INSERT INTO searchable (id, sent, verdict) SELECT id, '', 'open' FROM entries WHERE change > ?1 AND forgotten = 1 AND private = 0
                       ON CONFLICT (id) DO UPDATE SET wanted = NULL, sent = '', digest = NULL, verdict = 'open', reason = NULL";
         tx.execute(forget, [since])?;
         let changed = "SELECT id FROM entries WHERE change > ?1 AND forgotten = 0 AND ?2 UNION SELECT entry FROM facts WHERE change > ?1 AND type = 'validation' AND ?2";

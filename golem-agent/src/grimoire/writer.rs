@@ -191,13 +191,26 @@ impl Writer<'_> {
                 if self.source == Source::Log && theirs.merged(&ours)?.is_none() {
                     self.note_shared(theirs.id)?;
                 }
-                (ours.merged(theirs)?, ours.held_since)
+                (
+                    ours.merged(theirs)?.map(|merged| self.keep_local(&ours, merged)).transpose()?,
+                    ours.held_since,
+                )
             }
             Slot::Forgotten(_) => (None, None),
         };
         let Some(merged) = merged else { return Ok(()) };
         let private = !merged.knowledge()?.is_shared();
         self.fill_slot(theirs.id, private, &Record::Entry(EntryRecord { held_since, ..merged }))
+    }
+
+    /// Only this golem's own word makes a local entry shared, since its edits meanwhile would go along.
+    fn keep_local(&mut self, ours: &EntryRecord, merged: EntryRecord) -> Result<EntryRecord> {
+        if self.source == Source::Here || !ours.knowledge()?.local {
+            return Ok(merged);
+        }
+        let mut knowledge = merged.knowledge()?;
+        knowledge.local = true;
+        Ok(merged.edited(&knowledge, self.next_stamp())?.unwrap_or(merged))
     }
 
     /// The generation of this lineage that first held an entry that is new here. A sibling's count is its own.
@@ -225,7 +238,7 @@ impl Writer<'_> {
             return Ok(());
         }
         self.tx.prepare_cached("DELETE FROM facts WHERE entry = ?1")?.execute([theirs.id.0])?;
-        self.fill_slot(theirs.id, false, &Record::Tombstone(theirs.clone()))
+        self.fill_slot(theirs.id, theirs.local, &Record::Tombstone(theirs.clone()))
     }
 
     fn note_shared(&self, id: EntryId) -> Result<()> {

@@ -15,7 +15,7 @@ use std::{
 pub use model::{Model, ModelSettings};
 pub use reasoner::{Provider, ReasonerConfig};
 pub use settings::{Budget, Config, Settings};
-use shared_proto::keys::SecretKey;
+use shared_proto::{keys::SecretKey, sealed::ObjectType};
 
 use crate::{
     error::{AtPath, Error, ErrorKind, Result},
@@ -58,8 +58,8 @@ impl Home {
         self.0.join("PLAYBOOK.md")
     }
 
-    pub fn queue(&self) -> PathBuf {
-        self.0.join("queue")
+    pub fn queue(&self, lane: Lane) -> PathBuf {
+        self.0.join(if lane == Lane::Vault { "queue" } else { "outbox" })
     }
 
     /// Waits until no other process is setting up this home or uploading from it. The system frees the
@@ -71,9 +71,14 @@ impl Home {
         })
     }
 
-    /// Waits until no other process is updating the searchable index from this home.
-    pub fn indexing(&self) -> Result<Lease> {
-        self.lock("indexing", |file| Ok(file.lock()?))
+    /// Waits until no other process is at the work of this name.
+    pub fn turn(&self, work: &str) -> Result<Lease> {
+        self.lock(work, |file| Ok(file.lock()?))
+    }
+
+    /// Like [`Home::lease`], for [`Lane::Clade`].
+    pub fn clade_lease(&self) -> Result<Lease> {
+        Ok(Lease { lane: Lane::Clade, ..self.turn("sharing")? })
     }
 
     /// The right to do this home's background work.
@@ -91,13 +96,27 @@ impl Home {
             Err(TryLockError::Error(error)) => return Err(error).at(&path),
             Err(TryLockError::WouldBlock) => if_held(&file).at(&self.0)?,
         }
-        Ok(Lease { _file: file })
+        Ok(Lease { _file: file, lane: Lane::Vault })
     }
 }
 
 /// Proof of [`Home::lease`], which lasts until this is dropped.
 pub struct Lease {
     _file: File,
+    pub lane: Lane,
+}
+
+/// A part of the queue. Each has its own lease, so that no warning waits behind a large upload.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lane {
+    Vault,
+    Clade,
+}
+
+impl Lane {
+    pub fn of(object_type: ObjectType) -> Self {
+        if object_type == ObjectType::CladeBatch { Self::Clade } else { Self::Vault }
+    }
 }
 
 /// Reads a file that holds a private key as hex, whatever editor saved it.

@@ -129,6 +129,14 @@ pub struct Budget {
     pub top_up: Usdc,
 }
 
+impl Budget {
+    /// What background work may use. The last fifth is left for warnings.
+    pub(crate) fn less_reserve(self) -> Self {
+        let most = |all: Usdc| Usdc::from_micros(all.micros() / 5 * 4);
+        Self { daily: most(self.daily), monthly: most(self.monthly), ..self }
+    }
+}
+
 impl Default for Budget {
     fn default() -> Self {
         Self {

@@ -118,10 +118,11 @@ impl State {
             let micros: i64 = self.db.query_row(select, [purpose.as_str(), period], |row| row.get(0))?;
             Ok(Usdc::from_micros(micros.unsigned_abs()))
         };
+        // Credit that was bought unasked pays for what is done unasked, so the two are not added.
         let unasked = |period: &str| {
             Result::Ok(
                 sum(Purpose::Unasked, period)?
-                    .saturating_add(sum(Purpose::Refill, period)?)
+                    .max(sum(Purpose::Refill, period)?)
                     .saturating_add(sum(Purpose::Reasoning, period)?),
             )
         };

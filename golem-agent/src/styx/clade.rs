@@ -9,6 +9,7 @@ use shared_proto::{
     roster,
     sealed::ObjectType,
 };
+use std::collections::HashSet;
 
 use super::{Member, Vault, http::Request, is_entrys_fault};
 use crate::{
@@ -52,7 +53,7 @@ impl Listener<'_> {
 
     /// Reads the log to its end. What it has added to `heard` stays, even if it fails.
     pub fn pull(&self, vault: &mut Vault, heard: &mut Heard) -> Result<()> {
-        let mut started_over = false;
+        let (_turn, mut started_over) = (self.member.config.home.turn("reading")?, false);
         loop {
             let mut place = self.grimoire.log_place()?;
             let page = match page(
@@ -60,7 +61,7 @@ impl Listener<'_> {
                 LogParams { cursor: place.cursor.clone(), limit: Some(MAX_PAGE), wait: None },
             ) {
                 Err(error) if error.is(Code::StaleCursor) && !started_over => {
-                    self.member.config.events.notice("Styx has lost part of the clade's log, or is another server. It gets again what it lacks.");
+                    self.member.config.events.notice("Styx was restored, or is another server. The clade's log is read again, and sent what it lacks.");
                     self.grimoire.start_log_over()?;
                     started_over = true;
                     continue;
@@ -141,11 +142,13 @@ impl Listener<'_> {
         let notice = |what: &dyn std::fmt::Display| {
             config.events.notice(format!("In {}'s backup: {what}.", sibling.name))
         };
-        let listed = vault.list(Some(author), None, usize::MAX)?;
+        let (listed, mut kept_back) = (vault.list(Some(author), None, usize::MAX)?, HashSet::new());
         for bundle in listed.iter().filter(|entry| entry.object_type == ObjectType::Bundle && !entry.expired)
         {
             let records = vault.open(bundle, config.home.root(), "Catching up");
-            let mut news = match records.and_then(|records| self.grimoire.take_from_backup(records, author)) {
+            let mut news = match records
+                .and_then(|records| self.grimoire.take_from_backup(records, author, &mut kept_back))
+            {
                 Err(error) if is_entrys_fault(&error) || error.kind() == ErrorKind::Unsupported => {
                     notice(&error.about(format!("bundle {}", bundle.id)));
                     continue;
@@ -153,7 +156,7 @@ impl Listener<'_> {
                 news => news?,
             };
             let followed = vault.follow_deltas(bundle.id, &listed, config.home.root(), |records| {
-                self.grimoire.take_from_backup(records, author).map(|more| news += more)
+                self.grimoire.take_from_backup(records, author, &mut kept_back).map(|more| news += more)
             })?;
             followed.gaps.iter().for_each(|gap| notice(gap));
             return Ok(news);

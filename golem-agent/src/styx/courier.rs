@@ -1,6 +1,6 @@
 //! Delivering the queue.
 
-use std::{cell::Cell, fs::File, io};
+use std::{cell::Cell, fs::File, io, path::Path};
 
 use serde::Serialize;
 use shared_proto::{
@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     error::{AtPath, Error, ErrorKind, Result},
-    home::{Config, Lease},
+    home::{Config, Lane, Lease},
 };
 
 /// Tries of one parcel: enough for a new epoch to begin during each of the first two.
@@ -41,6 +41,21 @@ pub struct Delivery {
     pub obstacle: Option<Error>,
 }
 
+impl Delivery {
+    pub fn cost(&self) -> Usdc {
+        self.uploaded.iter().map(|uploaded| uploaded.cost).fold(Usdc::ZERO, Usdc::saturating_add)
+    }
+
+    /// This one, and then another.
+    pub(crate) fn then(self, later: Self) -> Self {
+        Self {
+            uploaded: [self.uploaded, later.uploaded].concat(),
+            obstacle: self.obstacle.or(later.obstacle),
+            ..later
+        }
+    }
+}
+
 pub struct Courier<'a> {
     pub member: Member<'a>,
     pub lease: &'a Lease,
@@ -57,8 +72,11 @@ impl Courier<'_> {
     /// Uploads what is waiting, oldest first. What cannot go now stays, with the reason.
     pub fn deliver(&self, vault: &mut Result<Vault>) -> Result<Delivery> {
         let state: &State = self.member.state;
-        let (asked, mut others): (Vec<_>, Vec<_>) =
-            state.parcels()?.into_iter().partition(|parcel| (self.asked)(&parcel.waiting));
+        let (asked, mut others): (Vec<_>, Vec<_>) = state
+            .parcels()?
+            .into_iter()
+            .filter(|parcel| Lane::of(parcel.waiting.object_type) == self.lease.lane)
+            .partition(|parcel| (self.asked)(&parcel.waiting));
         others.retain(|_| self.max_spend.is_none());
         let over_cap = vault.as_ref().ok().and_then(|vault| {
             let total =
@@ -88,7 +106,8 @@ impl Courier<'_> {
                 // It is made from the Grimoire, so the next backup makes it again.
                 Err(error) if error.kind() == ErrorKind::Damaged && parcel.version.is_some() => {
                     state.cancel(self.lease, parcel.waiting.id)?;
-                    error.hint("it was dropped; run `golem backup` to make it again")
+                    let command = if self.lease.lane == Lane::Vault { "backup" } else { "sync" };
+                    error.hint(format!("it was dropped; run `golem {command}` to make it again"))
                 }
                 Err(error) => {
                     parcel.waiting.reason = Some(error.to_string());
@@ -104,6 +123,7 @@ impl Courier<'_> {
         }
         state.tidy(self.lease)?;
         if let Ok(vault) = vault
+            && self.lease.lane == Lane::Vault
             && delivery.obstacle.is_none()
             && self.max_spend.is_none()
         {
@@ -204,12 +224,13 @@ impl Courier<'_> {
 
     fn upload(&self, vault: &Vault, parcel: &mut Parcel, before_signing: BeforeSigning) -> Result<Uploaded> {
         let (state, id) = (self.member.state, parcel.waiting.id);
-        let sha256 = self.sound_hash(id)?;
+        let path = state.parcel_path(parcel.waiting.object_type, id);
+        let sha256 = self.sound_hash(id, &path)?;
         let sent_before = std::mem::replace(&mut parcel.sent, true);
         state.save_parcel(self.lease, id, parcel)?;
 
         let params = WriteParams { ttl: ttl(vault, parcel), renew: Some(parcel.terms.renew) };
-        let path = state.parcel_path(id);
+
         let route = match parcel.waiting.object_type {
             ObjectType::Delta => "/deltas",
             ObjectType::CladeBatch => "/clade/log",
@@ -243,18 +264,17 @@ impl Courier<'_> {
     }
 
     /// The hash of a parcel's file, if the disk has kept it whole.
-    fn sound_hash(&self, id: ObjectId) -> Result<Bytes32> {
-        let path = self.member.state.parcel_path(id);
+    fn sound_hash(&self, id: ObjectId, path: &Path) -> Result<Bytes32> {
         let lost =
             |why: &dyn std::fmt::Display| Error::damaged(format!("the queued upload {id} is damaged: {why}"));
-        let mut file = match File::open(&path) {
+        let mut file = match File::open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 return Err(lost(&"its file is missing"));
             }
-            file => file.at(&path)?,
+            file => file.at(path)?,
         };
         let mut check = SignatureCheck::default();
-        io::copy(&mut file, &mut check).at(&path)?;
+        io::copy(&mut file, &mut check).at(path)?;
         check.verify(self.member.key.address().into()).map_err(|_| lost(&"its file has changed"))?;
         Ok(check.sha256())
     }

@@ -105,7 +105,7 @@ impl Indexer<'_> {
         held_before: u64,
         report: &mut IndexReport,
     ) -> Result<()> {
-        let _turn = self.member.config.home.indexing()?;
+        let _turn = self.member.config.home.turn("indexing")?;
         let status = || vault.session.call::<IndexStatus>(&Request::get("/index"));
         let first = status()?;
         let has_moved = self.review(Some(&first.incarnation))?;
@@ -135,14 +135,15 @@ impl Indexer<'_> {
 
     fn add(&self, vault: &Vault, max_spend: Option<Usdc>, report: &mut IndexReport) -> Result<()> {
         let total = vault.session.info.recall_prices.of_batch(self.grimoire.count_due()?);
-        if !self.unprompted {
+        if !self.unprompted || max_spend.is_some() {
             vault.session.check_cap(total, max_spend).map_err(|error| error.about("indexing"))?;
         }
+        let default_cap = if self.unprompted { Usdc::MAX } else { DEFAULT_CAP };
         let judged = match &self.member.config.reasoner {
             // Its money is real, even where Styx's is not.
             Some(settings) => self.judge(
                 &*reasoner::connect(settings),
-                max_spend.map_or(DEFAULT_CAP, |cap| cap.saturating_sub(total)),
+                max_spend.map_or(default_cap, |cap| cap.saturating_sub(total)),
                 report,
             ),
             None => self.grimoire.clear_open(),
@@ -171,11 +172,8 @@ impl Indexer<'_> {
         Ok(())
     }
 
-    /// Background work leaves a fifth of each budget, so that a warning can still be paid for.
     fn check_budget(&self, cost: Usdc) -> Result<()> {
-        let (mut budget, most) =
-            (self.member.config.budget, |all: Usdc| Usdc::from_micros(all.micros() / 5 * 4));
-        (budget.daily, budget.monthly) = (most(budget.daily), most(budget.monthly));
+        let budget = self.member.config.budget.less_reserve();
         self.member
             .state
             .spent(self.member.config.clock.now())?
@@ -194,7 +192,7 @@ impl Indexer<'_> {
         {
             let prompt = strategy::prompt(&open.iter().map(|entry| &entry.knowledge).collect::<Vec<_>>());
             self.check_budget(reasoner.most_cost(&prompt))?;
-            if !self.unprompted && report.reasoning_cost.saturating_add(reasoner.most_cost(&prompt)) > cap {
+            if report.reasoning_cost.saturating_add(reasoner.most_cost(&prompt)) > cap {
                 return Err(Error::new(
                     ErrorKind::OverBudget,
                     format!("the Reasoner could cost over the {cap} USD that --max-spend leaves it"),

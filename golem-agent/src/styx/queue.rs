@@ -1,6 +1,6 @@
 //! The durable queue of sealed objects, and where each stream of them stands.
 //!
-//! Whatever changes the queue takes the home's [`Lease`], so one process does it at a time.
+//! Whatever changes the queue takes its lane's [`Lease`], so one process does it at a time.
 
 use std::{
     fs,
@@ -24,7 +24,7 @@ use super::State;
 use crate::{
     error::{AtPath, Error, ErrorKind, Result},
     events::Events,
-    home::{Lease, files::Draft, sqlite},
+    home::{Lane, Lease, files::Draft, sqlite},
 };
 
 /// How an object is to be kept.
@@ -102,8 +102,8 @@ impl<W: Write> Write for Bounded<W> {
 }
 
 impl State {
-    pub(super) fn parcel_path(&self, id: ObjectId) -> PathBuf {
-        self.home.queue().join(id.to_string())
+    pub(super) fn parcel_path(&self, object_type: ObjectType, id: ObjectId) -> PathBuf {
+        self.home.queue(Lane::of(object_type)).join(id.to_string())
     }
 
     /// Oldest first.
@@ -156,7 +156,7 @@ impl State {
         author: &Author,
         write: impl FnOnce(&mut dyn Write) -> Result<T>,
     ) -> Result<(u64, T)> {
-        let draft = Draft::new(&self.parcel_path(header.id))?;
+        let draft = Draft::new(&self.parcel_path(header.object_type, header.id))?;
         let file = Bounded { out: draft.file(), left: MAX_BLOB_BYTES, limit: "1 GiB when compressed" };
         let sealer = Sealer::new(file, header, author.keys.newest())?;
         let mut content = Bounded { out: sealer, left: MAX_OPENED_BYTES, limit: "16 GiB before compression" };
@@ -220,7 +220,8 @@ impl State {
         parcel: &mut Parcel,
         events: &Events,
     ) -> Result<()> {
-        let (old, path) = (parcel.waiting.id, self.parcel_path(parcel.waiting.id));
+        let (old, path) =
+            (parcel.waiting.id, self.parcel_path(parcel.waiting.object_type, parcel.waiting.id));
         let open = |keys| {
             Opener::new(
                 events.reading("Resealing", parcel.waiting.size, fs::File::open(&path).at(&path)?),
@@ -281,10 +282,13 @@ impl State {
     }
 
     /// Removes the files that no row names: delivered, replaced, or left by a crash.
-    pub(super) fn tidy(&self, _: &Lease) -> Result<()> {
-        let wanted: Vec<_> =
-            self.parcels()?.iter().map(|parcel| self.parcel_path(parcel.waiting.id)).collect();
-        for file in fs::read_dir(self.home.queue()).into_iter().flatten() {
+    pub(super) fn tidy(&self, lease: &Lease) -> Result<()> {
+        let wanted: Vec<_> = self
+            .parcels()?
+            .iter()
+            .map(|parcel| self.parcel_path(parcel.waiting.object_type, parcel.waiting.id))
+            .collect();
+        for file in fs::read_dir(self.home.queue(lease.lane)).into_iter().flatten() {
             let path = file?.path();
             if !wanted.contains(&path) {
                 fs::remove_file(&path).at(&path)?;

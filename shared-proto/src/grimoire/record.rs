@@ -84,6 +84,9 @@ pub struct Ancestor {
 pub struct Tombstone {
     pub id: EntryId,
     pub stamp: Stamp,
+    /// The entry was local all its life, so its deletion is not for siblings either.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub local: bool,
 }
 
 /// That an entry was edited. The entry itself keeps only the last change of each field.

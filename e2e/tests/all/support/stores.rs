@@ -105,7 +105,10 @@ impl Stores {
 
     /// As if their time had come, or the lease of a dead server had run out.
     pub fn make_jobs_due(&self, kind: &str) {
-        block_on(self.db.write(sql("UPDATE jobs SET run_at = 0 WHERE kind LIKE $1").bind(kind))).unwrap();
+        // It locks many rows, and so can lose a deadlock to a server that is at work.
+        let update =
+            || block_on(self.db.write(sql("UPDATE jobs SET run_at = 0 WHERE kind LIKE $1").bind(kind)));
+        update().or_else(|_| update()).or_else(|_| update()).unwrap();
     }
 
     /// The database's schema, if it is PostgreSQL.
