@@ -285,3 +285,18 @@ fn a_warning_does_not_wait_for_the_vaults_queue_and_a_run_keeps_to_its_cap() {
     ada.text(&["remember", "more"]);
     ada.fails(&["run", "--ticks", "1", "--max-spend", "0.0006"], 1, &["--max-spend"]);
 }
+
+#[test]
+fn what_turns_local_before_it_has_left_stays_out_of_a_waiting_batch_and_a_catch_up() {
+    let world = World::start(Stack::Embedded);
+    let (ada, bo) = (world.golem("ada"), world.golem("bo"));
+    let id = learn(&ada, json!({ "content": "second thoughts" }));
+    ada.backup(Default::default()).unwrap();
+    assert_eq!(ada.sync(Some(usdc("0"))).unwrap().delivery.waiting.len(), 1);
+    ada.edit(id, "", |entry| entry.local = true).unwrap();
+    sync(&ada);
+    assert_eq!(sync(&bo).heard.received, 0);
+    world.skip(days(31));
+    let late = sync(&world.golem("late")).heard;
+    assert_eq!((late.caught_up, late.received), (true, 0));
+}

@@ -178,3 +178,13 @@ fn what_is_corrected_or_forgotten_leaves_though_its_author_is_gone_or_no_money_i
     assert_eq!(found(&bo, "pool"), ["pool stays"]);
     assert_eq!(sync(&ada).index.indexed, 2);
 }
+
+#[test]
+fn a_golem_that_is_running_heeds_an_opt_out() {
+    let world = World::start(Stack::Embedded);
+    let (running, mut options) = (world.searchable("ada"), golem::RunOptions::default());
+    learn(&world.budget("ada", ""), json!({ "content": "private after all" }));
+    options.ticks = Some(1);
+    running.run(&options, |_| {}).unwrap();
+    assert!(world.count("search_entries") == 0 && running.status().unwrap().backed_up);
+}

@@ -153,4 +153,6 @@ fn a_verdict_holds_only_for_the_text_that_was_judged() {
         (&ada.json(&["sync"])["index"]["reasoning_cost"], &ada.json(&["status"])["held"]),
         (&json!("0"), &json!(2))
     );
+    std::fs::write(world.path("ada/golem.toml"), "[recall]\nsearchable = true").unwrap();
+    assert_eq!(ada.json(&["sync"])["index"]["indexed"], 0, "doing without the Reasoner releases nothing");
 }

@@ -119,7 +119,16 @@ impl Golem {
 
     /// Takes an upload off the queue.
     pub fn cancel_upload(&self, id: ObjectId) -> Result<()> {
-        self.state.cancel(&self.config.home.lease(&self.config.events)?, id)
+        let is_batch =
+            self.state.parcels()?.iter().any(|parcel| {
+                (parcel.waiting.id, parcel.waiting.object_type) == (id, ObjectType::CladeBatch)
+            });
+        let lease = if is_batch {
+            self.config.home.clade_lease()
+        } else {
+            self.config.home.lease(&self.config.events)
+        };
+        self.state.cancel(&lease?, id)
     }
 
     /// If the Grimoire is lost, a backup in the queue may be its only copy, and the next would replace it.

@@ -74,7 +74,7 @@ impl Golem {
         if share {
             let lease = self.config.home.clade_lease()?;
             shortcoming = self.pull(&mut vault, &mut synced.heard).err();
-            let unshared = if shortcoming.is_none() { self.queue_batch(&lease, &keys, &vault)? } else { 0 };
+            let unshared = self.queue_batch(&lease, &keys, &vault, shortcoming.is_none())?;
             if keep && max_spend.is_some() {
                 backup = Some(self.queue_upkeep(&keys, &vault, unprompted)?);
                 vault = vault.and_then(|vault| self.check_total(&vault, &indexer, max_spend).map(|()| vault));
@@ -86,6 +86,10 @@ impl Golem {
             }
         }
         if keep {
+            if !share {
+                // The index must not get back what a sibling has just had it forget.
+                shortcoming = self.pull(&mut vault, &mut synced.heard).err();
+            }
             let left = |delivery: &Delivery| max_spend.map(|cap| cap.saturating_sub(delivery.cost()));
             let Upkeep { lease, is_legacy, fault } =
                 backup.map_or_else(|| self.queue_upkeep(&keys, &vault, unprompted), Ok)?;
@@ -124,12 +128,24 @@ impl Golem {
     }
 
     /// Gives how many records are on their way.
-    fn queue_batch(&self, lease: &Lease, keys: &Keyring, vault: &Result<Vault>) -> Result<u64> {
+    fn queue_batch(
+        &self,
+        lease: &Lease,
+        keys: &Keyring,
+        vault: &Result<Vault>,
+        has_read_log: bool,
+    ) -> Result<u64> {
         let (object_type, unshared) = (ObjectType::CladeBatch, self.grimoire.count_unshared()?);
         // A server that hides our batch from us is not paid for it twice.
         let is_sent =
             self.state.stream(object_type)?.version == self.grimoire.version_of(Contents::Unshared)?;
-        if unshared > 0 && !is_sent {
+        // One that has waited may hold what was marked local since.
+        let waits = self
+            .state
+            .parcels()?
+            .iter()
+            .any(|parcel| parcel.waiting.object_type == object_type && !parcel.sent);
+        if waits || (has_read_log && unshared > 0 && !is_sent) {
             self.queue_part(
                 lease,
                 keys,

@@ -86,6 +86,8 @@ struct Duty {
     /// Versions of the Grimoire: the last in which there was no warning, and the last that the chore was done for.
     calm: Option<String>,
     done: Option<String>,
+    /// The last that it failed for.
+    failed: Option<String>,
 }
 
 impl Duty {
@@ -101,6 +103,7 @@ impl Duty {
             next_check_up: now + CHECK_UP,
             calm: None,
             done: None,
+            failed: None,
         }
     }
 
@@ -116,10 +119,12 @@ impl Duty {
                 let _ = golem.save_playbook();
             }
         }
-        if !self.back_off.left().is_zero() {
+        let version = golem.grimoire.version_of(Contents::Everything)?;
+        let is_resting = !self.back_off.left().is_zero();
+        // A new warning is tried even so.
+        if is_resting && (!shares || version == self.failed) {
             return Ok(None);
         }
-        let version = golem.grimoire.version_of(Contents::Everything)?;
         let is_new = version != self.done;
         let (is_urgent, is_due) = if shares {
             let is_urgent = is_new && version != self.calm && golem.grimoire.has_urgent_news()?;
@@ -131,7 +136,7 @@ impl Duty {
         } else {
             (urgent.swap(false, Ordering::Relaxed), is_tick && (is_new || now >= self.next_check_up))
         };
-        if !(is_urgent || (is_due && self.pace.allows(now))) {
+        if !(is_urgent || (is_due && !is_resting && self.pace.allows(now))) {
             return Ok(None);
         }
         let (budget, spent) = golem.budget()?;
@@ -153,7 +158,10 @@ impl Duty {
             self.pace.count(now);
         }
         match synced.delivery.obstacle {
-            Some(_) => self.back_off.fail(),
+            Some(_) => {
+                self.back_off.fail();
+                self.failed = version;
+            }
             None => {
                 (self.back_off, self.done, self.next_check_up) = (BackOff::new(), version, now + CHECK_UP)
             }
@@ -219,14 +227,21 @@ impl Golem {
         let mut synced = Synced::default();
         let mut purse =
             shift.purse.as_ref().map(|purse| purse.lock().unwrap_or_else(PoisonError::into_inner));
-        match self.exchange(Errand { share, keep, max_spend: purse.as_deref().copied(), unprompted: true }) {
+        let spent = || self.budget().map(|(_, spent)| spent.total.saturating_add(spent.reasoning));
+        let (before, errand) =
+            (spent()?, Errand { share, keep, max_spend: purse.as_deref().copied(), unprompted: true });
+        // The owner may have opted out since the run began.
+        let afresh = || {
+            let mut config = self.config.clone();
+            config.reload_recall()?;
+            Self::at(config)?.exchange(errand)
+        };
+        match if keep { afresh() } else { self.exchange(errand) } {
             Err(error) if !is_final(&error) => synced.delivery.obstacle = Some(error),
             outcome => synced = outcome?,
         }
         if let Some(left) = purse.as_deref_mut() {
-            *left = [synced.delivery.cost(), synced.index.cost, synced.index.reasoning_cost]
-                .into_iter()
-                .fold(*left, Usdc::saturating_sub);
+            *left = left.saturating_sub(spent()?.saturating_sub(before));
         }
         Ok(synced)
     }

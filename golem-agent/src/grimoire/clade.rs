@@ -4,7 +4,7 @@
 //! sent on, and whatever a crash or a restore kept from the log is sent again.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, HashMap},
     io::Read,
 };
 
@@ -39,6 +39,21 @@ pub struct LogPlace {
     pub heard: BTreeMap<GolemId, u64>,
     /// It has missed batches, and has yet to make up for them from its siblings' backups.
     pub behind: bool,
+}
+
+/// Whether each entry is shared, by the last word of a sibling's backup.
+pub type Shared = HashMap<EntryId, bool>;
+
+/// Reads a delta for what it says of that. Call it on each, oldest first, before any of the backup is taken.
+pub fn note_shared(records: impl Read, author: GolemId, shared: &mut Shared) -> Result<()> {
+    Stream::open(records, author)?.for_each(|_, record| {
+        match record {
+            Some(Record::Entry(entry)) => drop(shared.insert(entry.id, entry.knowledge()?.is_shared())),
+            Some(Record::Tombstone(tombstone)) => drop(shared.insert(tombstone.id, false)),
+            _ => {}
+        }
+        Ok(())
+    })
 }
 
 impl Grimoire {
@@ -76,18 +91,12 @@ impl Grimoire {
 
     /// Applies a batch and moves to `place` after it, both or neither. Gives how many records were news.
     pub fn take_batch(&self, records: impl Read, author: GolemId, place: &LogPlace) -> Result<u64> {
-        self.take(records, author, Source::Log, Some(place), &mut HashSet::new())
+        self.take(records, author, Source::Log, Some(place), &mut Shared::new())
     }
 
     /// Applies what a sibling would have shared of a bundle or a delta.
-    /// `kept_back` gathers the entries that it would not have, from one of them to the next.
-    pub fn take_from_backup(
-        &self,
-        records: impl Read,
-        author: GolemId,
-        kept_back: &mut HashSet<EntryId>,
-    ) -> Result<u64> {
-        self.take(records, author, Source::SiblingsBackup, None, kept_back)
+    pub fn take_from_backup(&self, records: impl Read, author: GolemId, shared: &mut Shared) -> Result<u64> {
+        self.take(records, author, Source::SiblingsBackup, None, shared)
     }
 
     fn take(
@@ -96,7 +105,7 @@ impl Grimoire {
         author: GolemId,
         source: Source,
         place: Option<&LogPlace>,
-        kept_back: &mut HashSet<EntryId>,
+        shared: &mut Shared,
     ) -> Result<u64> {
         let mut forgotten = Vec::new();
         let news = self.write(|writer| {
@@ -109,7 +118,7 @@ impl Grimoire {
                     forgotten.extend(is_live(writer, tombstone.id)?.then_some(tombstone.id));
                     writer.merge(Record::Tombstone(tombstone))
                 }
-                Some(record) if !is_deaf && is_for_siblings(&record, kept_back)? => {
+                Some(record) if !is_deaf && is_for_siblings(&record, shared)? => {
                     writer.merge_line(record, Some(line))
                 }
                 None if !is_deaf && source == Source::Log => writer.keep_unknown(line),
@@ -128,15 +137,11 @@ fn is_live(writer: &Writer, id: EntryId) -> Result<bool> {
 }
 
 /// Playbooks and testaments are a lineage's own. A backup also has the history of entries that were kept back.
-fn is_for_siblings(record: &Record, kept_back: &mut HashSet<EntryId>) -> Result<bool> {
+fn is_for_siblings(record: &Record, shared: &mut Shared) -> Result<bool> {
     let entry = match record {
         Record::Entry(entry) => {
-            if entry.knowledge()?.is_shared() {
-                kept_back.remove(&entry.id);
-            } else {
-                kept_back.insert(entry.id);
-            }
-            entry.id
+            let is_shared = entry.knowledge()?.is_shared();
+            return Ok(*shared.entry(entry.id).or_insert(is_shared) && is_shared);
         }
         Record::Edit(fact) => fact.entry,
         Record::Validation(fact) => fact.entry,
@@ -144,5 +149,5 @@ fn is_for_siblings(record: &Record, kept_back: &mut HashSet<EntryId>) -> Result<
         Record::Activation(fact) => fact.entry,
         _ => return Ok(false),
     };
-    Ok(!kept_back.contains(&entry))
+    Ok(shared.get(&entry) != Some(&false))
 }

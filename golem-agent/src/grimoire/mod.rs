@@ -24,7 +24,7 @@ mod tests;
 use std::{cell::RefCell, path::Path, sync::Arc};
 
 pub use bundle::{Arrival, Contents, Deltas, check};
-pub use clade::LogPlace;
+pub use clade::{LogPlace, Shared, note_shared};
 pub use entries::Entry;
 pub use history::History;
 pub use import::Imported;

@@ -157,7 +157,7 @@ impl Grimoire {
             incarnation: incarnation.unwrap_or(&then.incarnation).into(),
         };
         let (since, has_moved) = (then.change, then.incarnation != now.incarnation);
-        if then.judge != now.judge {
+        if then.judge != now.judge && now.judge.is_some() {
             tx.execute(
                 "UPDATE searchable SET verdict = 'open', reason = NULL WHERE reason LIKE 'the Reasoner %'",
                 [],

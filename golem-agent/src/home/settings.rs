@@ -216,24 +216,39 @@ pub struct Config {
     pub model: Model,
     pub recall: RecallSettings,
     pub reasoner: Option<ReasonerConfig>,
+    pub reasoner_key: Option<String>,
     pub envelope: Option<HexBytes>,
     pub clock: Arc<dyn Clock>,
     pub events: Events,
 }
 
-impl Config {
-    pub fn load(settings: Settings) -> Result<Self> {
-        let home = Home::new(&settings.home);
+impl ConfigFile {
+    fn read(home: &Home) -> Result<Self> {
         let path = home.config();
         let text = if path.exists() { text::read(&path, text::SMALL_FILE_BYTES)? } else { String::new() };
-        let ConfigFile { styx, search, recall, reasoner, budget } =
-            toml::from_str(&text).map_err(Error::invalid).at(&path)?;
+        toml::from_str(&text).map_err(Error::invalid).at(&path)
+    }
+}
+
+impl Config {
+    /// Reads again what decides whether text leaves in the clear.
+    pub fn reload_recall(&mut self) -> Result<()> {
+        let ConfigFile { recall, reasoner, .. } = ConfigFile::read(&self.home)?;
+        (self.recall, self.reasoner) =
+            (recall, reasoner.map(|section| section.check(self.reasoner_key.clone())).transpose()?);
+        Ok(())
+    }
+
+    pub fn load(settings: Settings) -> Result<Self> {
+        let home = Home::new(&settings.home);
+        let ConfigFile { styx, search, recall, reasoner, budget } = ConfigFile::read(&home)?;
         let enabled = settings.enabled.or(styx.enabled).unwrap_or(true);
         let url = settings.url.or(styx.url).unwrap_or(DEFAULT_URL.into());
         Ok(Self {
             model: Model::choose(settings.model, search, &home, enabled)?,
             recall,
-            reasoner: reasoner.map(|section| section.check(settings.reasoner_key)).transpose()?,
+            reasoner: reasoner.map(|section| section.check(settings.reasoner_key.clone())).transpose()?,
+            reasoner_key: settings.reasoner_key,
             home,
             owner_dir: settings.owner_dir,
             url: checked_url(&url, "BARDO_STYX_URL, or url in golem.toml,", DEFAULT_URL)?,

@@ -9,12 +9,11 @@ use shared_proto::{
     roster,
     sealed::ObjectType,
 };
-use std::collections::HashSet;
 
 use super::{Member, Vault, http::Request, is_entrys_fault};
 use crate::{
     error::{Error, ErrorKind, Result},
-    grimoire::{Grimoire, LogPlace},
+    grimoire::{Grimoire, LogPlace, Shared, note_shared},
 };
 
 /// What came from the clade.
@@ -142,12 +141,16 @@ impl Listener<'_> {
         let notice = |what: &dyn std::fmt::Display| {
             config.events.notice(format!("In {}'s backup: {what}.", sibling.name))
         };
-        let (listed, mut kept_back) = (vault.list(Some(author), None, usize::MAX)?, HashSet::new());
+        let listed = vault.list(Some(author), None, usize::MAX)?;
         for bundle in listed.iter().filter(|entry| entry.object_type == ObjectType::Bundle && !entry.expired)
         {
+            let mut shared = Shared::new();
+            vault.follow_deltas(bundle.id, &listed, config.home.root(), |records| {
+                note_shared(records, author, &mut shared)
+            })?;
             let records = vault.open(bundle, config.home.root(), "Catching up");
             let mut news = match records
-                .and_then(|records| self.grimoire.take_from_backup(records, author, &mut kept_back))
+                .and_then(|records| self.grimoire.take_from_backup(records, author, &mut shared))
             {
                 Err(error) if is_entrys_fault(&error) || error.kind() == ErrorKind::Unsupported => {
                     notice(&error.about(format!("bundle {}", bundle.id)));
@@ -156,7 +159,7 @@ impl Listener<'_> {
                 news => news?,
             };
             let followed = vault.follow_deltas(bundle.id, &listed, config.home.root(), |records| {
-                self.grimoire.take_from_backup(records, author, &mut kept_back).map(|more| news += more)
+                self.grimoire.take_from_backup(records, author, &mut shared).map(|more| news += more)
             })?;
             followed.gaps.iter().for_each(|gap| notice(gap));
             return Ok(news);

@@ -115,8 +115,10 @@ impl Indexer<'_> {
         remove(Removal::Everywhere, report)?;
         remove(Removal::Withdrawn, report)?;
         let status = if report.removed > 0 { status()? } else { first.clone() };
-        // Copies expire, siblings remove them, and a server may be restored.
-        if has_moved || status.own != self.grimoire.count_sent()? {
+        // Copies expire, siblings remove them, and a server may be restored. The dead hear no corrections, so
+        // they leave out what was taken out.
+        let is_alive = self.grimoire.own_testament()?.is_none();
+        if has_moved || (is_alive && status.own != self.grimoire.count_sent()?) {
             let listed = collect(if status.own == 0 { 0 } else { usize::MAX }, |cursor| {
                 let request =
                     Request::get("/index/entries").query(&PageParams { limit: Some(MAX_PAGE), cursor });

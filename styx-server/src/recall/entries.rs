@@ -74,7 +74,7 @@ pub async fn look_up(
     static SELECT: LazyLock<String> = LazyLock::new(|| {
         let places: Vec<_> = (2..LOOKUP + 2).map(|place| format!("${place}")).collect();
         format!("SELECT c.*, e.record FROM search_copies c JOIN search_entries e ON e.owner = c.owner AND e.id = c.id
-                 WHERE c.owner = $1 AND c.id IN ({}) ORDER BY c.golem DESC", places.join(", "))
+                 WHERE c.owner = $1 AND c.id IN ({})", places.join(", "))
     });
     let select =
         (0..LOOKUP).fold(sql(&SELECT).bind(owner), |select, place| select.bind(ids.get(place).copied()));
@@ -86,6 +86,8 @@ pub async fn look_up(
             None => drop(found.insert(id, (row.get::<Json<Record>>("record")?.0, vec![copy]))),
         }
     }
+    // Not in SQL, where it would have SQLite read all of the owner's copies in that order.
+    found.values_mut().for_each(|(_, copies)| copies.sort_by_key(|copy| std::cmp::Reverse(copy.golem)));
     Ok(found)
 }
 

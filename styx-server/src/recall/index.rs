@@ -215,8 +215,11 @@ impl Indexing {
             [(Some(self.golem), linked, expires_at), (None, false, clade_expires_at)]
         {
             if golem.is_none() && !promoted {
-                // Copies share their text, so no other may show what is now kept from them.
-                sql("DELETE FROM search_copies WHERE owner = $1 AND id = $2 AND golem <> $3 AND (golem = '' OR $4 = 1)").bind(editor.owner).bind(id).bind(self.golem).bind(is_reworded).run(editor.tx)
+                // Copies share their text, so the clade's would show what is now kept from it.
+                sql("DELETE FROM search_copies WHERE owner = $1 AND id = $2 AND golem = ''")
+                    .bind(editor.owner)
+                    .bind(id)
+                    .run(editor.tx)
                     .await?;
                 continue;
             }
