@@ -18,6 +18,7 @@ on_both_stacks![no_route_gives_a_stranger_anything];
 /// Every call is about alice's golem, entry and account.
 const ROUTES: &[(&str, [u16; 4])] = &[
     ("GET /", [200; 4]),
+    ("GET /assets/{file}", [200; 4]),
     ("GET /healthz", [200; 4]),
     ("GET /readyz", [200; 4]),
     ("GET /metrics", [200; 4]),
@@ -38,6 +39,8 @@ const ROUTES: &[(&str, [u16; 4])] = &[
     ("GET /v1/styx/usage", [401, 200, 200, 200]),
     ("GET /v1/styx/wallet", [401, 200, 200, 200]),
     ("GET /v1/styx/statement", [401, 200, 403, 403]),
+    ("GET /v1/styx/spend", [401, 200, 403, 403]),
+    ("GET /v1/styx/admin/overview", [401, 403, 403, 403]),
     ("POST /v1/styx/withdrawals", [401, 400, 403, 403]),
     ("GET /v1/styx/withdrawals", [401, 200, 403, 403]),
     ("GET /v1/styx/withdrawals/{withdrawal}", [401, 404, 403, 403]),
@@ -67,6 +70,8 @@ const ROUTES: &[(&str, [u16; 4])] = &[
     ("POST /v1/styx/entries/{id}/extend", [401, 404, 404, 402]),
     ("PUT /v1/styx/entries/{id}/renewal", [401, 404, 403, 403]),
     ("DELETE /v1/styx/entries/{id}", [401, 404, 403, 403]),
+    // Last, since it signs each caller out.
+    ("DELETE /v1/styx/sessions/current", [401, 204, 204, 204]),
 ];
 
 fn document(world: &World) -> Value {
@@ -139,7 +144,7 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
         } else {
             path
         };
-        let path = path.replace("/query", "/query?q=alice");
+        let path = path.replace("/query", "/query?q=alice").replace("{file}", "licences.txt");
         let call = api.call(
             method,
             &path.replace("{golem}", "{address}").replace("{address}", &entry.golem.to_string()),

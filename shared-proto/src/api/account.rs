@@ -32,6 +32,9 @@ pub struct Session {
     pub expires_at: Timestamp,
     pub owner: OwnerId,
     pub role: Role,
+    /// It may use the `/admin` routes.
+    #[serde(default)]
+    pub operator: bool,
     /// For a wallet whose account was erased. A new one must have this root, and a later epoch and version.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub erased: Option<ErasedKeys>,

@@ -6,6 +6,7 @@ mod clade;
 mod index;
 mod money;
 mod oracle;
+mod overview;
 mod problem;
 mod vault;
 
@@ -15,6 +16,7 @@ pub use clade::*;
 pub use index::*;
 pub use money::*;
 pub use oracle::*;
+pub use overview::*;
 pub use problem::{Code, Problem};
 use serde::{Deserialize, Serialize};
 pub use vault::*;

@@ -196,6 +196,37 @@ pub struct StatementParams {
     pub cursor: Option<String>,
 }
 
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(deny_unknown_fields)]
+pub struct SpendParams {
+    /// Its whole UTC day counts. The default is 30 days before `until`, and the earliest is 400.
+    pub since: Option<Timestamp>,
+    /// Its whole UTC day counts. The default is now.
+    pub until: Option<Timestamp>,
+}
+
+/// The fees that an owner and its golems have paid, from credit or by x402.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Spend {
+    /// Oldest first.
+    pub items: Vec<SpendDay>,
+}
+
+/// What one golem paid for one kind of work on one UTC day.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct SpendDay {
+    /// Such as `2026-03-09`.
+    pub day: String,
+    /// Null for the owner's own requests.
+    pub golem: Option<GolemId>,
+    /// As in the statement.
+    pub kind: String,
+    pub amount: Usdc,
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

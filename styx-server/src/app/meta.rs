@@ -17,11 +17,10 @@ pub const PROBES: [&str; 3] = ["/healthz", "/readyz", "/metrics"];
 /// Monitors give up after about five seconds, and an answer says more than silence.
 const READINESS_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(3);
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub fn routes(app: App) -> Routes {
     Routes::new()
-        .routes(routes!(home))
         .routes(routes!(health))
         .routes(routes!(readiness))
         .routes(routes!(get_metrics))
@@ -88,18 +87,6 @@ async fn get_metrics(_: Monitor, State(app): State<App>) -> impl IntoResponse {
     (
         [(header::CONTENT_TYPE, metrics::CONTENT_TYPE)],
         metrics::render(&[read.unwrap_or_default(), vec![up]].concat()),
-    )
-}
-
-/// What this server is, for a person
-#[utoipa::path(get, path = "/", tag = "server", security(()),
-    responses((status = 200, description = "A few lines of text", body = String)))]
-async fn home(State(app): State<App>) -> String {
-    format!(
-        "Styx {VERSION}: memory for agents that outlives them.\n{}\n\n\
-         To use it, set BARDO_STYX_URL to this address and run `golem init`.\n\
-         The API is described at /openapi.json.\n",
-        app.payment_notice()
     )
 }
 

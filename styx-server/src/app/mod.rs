@@ -6,6 +6,8 @@ mod edge;
 mod erase;
 mod meta;
 mod openapi;
+mod overview;
+mod portal;
 mod router;
 mod terms;
 mod work;
@@ -127,6 +129,7 @@ impl App {
             clock: clock.clone(),
             public_url: config.public_url.as_deref().map(Arc::from),
             admission: Arc::new(config.admission.clone()),
+            operators: config.operators.clone().into(),
             chain: chain.clone(),
             agents,
         };
@@ -160,7 +163,6 @@ impl App {
             chain: chain.filter(|_| sandbox.is_none()),
             key: config.payments.treasury_key.clone(),
             nonces,
-            operators: config.operators.clone().into(),
         });
         let hub = hub::open(config.redis_url.as_deref())?;
         let clade = Clade { vault: vault.clone(), hub: hub.clone(), closing: CancellationToken::new() };

@@ -10,7 +10,7 @@ use shared_proto::api::Code;
 use tower::ServiceBuilder;
 use tower_http::{catch_panic::CatchPanicLayer, set_header::SetResponseHeaderLayer};
 
-use super::{App, edge, erase, meta, openapi};
+use super::{App, edge, erase, meta, openapi, overview, portal};
 use crate::{
     clade,
     http::{ApiError, Routes, manage_body},
@@ -20,11 +20,13 @@ use crate::{
 impl App {
     pub fn router(&self) -> Router {
         let (router, document) = Routes::with_openapi(openapi::base())
+            .merge(portal::routes(&self.payment_notice()))
             .merge(meta::routes(self.clone()))
+            .merge(overview::routes(self.clone()))
             .merge(identity::routes(self.identity.clone()))
             .merge(payments::routes(self.gate.clone()))
             .merge(payments::sandbox_routes(self.sandbox.clone()))
-            .merge(payments::statement_routes(self.db.clone()))
+            .merge(payments::statement_routes(self.db.clone(), self.clock.clone()))
             .merge(treasury::routes(self.treasury.clone()))
             .merge(erase::routes(self.clone()))
             .merge(vault::routes(self.vault.clone()))
@@ -38,6 +40,10 @@ impl App {
             .layer(edge::cors(&self.config.edge))
             .layer(always(header::CACHE_CONTROL, "no-store"))
             .layer(always(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+            .layer(always(
+                header::CONTENT_SECURITY_POLICY,
+                "default-src 'none'; frame-ancestors 'none'; sandbox",
+            ))
             .layer(CatchPanicLayer::custom(|_| {
                 ApiError::from(anyhow::anyhow!("a handler panicked")).into_response()
             }))

@@ -139,6 +139,9 @@ impl Config {
             None if payments.mode == PaymentMode::Free && !private => Admission::Listed(Vec::new()),
             None => Admission::Anyone,
         };
+        let mut operators = read.list("STYX_OPERATORS", chain::public_address);
+        // Anyone can work out the key of the treasury that a server has by default.
+        operators.extend(Some(payments.payee).filter(|payee| chain::can_be_treasury(*payee)));
         let config = Self {
             listen,
             public_url,
@@ -150,7 +153,7 @@ impl Config {
             chain: ChainConfig::read(&mut read, payments.mode),
             payments,
             admission,
-            operators: read.list("STYX_OPERATORS", chain::public_address),
+            operators,
             limits: Limits::read(&mut read),
             edge: EdgeConfig::read(&mut read),
             json_logs: read.with("STYX_LOG_FORMAT", |format| match &*format.to_ascii_lowercase() {

@@ -21,6 +21,7 @@ pub use golems::{check_member, check_writer, knows_author, record_death};
 pub use routes::routes;
 pub use sessions::{MAX_MESSAGE_LIFE, end_all_sessions};
 use shared_proto::{
+    api::{Code, Role},
     ids::{Address, HexBytes},
     signed::Signable,
     time::Clock,
@@ -32,6 +33,7 @@ use crate::{
         db::Db,
     },
     config::Admission,
+    http::{ApiError, ApiResult},
 };
 
 #[derive(Clone)]
@@ -40,11 +42,21 @@ pub struct Identity {
     pub clock: Arc<dyn Clock>,
     pub public_url: Option<Arc<str>>,
     pub admission: Arc<Admission>,
+    pub operators: Arc<[Address]>,
     pub chain: Option<Chain>,
     pub agents: Option<Arc<Agents>>,
 }
 
 impl Identity {
+    fn is_operator(&self, caller: &Caller) -> bool {
+        caller.role == Role::Owner && self.operators.contains(&caller.address)
+    }
+
+    pub fn check_operator(&self, wallet: &Wallet) -> ApiResult<()> {
+        let why = "only the treasury's wallet, or one in STYX_OPERATORS, may do this";
+        self.is_operator(wallet.caller()).then_some(()).ok_or_else(|| ApiError::new(Code::Forbidden, why))
+    }
+
     /// Whether the wallet signed the message, as a key or as a smart wallet.
     pub async fn is_signed_by(
         &self,

@@ -1,6 +1,9 @@
 //! The routes for sessions, accounts and golems.
 
-use axum::{extract::State, http::StatusCode};
+use axum::{
+    extract::State,
+    http::{HeaderMap, StatusCode},
+};
 use shared_proto::{
     api::{
         Account, AuditLog, Enrol, GolemInfo, GolemList, OpenAccount, PageParams, Rekey, Revoke, Session,
@@ -22,6 +25,7 @@ type Created<T> = (StatusCode, Json<T>);
 pub fn routes(identity: Identity) -> Routes {
     Routes::new()
         .routes(routes!(sign_in))
+        .routes(routes!(sign_out))
         .routes(routes!(get_account, open_account))
         .routes(routes!(list_golems, enrol_golem))
         .routes(routes!(revoke_golem))
@@ -40,6 +44,18 @@ async fn sign_in(
     Json(body): Json<Signed<SignIn>>,
 ) -> ApiResult<Created<Session>> {
     Ok((StatusCode::CREATED, Json(identity.sign_in(body).await?)))
+}
+
+/// End the caller's session
+#[utoipa::path(delete, path = "/v1/styx/sessions/current", tag = "identity",
+    responses((status = 204, description = "Its token no longer works")))]
+async fn sign_out(
+    caller: Caller,
+    State(identity): State<Identity>,
+    headers: HeaderMap,
+) -> ApiResult<StatusCode> {
+    identity.sign_out(&caller, &headers).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// The caller's charter and roster, and a golem's envelope

@@ -1,4 +1,4 @@
-//! Signing in.
+//! Signing in and out.
 
 use std::time::Duration;
 
@@ -26,6 +26,11 @@ fn refused(detail: impl Into<String>) -> ApiError {
     ApiError::new(Code::Unauthenticated, detail)
 }
 
+fn token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
+}
+
 impl Identity {
     pub(super) async fn sign_in(&self, signed: Signed<SignIn>) -> ApiResult<Session> {
         let (message, now) = (&signed.message, self.clock.now());
@@ -34,8 +39,14 @@ impl Identity {
         let Caller { owner, role, .. } = caller;
         let erased =
             if role == Role::Owner { super::accounts::erased_keys(&self.db, owner).await? } else { None };
-        let session =
-            Session { token: new_secret("styx"), expires_at: now + SESSION_LIFE, owner, role, erased };
+        let session = Session {
+            token: new_secret("styx"),
+            expires_at: now + SESSION_LIFE,
+            owner,
+            role,
+            operator: self.is_operator(&caller),
+            erased,
+        };
 
         let mut tx = self.db.begin_for(owner).await?;
         let spend_nonce = sql(
@@ -148,13 +159,17 @@ impl Identity {
     }
 
     pub async fn authenticate(&self, headers: &HeaderMap) -> Result<Bearer> {
-        let Some(value) = headers.get(header::AUTHORIZATION) else { return Ok(Bearer::Absent) };
-        match value.to_str().ok().and_then(|value| value.split_once(' ')) {
-            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
-                self.standing_of_token(token.trim()).await
-            }
-            _ => Ok(Bearer::Refused(Refusal::Unknown)),
+        match token(headers) {
+            Some(token) => self.standing_of_token(token).await,
+            None if headers.contains_key(header::AUTHORIZATION) => Ok(Bearer::Refused(Refusal::Unknown)),
+            None => Ok(Bearer::Absent),
         }
+    }
+
+    /// Ends the session that `headers` name.
+    pub(super) async fn sign_out(&self, _: &Caller, headers: &HeaderMap) -> Result<()> {
+        let delete = sql("DELETE FROM sessions WHERE token_hash = $1");
+        self.db.write(delete.bind(token(headers).map(Bytes32::sha256))).await.map(drop)
     }
 
     /// Forgets what has expired. Nonces are kept a while longer, in case servers' clocks differ.

@@ -6,6 +6,7 @@
 
 pub mod allowance;
 mod audit;
+pub mod fees;
 pub mod statement;
 
 pub use audit::{Totals, all_credit, audit, totals};

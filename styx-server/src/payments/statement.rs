@@ -1,4 +1,6 @@
-//! An owner's statement, as pages of JSON or one CSV file.
+//! An owner's statement, as pages of JSON or one CSV file, and its fees by the day.
+
+use std::sync::Arc;
 
 use axum::{
     body::Body,
@@ -7,21 +9,44 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures_util::{StreamExt, TryStreamExt, stream};
-use shared_proto::api::{Statement, StatementFormat, StatementLine, StatementParams};
+use shared_proto::{
+    api::{Spend, SpendParams, Statement, StatementFormat, StatementLine, StatementParams},
+    time::{Clock, days},
+};
 use utoipa_axum::routes;
 
 use crate::{
     backends::db::Db,
     http::{ApiError, ApiResult, Json, Pager, Query, Routes},
     identity::Owner,
-    ledger::statement,
+    ledger::{fees, statement},
 };
 
 /// Lines read at a time for a CSV file: about 250 KB.
 const BATCH: u32 = 1_000;
 
-pub fn routes(db: Db) -> Routes {
-    Routes::new().routes(routes!(get_statement)).with_state(db)
+/// The longest period of one reply on spending: as long as activity is kept.
+const MAX_SPEND_DAYS: u64 = 400;
+
+pub fn routes(db: Db, clock: Arc<dyn Clock>) -> Routes {
+    let spend = Routes::new().routes(routes!(get_spend)).with_state((db.clone(), clock));
+    Routes::new().routes(routes!(get_statement)).with_state(db).merge(spend)
+}
+
+/// The fees paid on each UTC day, by golem and kind of work (owner only)
+#[utoipa::path(get, path = "/v1/styx/spend", tag = "payments", params(SpendParams),
+    responses((status = 200, description = "The days on which anything was paid", body = Spend)))]
+async fn get_spend(
+    owner: Owner,
+    State((db, clock)): State<(Db, Arc<dyn Clock>)>,
+    Query(params): Query<SpendParams>,
+) -> ApiResult<Json<Spend>> {
+    let until = params.until.unwrap_or(clock.now());
+    let since = params.since.unwrap_or(until - days(30));
+    if since > until || until.since(since) > days(MAX_SPEND_DAYS) {
+        return Err(ApiError::invalid(format!("since must be from 0 to {MAX_SPEND_DAYS} days before until")));
+    }
+    Ok(Json(Spend { items: fees::of_owner(&db, owner.id(), since, until).await? }))
 }
 
 /// Every change to the owner's credit, oldest first (owner only)

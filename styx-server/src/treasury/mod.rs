@@ -52,7 +52,6 @@ pub struct Treasury {
     /// Without it, withdrawals wait for an operator's signature.
     pub key: Option<SecretKey>,
     pub nonces: Nonces,
-    pub operators: Arc<[Address]>,
 }
 
 /// The treasury that the database names, if it names one. It cannot change until `tx` ends.

@@ -5,7 +5,7 @@ use axum::{
     http::{StatusCode, request::Parts},
 };
 use shared_proto::{
-    api::{Code, PageParams, Payout, PayoutPage, PayoutSignature, UnsignedPayouts},
+    api::{PageParams, Payout, PayoutPage, PayoutSignature, UnsignedPayouts},
     ids::Bytes32,
     signed::{Signed, Withdrawal},
 };
@@ -43,15 +43,10 @@ impl FromRequestParts<Option<Treasury>> for Operated {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, state: &Option<Treasury>) -> ApiResult<Self> {
-        let address = Wallet::from_request_parts(parts, state).await?.caller().address();
+        let wallet = Wallet::from_request_parts(parts, state).await?;
         let treasury = Treasury::from_request_parts(parts, state).await?;
-        if address == treasury.till.payee || treasury.operators.contains(&address) {
-            return Ok(Self(treasury));
-        }
-        Err(ApiError::new(
-            Code::Forbidden,
-            "only the treasury's wallet, or one in STYX_OPERATORS, may do this",
-        ))
+        treasury.identity.check_operator(&wallet)?;
+        Ok(Self(treasury))
     }
 }
 

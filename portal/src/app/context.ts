@@ -1,0 +1,88 @@
+// What pages know of the server, and of who is signed in.
+
+import { useQuery, type UseQueryResult } from "@tanstack/react-query";
+import { createContext, use } from "react";
+
+import type { Account } from "../styx/account";
+import type { Api } from "../styx/api";
+import { hasCode } from "../styx/errors";
+import { body } from "../styx/http";
+import type { RosterMemory } from "../styx/memory";
+import { serverInfo, type Session } from "../styx/session";
+import { shorten } from "../ui/format";
+
+/** The server is wherever this page came from. Routes are in the fragment, which is never sent. */
+export const SERVER_URL = new URL(".", location.href).href.slice(0, -1);
+
+/** Someone who has signed in. */
+export interface Visit {
+  session: Session;
+  memory: RosterMemory;
+  /** With its keys, or why those are not at hand. */
+  account: Account | Error;
+  /** Tries for the keys again, as at signing in. */
+  unlock: () => Promise<Account>;
+}
+
+export interface Door {
+  visit: Visit | null;
+  /** Why the last visit ended, if its owner did not end it. */
+  reason: string | null;
+  enter: (visit: Visit) => void;
+  lock: (reason?: string) => void;
+}
+
+export const DoorContext = createContext<Door | null>(null);
+
+export function useDoor(): Door {
+  const door = use(DoorContext);
+  if (!door) throw new Error("This is outside the app.");
+  return door;
+}
+
+export function useVisit(): Visit {
+  const { visit } = useDoor();
+  if (!visit) throw new Error("This page needs a session.");
+  return visit;
+}
+
+export function useSession(): Session {
+  return useVisit().session;
+}
+
+export function useAccount(): Account {
+  const { account } = useVisit();
+  if (account instanceof Error) throw account;
+  return account;
+}
+
+export function useServerInfo(): UseQueryResult<Api["ServerInfo"]> {
+  return useQuery({ queryKey: ["info"], queryFn: () => serverInfo(SERVER_URL), staleTime: Infinity });
+}
+
+export function useGolems(): UseQueryResult<Api["GolemInfo"][]> {
+  const { session, account } = useVisit();
+  const queryFn = async () => {
+    const { items } = await body(session.http.GET("/v1/styx/golems"));
+    if (account instanceof Error) return items;
+    // Names are the signed roster's, so that a server cannot pass one golem off as another.
+    const members = new Map((await account.refresh()).members.map((member) => [member.golem, member]));
+    return items.map((golem) => ({ ...golem, name: members.get(golem.id)?.name ?? shorten(golem.id) }));
+  };
+  return useQuery({ queryKey: ["golems"], queryFn, enabled: !hasCode(account, "no_account") });
+}
+
+/** Gives a golem's name, or failing that its address. */
+export function useGolemName(): (golem: string) => string {
+  const { data } = useGolems();
+  return (golem) => data?.find(({ id }) => id === golem)?.name ?? shorten(golem);
+}
+
+/** The owner's credit, in millionths. */
+export function useCredit(): UseQueryResult<bigint> {
+  const { http } = useSession();
+  return useQuery({
+    queryKey: ["credit"],
+    queryFn: async () => BigInt((await body(http.GET("/v1/styx/credit"))).balance),
+  });
+}

@@ -1,0 +1,3 @@
+export default function AccountPage(): null {
+  return null;
+}

@@ -1,0 +1,3 @@
+export default function AnalyticsPage(): null {
+  return null;
+}

@@ -1,0 +1,3 @@
+export default function BillingPage(): null {
+  return null;
+}

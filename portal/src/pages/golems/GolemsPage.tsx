@@ -1,0 +1,3 @@
+export default function GolemsPage(): null {
+  return null;
+}

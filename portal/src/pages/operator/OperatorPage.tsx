@@ -1,0 +1,3 @@
+export default function OperatorPage(): null {
+  return null;
+}

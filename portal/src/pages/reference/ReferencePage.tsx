@@ -1,0 +1,3 @@
+export default function ReferencePage(): null {
+  return null;
+}

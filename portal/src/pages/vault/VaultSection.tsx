@@ -1,0 +1,3 @@
+export default function VaultSection(): null {
+  return null;
+}

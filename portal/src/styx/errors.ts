@@ -1,0 +1,14 @@
+/** An error with a stable `code`: the server's, or one of this client's. Its message is for a person. */
+export class StyxError extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+    this.name = "StyxError";
+  }
+}
+
+export function hasCode(error: unknown, ...codes: string[]): error is StyxError {
+  return error instanceof StyxError && codes.includes(error.code);
+}

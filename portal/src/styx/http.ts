@@ -1,0 +1,61 @@
+// Calling the server, and turning its refusals into errors.
+
+import createClient, { type Client } from "openapi-fetch";
+
+import { StyxError } from "./errors";
+import type { paths } from "./openapi";
+
+export type Http = Client<paths>;
+
+/** Until a reply begins. A settlement may take the server 30 seconds, and extending a large entry longer. */
+const REPLY_TIMEOUT_MS = 120_000;
+
+/** A refusal by the server, whose `code` is one of the API's. */
+export class Refusal extends StyxError {
+  constructor(
+    code: string,
+    message: string,
+    readonly response: Response,
+  ) {
+    super(code, message);
+  }
+}
+
+async function refusalOf(response: Response): Promise<Refusal> {
+  const { code, detail } = ((await response.json().catch(() => null)) ?? {}) as Record<string, unknown>;
+  if (typeof code !== "string" || typeof detail !== "string") {
+    return new Refusal("unreachable", `Something in front of Styx answered ${response.status}.`, response);
+  }
+  return new Refusal(
+    code,
+    `${detail.charAt(0).toUpperCase()}${detail.slice(1).replace(/\.$/, "")}.`,
+    response,
+  );
+}
+
+/** Gives a reply that succeeded, or throws. */
+export async function send(request: Request, stop?: AbortSignal): Promise<Response> {
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(), REPLY_TIMEOUT_MS);
+  const signal = AbortSignal.any([late.signal, request.signal, ...(stop ? [stop] : [])]);
+  let response: Response;
+  try {
+    response = await fetch(request, { signal, credentials: "omit", redirect: "error" });
+  } catch {
+    stop?.throwIfAborted();
+    throw new StyxError("unreachable", "Styx cannot be reached. Check your connection, and try again.");
+  } finally {
+    clearTimeout(timer);
+  }
+  if (response.ok) return response;
+  throw await refusalOf(response);
+}
+
+export function httpFor(url: string, exchange: (request: Request) => Promise<Response> = send): Http {
+  return createClient<paths>({ baseUrl: url, fetch: exchange });
+}
+
+/** The body of a call. A call that fails has thrown by now. */
+export async function body<T>(call: Promise<{ data?: T }>): Promise<T> {
+  return (await call).data as T;
+}

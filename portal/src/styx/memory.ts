@@ -1,0 +1,59 @@
+// The newest state of an account that this browser has seen. Without it a server could offer a roster from
+// before a revocation or a rekey, and have the next key go to whom it was kept from. None of it is secret.
+
+import { StyxError } from "./errors";
+import { continues, type Roster } from "./roster";
+
+export interface Seen {
+  root_generation: number;
+  roster: Roster;
+}
+
+type Store = Pick<Storage, "getItem" | "setItem" | "removeItem">;
+
+export class RosterMemory {
+  private readonly name: string;
+  /** For a browser that stores nothing. */
+  private last: Seen | null = null;
+
+  constructor(
+    private readonly store: Store,
+    url: string,
+    owner: string,
+  ) {
+    this.name = `styx/rosters/v1/${owner}/${url}`;
+  }
+
+  read(): Seen | null {
+    let stored: Seen | null = null;
+    try {
+      const found = JSON.parse(this.store.getItem(this.name) ?? "") as Seen;
+      if (found.roster.fingerprints.length > 0 && found.roster.members.length >= 0) stored = found;
+    } catch {
+      // Nothing is there that a portal wrote.
+    }
+    return (stored?.roster.version ?? 0) > (this.last?.roster.version ?? 0) ? stored : this.last;
+  }
+
+  keep(seen: Seen): void {
+    if ((this.read()?.roster.version ?? 0) > seen.roster.version) return;
+    this.last = seen;
+    this.store.setItem(this.name, JSON.stringify(seen));
+  }
+
+  /** Keeps what is `offered`, if it undoes nothing that was `seen` before the server was asked. */
+  accept(offered: Seen, seen: Seen | null): void {
+    if (seen && (offered.root_generation < seen.root_generation || !continues(offered.roster, seen.roster))) {
+      const why =
+        `Styx offers version ${offered.roster.version} of your list of golems, which does not follow from ` +
+        `version ${seen.roster.version} that this browser saw. It may undo a revocation.`;
+      throw new StyxError("rolled_back", why);
+    }
+    this.keep(offered);
+  }
+
+  forget(): void {
+    this.last = null;
+    this.store.removeItem(this.name);
+  }
+}

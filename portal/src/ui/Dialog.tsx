@@ -1,0 +1,34 @@
+import { X } from "lucide-react";
+import { useEffect, useId, useRef, type ReactNode } from "react";
+
+interface Props {
+  title: string;
+  onClose: () => void;
+  children: ReactNode;
+}
+
+/** A modal, open while it is rendered. The focus goes to its first field, and afterwards back to where it was. */
+export function Dialog({ title, onClose, children }: Props): ReactNode {
+  const [dialog, heading] = [useRef<HTMLDialogElement>(null), useId()];
+  useEffect(() => {
+    const opener = document.activeElement;
+    dialog.current?.showModal();
+    dialog.current?.querySelector<HTMLElement>("input:enabled, textarea, select")?.focus();
+    return () => {
+      if (opener instanceof HTMLElement) opener.focus();
+    };
+  }, [dialog]);
+  return (
+    <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>
+      <div className="stack">
+        <div className="row spread">
+          <h2 id={heading}>{title}</h2>
+          <button type="button" className="quiet" aria-label="Close" onClick={onClose}>
+            <X aria-hidden />
+          </button>
+        </div>
+        {children}
+      </div>
+    </dialog>
+  );
+}

@@ -1,0 +1,49 @@
+// Numbers and times as text.
+
+export const DAY_MS = 86_400_000;
+
+const numbers = new Intl.NumberFormat("en");
+const dates = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" });
+const times = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+const relative = new Intl.RelativeTimeFormat("en");
+
+export function formatCount(count: number): string {
+  return numbers.format(count);
+}
+
+/** Such as "1 entry" or "1,200 entries". */
+export function plural(count: number, one: string, many = `${one}s`): string {
+  return `${formatCount(count)} ${count === 1 ? one : many}`;
+}
+
+export function formatBytes(bytes: number): string {
+  const units = ["B", "KiB", "MiB", "GiB", "TiB"];
+  const step = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
+  return `${Number((bytes / 1024 ** step).toFixed(1))} ${units[step] ?? ""}`;
+}
+
+/** In the browser's time zone. Text that is no time is given back. */
+export function formatTime(time: string | number, style: "date" | "time" = "time"): string {
+  const date = new Date(time);
+  return Number.isNaN(date.getTime()) ? String(time) : (style === "date" ? dates : times).format(date);
+}
+
+/** Such as "3 hours ago" or "in 6 days". */
+export function formatRelative(time: string, now: number): string {
+  const minutes = (Date.parse(time) - now) / 60_000;
+  if (Number.isNaN(minutes)) return time;
+  if (Math.abs(minutes) < 1) return "just now";
+  if (Math.abs(minutes) < 60) return relative.format(Math.trunc(minutes), "minute");
+  if (Math.abs(minutes) < 48 * 60) return relative.format(Math.round(minutes / 60), "hour");
+  return relative.format(Math.round(minutes / 60 / 24), "day");
+}
+
+/** `vault_write` as "Vault write". */
+export function formatWord(word: string): string {
+  return word.charAt(0).toUpperCase() + word.slice(1).replaceAll("_", " ");
+}
+
+/** An address or a hash, by its ends. */
+export function shorten(hex: string): string {
+  return hex.length > 14 ? `${hex.slice(0, 6)}…${hex.slice(-4)}` : hex;
+}
