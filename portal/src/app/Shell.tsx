@@ -27,7 +27,9 @@ export function Shell(): ReactNode {
   const offered = SECTIONS.filter(({ needs }) =>
     needs === "operator" ? visit?.session.granted.operator : visit !== null || needs === "nothing",
   );
-  useEffect(() => scrollTo(0, 0), [path]);
+  useEffect(() => {
+    scrollTo(0, 0);
+  }, [path]);
   return (
     <div className="shell">
       <button type="button" className="skip" onClick={() => main.current?.focus()}>
