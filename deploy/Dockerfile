@@ -1,5 +1,10 @@
 # From the repository's root: docker build -f deploy/Dockerfile .
 
+FROM node:24-trixie-slim AS portal
+WORKDIR /src/portal
+COPY portal .
+RUN npm ci --omit=dev && npm run build
+
 FROM rust:1.95-trixie AS build
 WORKDIR /src
 # Cargo reads every member of the workspace, even to build one.
@@ -11,6 +16,8 @@ COPY shared-search shared-search
 COPY styx-server styx-server
 # styx-server/migrations is a link to this.
 COPY migrations migrations
+# The server's build takes a portal that it finds here.
+COPY --from=portal /src/portal/dist styx-server/portal-dist
 # Cargo goes by file times, so without `touch` it could take another checkout's cached crates for these.
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,id=styx-target,sharing=locked,target=/target \

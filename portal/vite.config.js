@@ -11,6 +11,7 @@ export default defineConfig({
   build: {
     // The content security policy allows no inline script, style or font.
     assetsInlineLimit: 0,
+    chunkSizeWarningLimit: 700,
     modulePreload: { polyfill: false },
     license: { fileName: "assets/licences.txt" },
   },

@@ -36,13 +36,16 @@ wait_for() {
   done
 }
 
+target_folder() {
+  cargo metadata --no-deps --format-version 1 | sed 's/.*"target_directory":"\([^"]*\)".*/\1/'
+}
+
 # build PROFILE [PACKAGE]: builds both programs, or that package's, and puts them first on the PATH.
 build() {
-  local target which=(--bin styx-server --bin golem)
+  local which=(--bin styx-server --bin golem)
   [[ -z ${2:-} ]] || which=(--package "$2")
   cargo build --locked --profile "$1" "${which[@]}"
-  target=$(cargo metadata --no-deps --format-version 1 | sed 's/.*"target_directory":"\([^"]*\)".*/\1/')
-  PATH="$target/${1/#dev/debug}:$PATH"
+  PATH="$(target_folder)/${1/#dev/debug}:$PATH"
 }
 
 # start_styx DIR: serves on a free port with its data in DIR, and points golems at it. Sets styx_pid.

@@ -87,6 +87,7 @@ check_files() {
   rust=$(yq --output-format yaml '.workspace.package.rust-version' Cargo.toml)
   instructions FROM | grep -q "^rust:${rust}[-.]" || fail "the Dockerfile does not build with Rust $rust"
   grep -q 'cargo build.* --locked' deploy/Dockerfile || fail "the Dockerfile does not build with --locked"
+  instructions COPY | grep -q -- '^--from=portal .* styx-server/portal-dist$' || fail "the Dockerfile builds no portal in"
   user=$(image USER)
   [[ $user =~ ^[1-9][0-9]*:[1-9][0-9]*$ ]] || fail "the image's user is '$user', and should be a UID:GID other than 0"
   expect "Fly's Dockerfile" "$(fly_toml .build.dockerfile)" deploy/Dockerfile

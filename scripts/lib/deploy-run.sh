@@ -197,6 +197,7 @@ run_compose() {
   pay eip155:84532
   (($# == 0)) || check_paid
   expect "the status of the metrics" "$(status /metrics)" 200
+  expect "the status of a file of the portal" "$(status /assets/licences.txt)" 200
   stop_server "$(compose '.services.styx.stop_signal // "SIGTERM"')"
 }
 

@@ -105,14 +105,35 @@ start_qdrant() {
   export STYX_TEST_QDRANT_URL="http://127.0.0.1:$port"
 }
 
+# install_packages FOLDER: installs the npm packages of its lock file, unless they are there.
+install_packages() {
+  local stamp
+  stamp=$(cksum <"$1/package-lock.json")
+  if [[ $stamp != "$(cat "$1/node_modules/.installed" 2>/dev/null)" ]]; then
+    (cd "$1" && npm ci --no-audit --no-fund >&2) || return
+    echo "$stamp" >"$1/node_modules/.installed"
+  fi
+}
+
+# Sets STYX_TEST_CHROMIUM, unless it is set. As root on Debian, it installs Chromium if there is none.
+provide_chromium() {
+  [[ -z ${STYX_TEST_CHROMIUM:-} ]] || return 0
+  if ! STYX_TEST_CHROMIUM=$(command -v chromium || command -v chromium-browser || command -v google-chrome); then
+    if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
+      echo "Install Chromium, or name it in STYX_TEST_CHROMIUM." >&2
+      return 1
+    fi
+    echo "Installing chromium with apt-get" >&2
+    apt-get update -qq >&2 || return
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium fonts-liberation >&2 || return
+    STYX_TEST_CHROMIUM=$(command -v chromium) || return
+  fi
+  export STYX_TEST_CHROMIUM
+}
+
 # Installs and builds the local chain, unless nothing in it has changed since.
 build_chain() {
-  local stamp
-  stamp=$(cksum <e2e/chain/package-lock.json)
-  if [[ $stamp != "$(cat e2e/chain/node_modules/.installed 2>/dev/null)" ]]; then
-    (cd e2e/chain && npm ci --no-audit --no-fund >&2) || return
-    echo "$stamp" >e2e/chain/node_modules/.installed
-  fi
+  install_packages e2e/chain || return
   if [[ ! -e e2e/chain/dist/.built || -n $(find e2e/chain -name node_modules -prune -o -name dist -prune \
     -o -type f -newer e2e/chain/dist/.built -print) ]]; then
     (cd e2e/chain && npm run --silent build >&2) || return

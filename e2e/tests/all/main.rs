@@ -19,6 +19,7 @@ mod legacy;
 mod models;
 mod operation;
 mod payments;
+mod portal;
 mod queue;
 mod recall;
 mod rekey;

@@ -20,14 +20,16 @@ export class Styx {
   private server?: ChildProcess;
   private readonly folder = mkdtempSync(join(tmpdir(), "styx-portal-"));
 
+  private constructor(private readonly env: Record<string, string>) {}
+
   static async start(settings: Record<string, string> = {}) {
-    const styx = new Styx();
+    const styx = new Styx({ STYX_MODEL: "none", ...settings });
     const server = spawn(
       join(programs, "e2e-server"),
       ["serve", "--listen", "127.0.0.1:0", "--data-dir", "data"],
       {
         cwd: styx.folder,
-        env: { STYX_MODEL: "none", ...settings },
+        env: styx.env,
         stdio: ["ignore", "pipe", openSync(styx.path("server.log"), "a")],
       },
     );
@@ -71,7 +73,7 @@ export class Styx {
 
   /** Runs `styx-server` with these arguments on the same data, and gives what it prints. */
   admin(...args: string[]) {
-    const options = { cwd: this.folder, env: { STYX_MODEL: "none" }, encoding: "utf8" } as const;
+    const options = { cwd: this.folder, env: this.env, encoding: "utf8" } as const;
     return execFileSync(join(programs, "e2e-server"), [...args, "--data-dir", "data"], options);
   }
 
