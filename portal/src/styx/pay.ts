@@ -61,10 +61,19 @@ export function tokenOf({ network, payments }: Api["ServerInfo"]): Token | null 
   return token && (token.isTest || payments === "x402") ? token : null;
 }
 
+function findOffer(unpaid: Response, suits: (offer: Offer) => boolean): Offer | undefined {
+  try {
+    const header = base64.decode(unpaid.headers.get("payment-required") ?? "");
+    return (JSON.parse(new TextDecoder().decode(header)) as { accepts: Offer[] }).accepts.find(suits);
+  } catch {
+    // A challenge that cannot be read offers nothing.
+    return undefined;
+  }
+}
+
 function offerIn(unpaid: Response, info: Api["ServerInfo"], token: Token, price: bigint): Offer {
-  const header = base64.decode(unpaid.headers.get("payment-required") ?? "");
-  const { accepts } = JSON.parse(new TextDecoder().decode(header) || "{}") as { accepts?: Offer[] };
-  const offer = accepts?.find(
+  const offer = findOffer(
+    unpaid,
     (offer) =>
       offer.scheme === "exact" &&
       offer.network === info.network &&
@@ -92,6 +101,11 @@ export class Purchase<T> {
     private readonly price: bigint,
     private readonly request: (headers: Record<string, string>) => Promise<T>,
   ) {}
+
+  /** A payment has been sent and not refused, so the money may have moved. */
+  get isSigned(): boolean {
+    return this.payment !== undefined;
+  }
 
   async make(means: Means): Promise<T> {
     try {
