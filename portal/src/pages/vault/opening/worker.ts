@@ -1,0 +1,77 @@
+// Decrypts, unpacks and holds entries, away from the page's thread. It makes no request of its own.
+
+import { expose } from "comlink";
+
+import { hasCode, StyxError } from "../../../styx/errors";
+import { BatchReader } from "../../../styx/records/batch";
+import { openEntry, type Source, type Wanted } from "../../../styx/sealed/open";
+import { Shelf } from "./shelf";
+import { BlobSink, MAX_PREVIEW_BYTES } from "./sinks";
+
+/** An error that crosses to the page keeps its message, and would lose its code. */
+export type Outcome<T> = { value: T } | { code: string; message: string };
+
+export interface Preview {
+  size: number;
+  text: string | null;
+}
+
+function job<T>(work: (source: Source, wanted: Wanted) => Promise<T>) {
+  return async (source: Source, wanted: Wanted): Promise<Outcome<T>> => {
+    try {
+      return { value: await work(source, wanted) };
+    } catch (error) {
+      if (error instanceof StyxError) return { code: error.code, message: error.message };
+      throw error;
+    }
+  };
+}
+
+const shelf = new Shelf();
+
+const api = {
+  shelf,
+
+  /** Puts the records on the shelf, and gives the id of the object that they build on. */
+  records: job(async (source, wanted) => {
+    const reader = new BatchReader(wanted.entry.golem, shelf.room());
+    const { previous } = await openEntry(source, wanted, reader.push);
+    shelf.add(reader.end());
+    return previous;
+  }),
+
+  /** Gives `null` for a dream journal that turns out to be records, which are then on the shelf. */
+  preview: job(async (source, wanted): Promise<Preview | null> => {
+    const reader = wanted.entry.type === "dream_journal" ? new BatchReader(wanted.entry.golem) : null;
+    const kept = new BlobSink(MAX_PREVIEW_BYTES);
+    await openEntry(source, wanted, (content) => {
+      reader?.push(content);
+      kept.push(content);
+    });
+    try {
+      if (reader) {
+        shelf.add(reader.end());
+        return null;
+      }
+    } catch (error) {
+      if (!hasCode(error, "damaged", "unsupported")) throw error;
+    }
+    return { size: kept.size, text: await kept.text() };
+  }),
+
+  lineage: job(async (source, wanted) => {
+    const reader = new BatchReader(wanted.entry.golem, 0);
+    await openEntry(source, wanted, reader.push);
+    return reader.end().manifest.lineage;
+  }),
+
+  bytes: job(async (source, wanted) => {
+    const sink = new BlobSink();
+    await openEntry(source, wanted, sink.push);
+    return sink.blob();
+  }),
+};
+
+export type WorkerApi = typeof api;
+
+expose(api);
