@@ -6,7 +6,7 @@ export const MAX_PREVIEW_BYTES = 1 << 20;
 const SPILL_BYTES = 16 << 20;
 
 export class BlobSink {
-  size = 0;
+  private size = 0;
   private readonly spilled: Blob[] = [];
   private readonly recent: BlobPart[] = [];
   private recentBytes = 0;

@@ -24,7 +24,7 @@ export interface Summary {
   testaments: { number: number; name: string; generation: number }[];
 }
 
-export interface Row extends Pick<Entry, "id" | "kind" | "confidence" | "provenance"> {
+export interface Row extends Pick<Entry, "id" | "kind" | "confidence"> {
   excerpt: string;
   domain: string;
 }
@@ -68,10 +68,10 @@ export function summaryOf(grimoire: Grimoire): Summary {
   };
 }
 
-export function rowOf({ id, kind, confidence, provenance, fields }: Entry): Row {
+export function rowOf({ id, kind, confidence, fields }: Entry): Row {
   // Two copies can merge into one whose content was cleared.
   const [excerpt, domain] = [cut(fields.content || "", EXCERPT_CHARACTERS), cut(fields.domain ?? "", 60)];
-  return { id, kind, confidence, provenance, excerpt, domain };
+  return { id, kind, confidence, excerpt, domain };
 }
 
 export function detailOf(grimoire: Grimoire, id: string): Detail | null {

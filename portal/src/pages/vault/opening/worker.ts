@@ -12,7 +12,6 @@ import { BlobSink, MAX_PREVIEW_BYTES } from "./sinks";
 export type Outcome<T> = { value: T } | { code: string; message: string };
 
 export interface Preview {
-  size: number;
   text: string | null;
 }
 
@@ -56,7 +55,7 @@ const api = {
     } catch (error) {
       if (!hasCode(error, "damaged", "unsupported")) throw error;
     }
-    return { size: kept.size, text: await kept.text() };
+    return { text: await kept.text() };
   }),
 
   lineage: job(async (source, wanted) => {

@@ -1,0 +1,120 @@
+import { useState, type ReactNode } from "react";
+import { Link } from "wouter";
+
+import { useCredit, useGolemName, useSession } from "../../app/context";
+import type { Api } from "../../styx/api";
+import { tokenOf, type Means } from "../../styx/pay";
+import { daysOf, extendedExpiry, isFree, TTLS } from "../../styx/prices";
+import { Dialog } from "../../ui/Dialog";
+import { formatBytes, formatTime } from "../../ui/format";
+import { Form } from "../../ui/forms";
+import { toast } from "../../ui/toast";
+import { Money } from "../../ui/values";
+import { extend, priceOf, type Tier } from "./extend";
+import { entryName } from "./names";
+import { useChanged } from "./queries";
+
+export function ExtendDialog({
+  entry,
+  onClose,
+}: {
+  entry: Api["VaultEntry"];
+  onClose: () => void;
+}): ReactNode {
+  const [session, credit, changed, nameOf] = [useSession(), useCredit().data, useChanged(), useGolemName()];
+  const [tier, setTier] = useState<Tier>(entry.ttl ?? "90d");
+  const [chosen, choose] = useState<Means | null>(null);
+  const [free, price] = [isFree(session.info.vault_prices), priceOf(session, entry, tier)];
+  const isShort = credit !== undefined && credit < price;
+  const means = chosen ?? (isShort && session.wallet ? "wallet" : "credit");
+  const tiers: Tier[] = free ? [...TTLS, "forever"] : TTLS;
+  const expiry = entry.expires_at ?? "";
+
+  const action = async () => {
+    // The credit may change under a retry, and the means must not change with it unseen.
+    choose(means);
+    const { expires_at } = await extend(session, entry, tier, means);
+    toast(
+      `${entryName(entry)} is kept ${expires_at ? `until ${formatTime(expires_at, "date")}` : "for good"}.`,
+    );
+    onClose();
+    void changed();
+  };
+  return (
+    <Dialog title={`Extend ${entryName(entry)}`} onClose={onClose}>
+      <Form submit={free ? "Extend" : "Pay and extend"} action={action} onCancel={onClose}>
+        <p className="muted">
+          {formatBytes(entry.size)}, by {nameOf(entry.golem)}.{" "}
+          {entry.expired
+            ? "It has expired, so the time counts from now."
+            : `The time is added to its expiry, ${formatTime(expiry, "date")}.`}
+        </p>
+        <fieldset className="stack tight">
+          <legend>Add</legend>
+          {tiers.map((one) => (
+            <Choice
+              key={one}
+              group="tier"
+              checked={one === tier}
+              onChoose={() => setTier(one)}
+              title={one === "forever" ? "No expiry" : `${daysOf(one)} days`}
+              note={
+                one !== "forever" && `until ${formatTime(extendedExpiry(expiry, one, session.now()), "date")}`
+              }
+            >
+              {!free && <Money amount={priceOf(session, entry, one)} />}
+            </Choice>
+          ))}
+        </fieldset>
+        {!free && (
+          <fieldset className="stack tight">
+            <legend>Pay from</legend>
+            <Choice
+              group="means"
+              title="Credit"
+              checked={means === "credit"}
+              onChoose={() => choose("credit")}
+              note={isShort ? "is too little" : "available"}
+            >
+              {credit !== undefined && <Money amount={credit} />}
+            </Choice>
+            {session.wallet ? (
+              <Choice
+                group="means"
+                title="Wallet"
+                checked={means === "wallet"}
+                onChoose={() => choose("wallet")}
+                note={`by x402, on ${tokenOf(session.info)?.label ?? "an unknown network"}`}
+              />
+            ) : (
+              <p className="small muted">
+                A recovery code has no wallet, so it pays from <Link href="/billing">credit</Link> alone.
+              </p>
+            )}
+          </fieldset>
+        )}
+      </Form>
+    </Dialog>
+  );
+}
+
+interface ChoiceProps {
+  group: string;
+  title: string;
+  note: ReactNode;
+  checked: boolean;
+  onChoose: () => void;
+  children?: ReactNode;
+}
+
+function Choice({ group, title, note, checked, onChoose, children }: ChoiceProps): ReactNode {
+  return (
+    <label className="choice vault-choice">
+      <input type="radio" name={group} checked={checked} onChange={onChoose} />
+      <span>
+        <strong>{title}</strong> <span className="small muted">{note}</span>
+      </span>
+      {children}
+    </label>
+  );
+}
