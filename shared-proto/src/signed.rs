@@ -44,7 +44,7 @@ pub trait Signable: Sized {
     }
 }
 
-/// A message and a signature of it. Nothing is checked until [`Signed::signer`] is compared with someone.
+/// A message and its EIP-712 signature. It proves nothing until its signer is compared with someone.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Signed<T> {

@@ -60,14 +60,25 @@ export function useServerInfo(): UseQueryResult<Api["ServerInfo"]> {
   return useQuery({ queryKey: ["info"], queryFn: () => serverInfo(SERVER_URL), staleTime: Infinity });
 }
 
-export function useGolems(): UseQueryResult<Api["GolemInfo"][]> {
+export type Golem = Api["GolemInfo"] & { revoked: boolean };
+
+/** Of a member that the server's list lacks. */
+const UNLISTED = { enrolled_at: "Not known", allowance: "0", spent_this_month: "0" };
+
+export function useGolems(): UseQueryResult<Golem[]> {
   const { session, account } = useVisit();
   const queryFn = async () => {
     const { items } = await body(session.http.GET("/v1/styx/golems"));
-    if (account instanceof Error) return items;
-    // Names are the signed roster's, so that a server cannot pass one golem off as another.
-    const members = new Map((await account.refresh()).members.map((member) => [member.golem, member]));
-    return items.map((golem) => ({ ...golem, name: members.get(golem.id)?.name ?? shorten(golem.id) }));
+    if (account instanceof Error)
+      return items.map((golem) => ({ ...golem, revoked: Boolean(golem.revoked_at) }));
+    // Who is a member, by what name, and whether it still gets new keys, only the signed roster says.
+    const listed = new Map(items.map((golem) => [golem.id, golem]));
+    return (await account.refresh()).members.map(({ golem: id, name, revoked_in }) => ({
+      ...(listed.get(id) ?? UNLISTED),
+      id,
+      name,
+      revoked: revoked_in !== 0,
+    }));
   };
   return useQuery({ queryKey: ["golems"], queryFn, enabled: !hasCode(account, "no_account") });
 }

@@ -13,15 +13,29 @@ type Store = Pick<Storage, "getItem" | "setItem" | "removeItem">;
 
 export class RosterMemory {
   private readonly name: string;
+  /** Of the item that says whose account the signer was last in. */
+  private readonly signersName: string;
   /** For a browser that stores nothing. */
   private last: Seen | null = null;
 
   constructor(
     private readonly store: Store,
     url: string,
-    owner: string,
+    private readonly owner: string,
+    signer: string,
   ) {
+    this.signersName = `styx/owners/v1/${signer}/${url}`;
     this.name = `styx/rosters/v1/${owner}/${url}`;
+  }
+
+  /** Refuses a server that takes the signer for another owner, which would start again from the first keys. */
+  checkOwner(): void {
+    const known = this.store.getItem(this.signersName) ?? this.owner;
+    if (known === this.owner) return;
+    throw new StyxError(
+      "rolled_back",
+      `This key was in the account ${known}, and Styx now says ${this.owner}.`,
+    );
   }
 
   read(): Seen | null {
@@ -38,6 +52,7 @@ export class RosterMemory {
   keep(seen: Seen): void {
     if ((this.read()?.roster.version ?? 0) > seen.roster.version) return;
     this.last = seen;
+    this.store.setItem(this.signersName, this.owner);
     this.store.setItem(this.name, JSON.stringify(seen));
   }
 
@@ -55,5 +70,6 @@ export class RosterMemory {
   forget(): void {
     this.last = null;
     this.store.removeItem(this.name);
+    this.store.removeItem(this.signersName);
   }
 }

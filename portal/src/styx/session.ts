@@ -32,11 +32,10 @@ async function signIn(url: string, signer: Signer, owner: string | undefined) {
   const skew = Date.parse(info.time) - Date.now();
   const message = { ...(owner && { owner }), ...addressing(url, info) };
   const signature = await signer.signTyped(signed.signIn(message));
-  return {
-    info,
-    skew,
-    granted: await body(httpFor(url).POST("/v1/styx/sessions", { body: { message, signature } })),
-  };
+  const granted = await body(httpFor(url).POST("/v1/styx/sessions", { body: { message, signature } }));
+  // Another spelling would pass for an owner of whom this browser remembers nothing.
+  if (!/^0x[0-9a-f]{40}$/.test(granted.owner)) throw new StyxError("untrusted", "Styx named no account.");
+  return { info, skew, granted };
 }
 
 export class Session {
@@ -130,7 +129,8 @@ export class Session {
       const renewed = await signIn(this.url, this.signer, this.owner);
       if (renewed.granted.owner !== this.owner)
         throw new StyxError("untrusted", "Styx named another account.");
-      this.state = renewed;
+      // The network, treasury and prices stay those that were shown.
+      this.state = { ...renewed, info: this.info };
     } catch (error) {
       if (!hasCode(error, "unreachable", "unavailable", "rate_limited", "internal"))
         this.onLost(error as Error);

@@ -41,8 +41,10 @@ export async function makeRoot(session: Session, memory: RosterMemory): Promise<
   const first = rootOf(await session.signer.signText(keyMessage(generation)));
   const second = first && rootOf(await session.signer.signText(keyMessage(generation)));
   const repeatable = first !== null && second !== null && toHex(first) === toHex(second);
+  if (session.signal.aborted || !repeatable) first?.fill(0);
   const root = repeatable ? first : randomBytes(32);
   second?.fill(0);
+  session.signal.throwIfAborted();
   session.signal.addEventListener("abort", () => root.fill(0));
   return { root, generation, repeatable };
 }

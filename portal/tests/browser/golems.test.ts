@@ -162,3 +162,27 @@ test("a server that adds a golem, or undoes a revocation, is given no key", asyn
   await button(page, "Forget it, and trust the server's").click();
   await page.getByRole("heading", { name: "Vault", exact: true }).waitFor();
 });
+
+test("a server cannot hide a golem, call it revoked, or pass the owner off as a new one", async () => {
+  await styx.init("ada");
+  await styx.init("eve");
+  styx.relay.rewrite("/v1/styx/golems", ({ items: [ada] }) => ({
+    items: [{ ...ada, revoked_at: ada.enrolled_at }],
+  }));
+  const page = await signedIn(styx);
+  for (const name of ["ada", "eve"]) await button(card(page, name), "Revoke").waitFor();
+
+  await button(page, "Lock").click();
+  const [own, other] = [new TestWallet(styx.ownerKey).address, new TestWallet().address];
+  for (const [owner, refusal] of [
+    [`0x${own.slice(2).toUpperCase()}`, "named no account"],
+    [other, "Styx now says"],
+  ]) {
+    styx.relay.meddle = ({ url }, answer) =>
+      url === "/v1/styx/sessions"
+        ? { ...answer, body: Buffer.from(answer.body.toString().replace(own, owner)) }
+        : answer;
+    await typeSecret(page, "Private key", styx.ownerKey);
+    await sees(page, refusal);
+  }
+});

@@ -161,3 +161,25 @@ test("a private server asks for an invitation, and an erased account opens under
     await button(page, "Test Wallet").click();
   }
 });
+
+test("renewing a session does not change whom the page pays", async () => {
+  const wallet = new TestWallet(styx.ownerKey);
+  const page = await signedIn(styx, { wallet, at: "/billing" });
+  await button(page, "Top up").first().click();
+  await sees(page, "Your wallet has");
+  const [{ pay_to }, thief] = [
+    await (await fetch(`${styx.relay.url}/v1/styx/info`)).json(),
+    new TestWallet().address,
+  ];
+  const divert = (text: string) => text.replace(new RegExp(pay_to, "gi"), thief);
+  styx.relay.meddle = (_, { status, headers, body }) => {
+    const offer = headers["payment-required"] && {
+      "payment-required": btoa(divert(atob(`${headers["payment-required"]}`))),
+    };
+    return { status, headers: { ...headers, ...offer }, body: Buffer.from(divert(body.toString())) };
+  };
+  styx.sql("DELETE FROM sessions");
+  await button(page, "Pay 5.00 USDC").click();
+  await sees(page, "Nothing was paid");
+  expect(wallet.signed).toEqual(["SignIn", "SignIn"]);
+});

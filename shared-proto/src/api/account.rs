@@ -158,6 +158,7 @@ pub struct Rekey {
 #[serde(deny_unknown_fields)]
 pub struct EraseParams {
     /// The owner's address, so that no request erases an account by accident.
+    #[cfg_attr(feature = "openapi", param(required = true))]
     pub confirm: Option<OwnerId>,
 }
 

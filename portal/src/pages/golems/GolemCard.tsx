@@ -2,8 +2,8 @@ import { useQueryClient } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 
-import { useAccount, useSession } from "../../app/context";
-import type { Api } from "../../styx/api";
+import { useAccount, useSession, type Golem } from "../../app/context";
+
 import { formatUsdc, parseUsdc } from "../../styx/money";
 import { Dialog } from "../../ui/Dialog";
 import { formatRelative, formatTime, formatWord } from "../../ui/format";
@@ -14,12 +14,10 @@ import { toast } from "../../ui/toast";
 import { Address, Money } from "../../ui/values";
 import { Lineage } from "./Lineage";
 
-type Golem = Api["GolemInfo"];
-
 const TONES = { alive: "good", dead: undefined, revoked: "bad" } as const;
 
 export function stateOf(golem: Golem): keyof typeof TONES {
-  return golem.revoked_at ? "revoked" : golem.died_at ? "dead" : "alive";
+  return golem.revoked ? "revoked" : golem.died_at ? "dead" : "alive";
 }
 
 export function GolemCard({ golem, fees }: { golem: Golem; fees: bigint | undefined }): ReactNode {
@@ -45,7 +43,7 @@ export function GolemCard({ golem, fees }: { golem: Golem; fees: bigint | undefi
           ),
           Enrolled: formatTime(golem.enrolled_at),
           Died: golem.died_at && formatTime(golem.died_at),
-          Revoked: golem.revoked_at && formatTime(golem.revoked_at),
+          Revoked: golem.revoked && golem.revoked_at && formatTime(golem.revoked_at),
           "ERC-8004 id": golem.agent?.id,
           "Spent this month": isPaid && (fees === undefined ? "…" : <Money amount={fees} />),
           Allowance: isPaid && state !== "revoked" && (

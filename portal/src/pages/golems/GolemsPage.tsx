@@ -4,8 +4,8 @@ import { useQuery } from "@tanstack/react-query";
 import { Bot, Plus, SearchX } from "lucide-react";
 import { useState, type ReactNode } from "react";
 
-import { useGolems, useSession } from "../../app/context";
-import type { Api } from "../../styx/api";
+import { useGolems, useSession, type Golem } from "../../app/context";
+
 import { body } from "../../styx/http";
 import { Input } from "../../ui/forms";
 import { Card, Page, Stat, Stats } from "../../ui/layout";
@@ -63,7 +63,7 @@ export default function GolemsPage(): ReactNode {
   );
 }
 
-function Golems({ all }: { all: Api["GolemInfo"][] }): ReactNode {
+function Golems({ all }: { all: Golem[] }): ReactNode {
   const [fees, isFree] = [useMonthsFees(), useSession().info.payments === "free"];
   const [[words, setWords], [shown, setShown]] = [useState(""), useState(PAGE)];
   const count = (state: string) => all.filter((golem) => stateOf(golem) === state).length;

@@ -13,9 +13,17 @@ import { store } from "../../ui/preferences";
 
 /** A session stands even without the keys: credit, and the operator's view, need none. */
 async function begin(session: Session, unlock: (memory: RosterMemory) => Promise<Account>): Promise<Visit> {
-  const memory = new RosterMemory(store, SERVER_URL, session.owner);
-  const account = await unlock(memory).catch((error: unknown) => error as Error);
-  return { session, memory, account, unlock: () => unlock(memory) };
+  const memory = new RosterMemory(store, SERVER_URL, session.owner, session.signer.address);
+  const attempt = async () => {
+    memory.checkOwner();
+    return unlock(memory);
+  };
+  return {
+    session,
+    memory,
+    account: await attempt().catch((error: unknown) => error as Error),
+    unlock: attempt,
+  };
 }
 
 async function bySigner(signer: Signer): Promise<Visit> {
