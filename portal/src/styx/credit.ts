@@ -6,7 +6,7 @@ import type { Api } from "./api";
 import { hasCode, StyxError } from "./errors";
 import { body } from "./http";
 import { formatUsdc } from "./money";
-import { Purchase, tokenOf } from "./pay";
+import { isSpent, Purchase, tokenOf } from "./pay";
 import { addressing, serverInfo, type Session } from "./session";
 import * as signed from "./signed";
 
@@ -81,7 +81,7 @@ export class Cashier {
       await purchase.make("wallet");
       this.topUps.delete(amount);
     } catch (error) {
-      if (hasCode(error, "payment_used", "payment_credited")) this.topUps.delete(amount);
+      if (isSpent(error)) this.topUps.delete(amount);
       throw error;
     }
   }

@@ -87,6 +87,11 @@ function offerIn(unpaid: Response, info: Api["ServerInfo"], token: Token, price:
   throw new StyxError("untrusted", why);
 }
 
+/** Whether a purchase's payment is used up, so that only a new purchase can go on. */
+export function isSpent(error: unknown): boolean {
+  return hasCode(error, "payment_used", "payment_credited");
+}
+
 export type Means = "credit" | "wallet";
 
 /** One request at a price that its user has seen. However often it is made, it is paid for at most once. */
@@ -107,7 +112,22 @@ export class Purchase<T> {
     return this.payment !== undefined;
   }
 
-  async make(means: Means): Promise<T> {
+  /** How the last try was to be paid, if nobody knows what came of it. The next one finishes it, by those means. */
+  unanswered: Means | null = null;
+
+  async make(chosen: Means): Promise<T> {
+    const means = this.unanswered ?? chosen;
+    try {
+      return await this.attempt(means);
+    } catch (error) {
+      const isUnknown =
+        hasCode(error, "unreachable") || (error instanceof Refusal && error.response.status >= 500);
+      this.unanswered = isUnknown || (this.isSigned && !isSpent(error)) ? means : null;
+      throw error;
+    }
+  }
+
+  private async attempt(means: Means): Promise<T> {
     try {
       return await this.send(means === "credit" ? this.price : 0n);
     } catch (error) {

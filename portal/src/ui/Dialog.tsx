@@ -13,7 +13,9 @@ export function Dialog({ title, onClose, children }: Props): ReactNode {
   useEffect(() => {
     const opener = document.activeElement;
     dialog.current?.showModal();
-    dialog.current?.querySelector<HTMLElement>("input:enabled, textarea, select")?.focus();
+    dialog.current
+      ?.querySelector<HTMLElement>("input:enabled:not([type=radio]), input:enabled:checked, textarea, select")
+      ?.focus();
     return () => {
       if (opener instanceof HTMLElement) opener.focus();
     };

@@ -134,18 +134,18 @@ test("the wallet pays by x402, and once, though a reply is lost and the dialog i
   await styx.owner("renewal", file.id, "on");
   const page = await signedIn(styx, { wallet, at: "/vault" });
   await sees(page, "Will not be renewed: too little credit");
-  const pay = async () => {
-    await button(page, "Extend File 1 of ada").click();
-    await page.getByRole("radio", { name: /^7 days/ }).check();
-    await page.getByRole("radio", { name: /^Wallet/, checked: true }).waitFor();
-    await button(page, "Pay and extend").click();
-  };
+  await button(page, "Extend File 1 of ada").click();
+  await page.getByRole("radio", { name: /^7 days/ }).check();
+  await page.getByRole("radio", { name: /^Wallet/, checked: true }).waitFor();
   styx.relay.meddle = (asked, answer) => (asked.headers["payment-signature"] ? null : answer);
-  await pay();
+  await button(page, "Pay and extend").click();
   await sees(page, "Styx cannot be reached");
   await button(page, "Cancel").click();
   styx.relay.behave();
-  await pay();
+  await button(page, "Extend File 1 of ada").click();
+  await sees(page, "This extension got no answer");
+  expect(await page.getByRole("radio", { name: /^30 days/ }).isDisabled()).toBe(true);
+  await button(page, "Pay and extend").click();
   await sees(page, "File 1 is kept until");
   expect(wallet.signed.filter((type) => type === "TransferWithAuthorization")).toHaveLength(1);
   expect((await expiry("file")) - before).toBe(7 * DAY_MS);

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 
+import { detailOf } from "../../src/pages/vault/opening/views";
 import { BatchReader } from "../../src/styx/records/batch";
 import { Grimoire } from "../../src/styx/records/grimoire";
 
@@ -181,4 +182,18 @@ describe("searching", () => {
   ])("%s finds %j", (query, found) => expect(grimoire.search(query)).toEqual(found.map(id)));
 
   test("a kind narrows it", () => expect(grimoire.search("gas", "warning")).toEqual([id(1)]));
+});
+
+test("what the page is given of an entry is not much longer than the entry", () => {
+  const nested = JSON.parse(`${"[".repeat(60)}${"0,".repeat(50_000)}0${"]".repeat(60)}`);
+  const members = Object.fromEntries(Array.from({ length: 200 }, (_, at) => [at, 0]));
+  const fields = {
+    content: "a",
+    kind: "episode",
+    metadata: { nested },
+    episode: { ["k".repeat(100_000)]: members },
+  };
+  const { metadata, particulars } = detailOf(new Grimoire(batch([entry(1, fields)])), id(1))!;
+  expect(particulars).toHaveLength(200);
+  expect(JSON.stringify([metadata, particulars]).length).toBeLessThan(JSON.stringify(fields).length);
 });

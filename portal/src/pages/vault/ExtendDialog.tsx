@@ -8,9 +8,10 @@ import { daysOf, extendedExpiry, isFree, TTLS } from "../../styx/prices";
 import { Dialog } from "../../ui/Dialog";
 import { formatBytes, formatTime } from "../../ui/format";
 import { Form } from "../../ui/forms";
+import { Notice } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import { Money } from "../../ui/values";
-import { extend, priceOf, type Tier } from "./extend";
+import { extend, priceOf, unansweredFor, type Tier } from "./extend";
 import { entryName } from "./names";
 import { useChanged } from "./queries";
 
@@ -22,8 +23,9 @@ export function ExtendDialog({
   onClose: () => void;
 }): ReactNode {
   const [session, credit, changed, nameOf] = [useSession(), useCredit().data, useChanged(), useGolemName()];
-  const [tier, setTier] = useState<Tier>(entry.ttl ?? "90d");
-  const [chosen, choose] = useState<Means | null>(null);
+  const [unanswered, setUnanswered] = useState(() => unansweredFor(session, entry));
+  const [tier, setTier] = useState<Tier>(unanswered?.tier ?? entry.ttl ?? "90d");
+  const [chosen, choose] = useState<Means | null>(unanswered?.means ?? null);
   const [free, price] = [isFree(session.info.vault_prices), priceOf(session, entry, tier)];
   const isShort = credit !== undefined && credit < price;
   const means = chosen ?? (isShort && session.wallet ? "wallet" : "credit");
@@ -33,7 +35,9 @@ export function ExtendDialog({
   const action = async () => {
     // The credit may change under a retry, and the means must not change with it unseen.
     choose(means);
-    const { expires_at } = await extend(session, entry, tier, means);
+    const { expires_at } = await extend(session, entry, tier, means).finally(() =>
+      setUnanswered(unansweredFor(session, entry)),
+    );
     toast(
       `${entryName(entry)} is kept ${expires_at ? `until ${formatTime(expires_at, "date")}` : "for good"}.`,
     );
@@ -49,7 +53,7 @@ export function ExtendDialog({
             ? "It has expired, so the time counts from now."
             : `The time is added to its expiry, ${formatTime(expiry, "date")}.`}
         </p>
-        <fieldset className="stack tight">
+        <fieldset className="stack tight" disabled={unanswered !== null}>
           <legend>Add</legend>
           {tiers.map((one) => (
             <Choice
@@ -67,7 +71,7 @@ export function ExtendDialog({
           ))}
         </fieldset>
         {!free && (
-          <fieldset className="stack tight">
+          <fieldset className="stack tight" disabled={unanswered !== null}>
             <legend>Pay from</legend>
             <Choice
               group="means"
@@ -92,6 +96,11 @@ export function ExtendDialog({
               </p>
             )}
           </fieldset>
+        )}
+        {unanswered && (
+          <Notice tone="warn" title="This extension got no answer">
+            It may have gone through. Trying again finishes it, and cannot charge you twice.
+          </Notice>
         )}
       </Form>
     </Dialog>

@@ -2,8 +2,8 @@
 
 import type { Api } from "../../styx/api";
 import { body } from "../../styx/http";
-import { Purchase, type Means } from "../../styx/pay";
-import { extensionPrice } from "../../styx/prices";
+import { isSpent, Purchase, type Means } from "../../styx/pay";
+import { extensionPrice, TTLS } from "../../styx/prices";
 import type { Session } from "../../styx/session";
 
 type VaultEntry = Api["VaultEntry"];
@@ -16,6 +16,15 @@ const unfinished = new WeakMap<Session, Map<string, Purchase<VaultEntry>>>();
 
 export function priceOf({ info }: Session, { size }: VaultEntry, tier: Tier): bigint {
   return tier === "forever" ? 0n : extensionPrice(info.vault_prices, tier, size);
+}
+
+/** An extension of this entry that may have been paid for. */
+export function unansweredFor(session: Session, entry: VaultEntry): { tier: Tier; means: Means } | null {
+  for (const tier of TTLS) {
+    const means = unfinished.get(session)?.get(`${entry.id} ${tier}`)?.unanswered;
+    if (means) return { tier, means };
+  }
+  return null;
 }
 
 export async function extend(
@@ -33,7 +42,10 @@ export async function extend(
       body(session.http.POST("/v1/styx/entries/{id}/extend", { params, headers })),
     );
   unfinished.set(session, purchases.set(key, purchase));
-  const extended = await purchase.make(means);
+  const extended = await purchase.make(means).catch((error: unknown) => {
+    if (isSpent(error)) purchases.delete(key);
+    throw error;
+  });
   purchases.delete(key);
   return extended;
 }

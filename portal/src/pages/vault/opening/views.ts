@@ -11,6 +11,11 @@ export const MAX_LISTED = 200;
 /** Of a cited entry. The whole of it is among the entries. */
 const CITED_CHARACTERS = 2_000;
 
+/** Indenting can make JSON a hundred times longer. */
+const INDENTED_CHARACTERS = 8_000;
+/** Of a field's name, which is repeated for each value under it. */
+const NAME_CHARACTERS = 40;
+
 const KINDS_WITH_DETAIL: Kind[] = ["episode", "heuristic", "warning", "causal_link"];
 
 export interface Summary {
@@ -78,7 +83,9 @@ export function detailOf(grimoire: Grimoire, id: string): Detail | null {
   const entry = grimoire.entry(id);
   if (!entry) return null;
   const [exact, history] = [grimoire.exactFields(id), grimoire.history(id)];
-  const metadata = JSON.stringify(exact.metadata ?? {}, null, 2);
+  const compact = JSON.stringify(exact.metadata ?? {});
+  const metadata =
+    compact.length > INDENTED_CHARACTERS ? compact : JSON.stringify(exact.metadata ?? {}, null, 2);
   const votes = history.filter((fact) => fact.type === "validation");
   const uses = history.filter((fact) => fact.type === "activation");
   const confirmed = votes.filter((vote) => vote.verdict === "confirmed").length;
@@ -86,7 +93,9 @@ export function detailOf(grimoire: Grimoire, id: string): Detail | null {
     ...entry,
     metadata: metadata === "{}" ? null : metadata,
     particulars: KINDS_WITH_DETAIL.includes(entry.kind)
-      ? flatten(exact[entry.kind]).slice(0, MAX_LISTED)
+      ? flatten(exact[entry.kind])
+          .slice(0, MAX_LISTED)
+          .map(([path, value]) => [path.map((name) => cut(name, NAME_CHARACTERS)), value])
       : [],
     history: newest(history),
     tally: {
