@@ -141,9 +141,14 @@ class Boundary extends Component<{ children: ReactNode }, { error: Error | null 
     return (
       <Page
         title="This page failed"
-        lead="If Styx has just been upgraded, loading the portal again mends that."
+        lead="Styx may have been out of reach, or upgraded, since the portal was loaded."
       >
-        <Problem error={this.state.error} retry={() => location.reload()} />
+        <Problem error={this.state.error} />
+        <div className="row">
+          <button type="button" onClick={() => location.reload()}>
+            Reload, and sign in again
+          </button>
+        </div>
       </Page>
     );
   }

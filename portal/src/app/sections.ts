@@ -1,4 +1,4 @@
-// The portal's sections, in the order of the menu. Each is loaded when it is first opened.
+// The portal's sections, in the order of the menu. The first page does not wait for them.
 
 import { Archive, BookOpen, Bot, ChartColumn, Gauge, UserRound, Wallet, type LucideIcon } from "lucide-react";
 import { lazy, type ComponentType } from "react";
@@ -10,6 +10,11 @@ export interface Section {
   icon: LucideIcon;
   needs: "nothing" | "session" | "operator" | "keys";
   Page: ComponentType;
+  load: () => Promise<unknown>;
+}
+
+function page(load: () => Promise<{ default: ComponentType }>) {
+  return { Page: lazy(load), load };
 }
 
 export const SECTIONS: Section[] = [
@@ -18,48 +23,53 @@ export const SECTIONS: Section[] = [
     name: "Golems",
     icon: Bot,
     needs: "keys",
-    Page: lazy(() => import("../pages/golems/GolemsPage")),
+    ...page(() => import("../pages/golems/GolemsPage")),
   },
   {
     path: "/vault",
     name: "Vault",
     icon: Archive,
     needs: "keys",
-    Page: lazy(() => import("../pages/vault/VaultSection")),
+    ...page(() => import("../pages/vault/VaultSection")),
   },
   {
     path: "/analytics",
     name: "Analytics",
     icon: ChartColumn,
     needs: "session",
-    Page: lazy(() => import("../pages/analytics/AnalyticsPage")),
+    ...page(() => import("../pages/analytics/AnalyticsPage")),
   },
   {
     path: "/billing",
     name: "Billing",
     icon: Wallet,
     needs: "session",
-    Page: lazy(() => import("../pages/billing/BillingPage")),
+    ...page(() => import("../pages/billing/BillingPage")),
   },
   {
     path: "/account",
     name: "Account",
     icon: UserRound,
     needs: "keys",
-    Page: lazy(() => import("../pages/account/AccountPage")),
+    ...page(() => import("../pages/account/AccountPage")),
   },
   {
     path: "/operator",
     name: "Operator",
     icon: Gauge,
     needs: "operator",
-    Page: lazy(() => import("../pages/operator/OperatorPage")),
+    ...page(() => import("../pages/operator/OperatorPage")),
   },
   {
     path: "/api",
     name: "API",
     icon: BookOpen,
     needs: "nothing",
-    Page: lazy(() => import("../pages/reference/ReferencePage")),
+    ...page(() => import("../pages/reference/ReferencePage")),
   },
 ];
+
+/** A browser does not try again for a script that it once failed to get, and reloading would cost the keys. */
+export function preloadSections(): void {
+  for (const { load } of SECTIONS) load().catch(() => undefined);
+}

@@ -61,7 +61,7 @@ test("an owner with nothing but a wallet opens an account, enrols, sets an allow
   await expectAccessible(page);
   await page.getByLabel("USDC a month").fill("4.02");
   await button(page, "Save").click();
-  await sees(card(page, "eve"), "used of 4.02 USDC");
+  await sees(card(page, "eve"), "4.02 USDC of credit");
 
   await revoke(page, "eve");
   await sees(page, "eve is revoked");
@@ -185,4 +185,26 @@ test("a server cannot hide a golem, call it revoked, or pass the owner off as a 
     await typeSecret(page, "Private key", styx.ownerKey);
     await sees(page, refusal);
   }
+});
+
+test("a dialog stays until its work is done, and a section opens while the server is away", async () => {
+  await styx.init("ada");
+  const page = await signedIn(styx);
+  await approve(page, (await styx.golem("bo", "init", "--pair", "--name", "bo")).pairing_request);
+  let release = () => {};
+  const held = new Promise<void>((resolve) => (release = resolve));
+  styx.relay.meddle = ({ method }, answer) => (method === "POST" ? held.then(() => answer) : answer);
+  await button(page, "Approve").click();
+  for (const key of ["Escape", "Escape", "Escape"]) await page.keyboard.press(key);
+  await button(page, "Close").click();
+  release();
+  await button(page, "Done").click();
+
+  await page.waitForLoadState("networkidle");
+  styx.relay.meddle = () => null;
+  await goTo(page, "Vault");
+  await sees(page, "Styx cannot be reached");
+  styx.relay.behave();
+  await button(page, "Try again").click();
+  await sees(page, "The Vault is empty");
 });

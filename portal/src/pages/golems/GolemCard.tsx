@@ -45,10 +45,18 @@ export function GolemCard({ golem, fees }: { golem: Golem; fees: bigint | undefi
           Died: golem.died_at && formatTime(golem.died_at),
           Revoked: golem.revoked && golem.revoked_at && formatTime(golem.revoked_at),
           "ERC-8004 id": golem.agent?.id,
-          "Spent this month": isPaid && (fees === undefined ? "…" : <Money amount={fees} />),
+          "Spent this month":
+            isPaid &&
+            (fees === undefined ? (
+              "…"
+            ) : (
+              <>
+                <Money amount={fees} /> <span className="unit">from credit and its wallet</span>
+              </>
+            )),
           Allowance: isPaid && state !== "revoked" && (
             <>
-              {formatUsdc(golem.spent_this_month)} used of <Money amount={golem.allowance} />
+              <Money amount={golem.allowance} /> of credit, {formatUsdc(golem.spent_this_month)} used
             </>
           ),
         }}

@@ -31,7 +31,9 @@ export function textOf({ figure }: Metric): string | null {
     case "milliseconds_over":
       return `> ${formatCount(value)} ms`;
     case "days":
-      return plural(Number(value.toFixed(1)), "day");
+      return value < 1
+        ? plural(Math.round(value * 24 * 60), "minute")
+        : plural(Number(value.toFixed(1)), "day");
     default:
       return `${formatCount(value)} ${unit.replaceAll("_", " ")}`;
   }

@@ -26,7 +26,8 @@ export function DownloadButton({ entry, onFailure }: Props): ReactNode {
     opener.current = new Opener(session, account);
     const onProgress = (bytes: number) => setPercent(Math.floor((100 * bytes) / entry.size));
     // The worker stays until the page is left: some browsers drop a blob along with the worker that made it.
-    saveFile(fileName(entry, nameOf(entry.golem)), await opener.current.open("bytes", entry, { onProgress }));
+    const content = await opener.current.open("bytes", entry, { onProgress });
+    saveFile(await fileName(entry, nameOf(entry.golem), content), content);
   });
   useEffect(() => onFailure(error), [error, onFailure]);
   return (

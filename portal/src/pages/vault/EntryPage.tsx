@@ -19,12 +19,13 @@ import { Keeping } from "./Keeping";
 import { entryName } from "./names";
 import { Contents } from "./reader/Contents";
 
-export default function EntryPage({ id }: { id: string }): ReactNode {
+/** `list` is the route of the list, with the filters that it had. */
+export function EntryPage({ id, list }: { id: string; list: string }): ReactNode {
   const session = useSession();
   const query = useQuery({ queryKey: ["vault", "entry", id], queryFn: () => fetchEntry(session, id) });
   return (
     <div className="stack vault-entry">
-      <Link href="/vault" className="vault-back">
+      <Link href={list} className="vault-back">
         <ChevronLeft aria-hidden /> All entries
       </Link>
       {hasCode(query.error, "not_found", "invalid_request") ? (

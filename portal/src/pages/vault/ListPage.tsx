@@ -14,7 +14,7 @@ import { Snippet } from "../../ui/values";
 import { DeleteDialog } from "./DeleteDialog";
 import { canExtend, Expiry, Marks } from "./Expiry";
 import { ExtendDialog } from "./ExtendDialog";
-import { Filters, queryOf, useFilter } from "./Filters";
+import { Filters, queryOf, useFilter, type Filter } from "./Filters";
 import { entryName } from "./names";
 
 type VaultEntry = Api["VaultEntry"];
@@ -28,7 +28,7 @@ export function ListPage(): ReactNode {
     placeholderData: keepPreviousData,
     ...PAGED,
   });
-  const isFiltered = Object.values(filter).some(Boolean);
+
   return (
     <Page title="Vault" lead="What your golems have sealed. An entry is decrypted here, when you open it.">
       <Card>
@@ -36,7 +36,7 @@ export function ListPage(): ReactNode {
         <Loaded query={query}>
           {({ pages }) => {
             const entries = pages.flatMap((page) => page.items);
-            return entries.length > 0 ? <Entries entries={entries} /> : <Nothing isFiltered={isFiltered} />;
+            return entries.length > 0 ? <Entries entries={entries} /> : <Nothing filter={filter} />;
           }}
         </Loaded>
         <More query={query} />
@@ -45,9 +45,10 @@ export function ListPage(): ReactNode {
   );
 }
 
-function Nothing({ isFiltered }: { isFiltered: boolean }): ReactNode {
-  return isFiltered ? (
-    <Empty icon={SearchX} title="No entry matches these filters">
+function Nothing({ filter }: { filter: Filter }): ReactNode {
+  const isReversed = filter.to !== "" && filter.from > filter.to;
+  return Object.values(filter).some(Boolean) ? (
+    <Empty icon={SearchX} title={isReversed ? "From is later than To" : "No entry matches these filters"}>
       <Link href="/vault">Clear the filters</Link>
     </Empty>
   ) : (

@@ -1,14 +1,15 @@
 import "./vault.css";
 
-import { lazy, type ReactNode } from "react";
-import { useRoute } from "wouter";
+import { useState, type ReactNode } from "react";
+import { useRoute, useSearch } from "wouter";
 
+import { EntryPage } from "./EntryPage";
 import { ListPage } from "./ListPage";
 
-/** Apart, so that the list does not wait for the readers and their Markdown. */
-const EntryPage = lazy(() => import("./EntryPage"));
-
 export default function VaultSection(): ReactNode {
-  const [isEntry, params] = useRoute("/vault/:id");
-  return isEntry ? <EntryPage key={params.id} id={params.id.toLowerCase()} /> : <ListPage />;
+  const [[isEntry, params], search] = [useRoute("/vault/:id"), useSearch()];
+  const [filters, setFilters] = useState("");
+  if (!isEntry && search !== filters) setFilters(search);
+  const list = filters ? `/vault?${filters}` : "/vault";
+  return isEntry ? <EntryPage key={params.id} id={params.id.toLowerCase()} list={list} /> : <ListPage />;
 }

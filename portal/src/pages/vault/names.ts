@@ -18,7 +18,19 @@ export function entryName({ type, sequence }: Api["VaultEntry"]): string {
   return `${typeName(type)} ${sequence}`;
 }
 
-export function fileName({ type, sequence }: Api["VaultEntry"], golem: string): string {
-  const extension = type === "file" || type === "dream_journal" ? "bin" : "jsonl";
+/** Enough to tell text from other bytes. */
+const SAMPLE_BYTES = 4 << 10;
+
+/** A file's own name is not stored. */
+export async function fileName(
+  { type, sequence }: Api["VaultEntry"],
+  golem: string,
+  content: Blob,
+): Promise<string> {
+  const sample = new TextDecoder().decode(await content.slice(0, SAMPLE_BYTES).arrayBuffer(), {
+    stream: true,
+  });
+  const isText = !sample.includes("\0") && !sample.includes("\ufffd");
+  const extension = type !== "file" && type !== "dream_journal" ? "jsonl" : isText ? "txt" : "bin";
   return `${golem}-${type}-${sequence}.${extension}`.replace(/[^\w.-]/g, "-");
 }

@@ -17,6 +17,6 @@ export function fold(text: string): string {
 
 /** A test of folded text: whether it has every word of `query`. */
 export function matcher(query: string): (folded: string) => boolean {
-  const words = [...new Set(fold(query).split(/\s+/))].filter(Boolean);
+  const words = [...new Set(fold(query).split(/[\s"“”]+/))].filter(Boolean);
   return (folded) => words.every((word) => folded.includes(word));
 }

@@ -1,7 +1,7 @@
 // The records of a bundle, delta, clade batch, testament or playbook.
 
 import { Inbox, ShieldCheck } from "lucide-react";
-import { useCallback, useState, type ReactNode } from "react";
+import { Activity, useCallback, useState, type ReactNode } from "react";
 
 import type { Api } from "../../../styx/api";
 import { formatCount, plural } from "../../../ui/format";
@@ -62,7 +62,11 @@ export function Records({ opener, type, followed, retry }: Props): ReactNode {
           </div>
         )}
         <div key={summary.scope}>
-          {part === "entries" && <Entries opener={opener} summary={summary} />}
+          {summary.entries > 0 && (
+            <Activity mode={part === "entries" ? "visible" : "hidden"}>
+              <Entries opener={opener} summary={summary} />
+            </Activity>
+          )}
           {part === "playbook" && <PlaybookView opener={opener} versions={summary.playbooks} />}
           {part === "testament" && <TestamentView opener={opener} testaments={summary.testaments} />}
           {!part && <Empty icon={Inbox} title="It holds no entries, playbook or testament" />}

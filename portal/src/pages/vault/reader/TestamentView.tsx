@@ -58,7 +58,7 @@ export function TestamentView({
           }}
         />
         {CITATIONS.filter((name) => sections[name].length > 0).map((name) => (
-          <details key={name} open={sections[name].length <= MAX_UNFOLDED}>
+          <details key={name} open={name === "advice" || sections[name].length <= MAX_UNFOLDED}>
             <summary>
               {TITLES[name]} <Badge>{sections[name].length}</Badge>
             </summary>
