@@ -21,7 +21,7 @@ const open = (entry: { id: string }) => signedIn(styx, { at: `/vault/${entry.id}
 const move = (page: Page, entry: { id: string }) => page.goto(`${styx.relay.url}/#/vault/${entry.id}`);
 const pane = (page: Page) => page.getByRole("region", { name: "Selected entry" });
 const list = (page: Page) => page.getByRole("listbox", { name: "Entries" });
-const search = (page: Page, text: string) => page.getByLabel("Search", { exact: true }).fill(text);
+const search = (page: Page, text: string) => page.getByRole("searchbox", { name: "Search" }).fill(text);
 
 async function expectInert(page: Page) {
   expect(await page.locator("main :is(script, img, iframe)").count()).toBe(0);

@@ -111,7 +111,7 @@ function Log(): ReactNode {
       cell: ({ subject }) => (
         <code title={subject}>
           {subject.replace(/0x[0-9a-f]+|[0-9a-f-]{36}/g, (id) =>
-            id.length === 42 ? nameOf(id) : shorten(id),
+            id.length === 42 ? nameOf(id) : id.length === 36 ? `…${id.slice(-12)}` : shorten(id),
           )}
         </code>
       ),
