@@ -33,7 +33,8 @@ pub struct RosterMemory {
 
 fn read(path: &Path) -> Result<Option<Seen>> {
     match std::fs::read(path) {
-        Err(_) if !path.exists() => Ok(None),
+        // Another process may make the file just after it was missed.
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound || !path.exists() => Ok(None),
         bytes => serde_json::from_slice(&bytes.at(path)?).at(path),
     }
 }
