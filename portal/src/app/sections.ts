@@ -1,6 +1,16 @@
 // The portal's sections, in the order of the menu. The first page does not wait for them.
 
-import { Archive, BookOpen, Bot, ChartColumn, Gauge, UserRound, Wallet, type LucideIcon } from "lucide-react";
+import {
+  Archive,
+  BookOpen,
+  Bot,
+  ChartColumn,
+  Gauge,
+  Store,
+  UserRound,
+  Wallet,
+  type LucideIcon,
+} from "lucide-react";
 import { lazy, type ComponentType } from "react";
 
 export interface Section {
@@ -31,6 +41,13 @@ export const SECTIONS: Section[] = [
     icon: Archive,
     needs: "keys",
     ...page(() => import("../pages/vault/VaultSection")),
+  },
+  {
+    path: "/market",
+    name: "Market",
+    icon: Store,
+    needs: "nothing",
+    ...page(() => import("../pages/market/MarketSection")),
   },
   {
     path: "/analytics",

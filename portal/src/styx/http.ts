@@ -9,6 +9,8 @@ export type Http = Client<paths>;
 
 /** Until a reply begins. A settlement may take the server 30 seconds, and extending a large entry longer. */
 const REPLY_TIMEOUT_MS = 120_000;
+/** An upload's reply begins after its last byte. The server waits under three hours for the slowest. */
+const UPLOAD_TIMEOUT_MS = 3 * 3_600_000;
 
 /** A refusal by the server, whose `code` is one of the API's. */
 export class Refusal extends StyxError {
@@ -36,7 +38,8 @@ async function refusalOf(response: Response): Promise<Refusal> {
 /** Gives a reply that succeeded, or throws. */
 export async function send(request: Request, stop?: AbortSignal): Promise<Response> {
   const late = new AbortController();
-  const timer = setTimeout(() => late.abort(), REPLY_TIMEOUT_MS);
+  const isUpload = request.headers.get("content-type") === "application/octet-stream";
+  const timer = setTimeout(() => late.abort(), isUpload ? UPLOAD_TIMEOUT_MS : REPLY_TIMEOUT_MS);
   const signal = AbortSignal.any([late.signal, request.signal, ...(stop ? [stop] : [])]);
   let response: Response;
   try {

@@ -26,9 +26,13 @@ export function keyMessage(generation: number): string {
   ].join("\n");
 }
 
-function derive(secret: Uint8Array, label: string, counter?: number): Uint8Array {
-  const info = concat(utf8(`styx/v1/${label}`), counter === undefined ? new Uint8Array() : u32(counter));
-  return hkdf(sha256, secret, utf8("styx/v1"), info, 32);
+/** `label` names the key's use, and `subject` has a fixed length for each label. */
+export function derive(
+  secret: Uint8Array,
+  label: string,
+  subject: Uint8Array = new Uint8Array(),
+): Uint8Array {
+  return hkdf(sha256, secret, utf8("styx/v1"), concat(utf8(`styx/v1/${label}`), subject), 32);
 }
 
 /** The root that a signature of the key message gives. `null` for a smart wallet's. */
@@ -38,7 +42,7 @@ export function rootOf(signature: string): Uint8Array | null {
 }
 
 export function sekOf(root: Uint8Array, epoch: number): Uint8Array {
-  return derive(root, "sek", epoch);
+  return derive(root, "sek", u32(epoch));
 }
 
 export function fingerprintOf(sek: Uint8Array): Hex {
@@ -48,7 +52,7 @@ export function fingerprintOf(sek: Uint8Array): Hex {
 /** The key that signs rosters, and signs in when only the recovery code is left. */
 export function rootSignerKey(root: Uint8Array): Uint8Array {
   for (let attempt = 0; ; attempt++) {
-    const key = derive(root, "signer", attempt);
+    const key = derive(root, "signer", u32(attempt));
     if (isSecretKey(key)) return key;
   }
 }

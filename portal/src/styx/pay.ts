@@ -94,6 +94,9 @@ export function isSpent(error: unknown): boolean {
 
 export type Means = "credit" | "wallet";
 
+/** A session, or a wallet that pays without one. */
+export type Payer = Pick<Session, "info" | "wallet" | "now">;
+
 /** One request at a price that its user has seen. However often it is made, it is paid for at most once. */
 export class Purchase<T> {
   private readonly key = toHex(randomBytes(32));
@@ -102,8 +105,8 @@ export class Purchase<T> {
 
   /** `request` makes the call, with the headers that it is given. */
   constructor(
-    private readonly session: Session,
-    private readonly price: bigint,
+    private readonly payer: Payer,
+    readonly price: bigint,
     private readonly request: (headers: Record<string, string>) => Promise<T>,
   ) {}
 
@@ -131,7 +134,7 @@ export class Purchase<T> {
     try {
       return await this.send(means === "credit" ? this.price : 0n);
     } catch (error) {
-      const { wallet } = this.session;
+      const { wallet } = this.payer;
       if (!(error instanceof Refusal) || error.response.status !== 402) throw error;
       if (means === "credit" || !wallet) {
         throw new StyxError("insufficient_credit", `Your credit cannot pay ${formatUsdc(this.price)} USDC.`);
@@ -160,16 +163,16 @@ export class Purchase<T> {
   }
 
   private async sign(wallet: Signer, unpaid: Response): Promise<string> {
-    const token = tokenOf(this.session.info);
+    const token = tokenOf(this.payer.info);
     if (!token)
       throw new StyxError("untrusted", "Styx asks to be paid on a network that this page does not trust.");
-    const offer = offerIn(unpaid, this.session.info, token, this.price);
+    const offer = offerIn(unpaid, this.payer.info, token, this.price);
     const authorization = {
       from: getAddress(wallet.address),
       to: getAddress(offer.payTo),
       value: offer.amount,
       validAfter: "0",
-      validBefore: String(Math.floor(this.session.now() / 1000) + offer.maxTimeoutSeconds),
+      validBefore: String(Math.floor(this.payer.now() / 1000) + offer.maxTimeoutSeconds),
       nonce: this.nonce,
     };
     const signature = await wallet.signTyped({

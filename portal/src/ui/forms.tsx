@@ -42,6 +42,25 @@ export function Input({ label, hint, onChange, ...input }: InputProps): ReactNod
   );
 }
 
+type TextAreaProps = Labelled &
+  Omit<ComponentProps<"textarea">, "onChange"> & { onChange: (value: string) => void };
+
+export function TextArea({ label, hint, onChange, ...area }: TextAreaProps): ReactNode {
+  return (
+    <Field label={label} hint={hint}>
+      {(props) => (
+        <textarea
+          rows={4}
+          {...PRIVATE}
+          {...props}
+          {...area}
+          onChange={(event) => onChange(event.target.value)}
+        />
+      )}
+    </Field>
+  );
+}
+
 interface ChoiceProps<T extends string> {
   label: string;
   /** Each value, and what it is called. */

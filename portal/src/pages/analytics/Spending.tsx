@@ -2,9 +2,9 @@ import { useState, type ReactNode } from "react";
 
 import { formatUsdc } from "../../styx/money";
 import { Chart } from "../../ui/Chart";
-import { formatWord } from "../../ui/format";
 import { Card } from "../../ui/layout";
 import { Table, type Column } from "../../ui/Table";
+import { kindName } from "../billing/kinds";
 import { dayAxis, monthAxis } from "./calendar";
 import { leaders, payerOf, ranked, seriesOf, sumsBy, type Fee } from "./fees";
 
@@ -60,7 +60,7 @@ function Breakdown({ fees, nameOf }: { fees: Fee[] } & Pick<Props, "nameOf">): R
     <span className="figure">{amount === undefined ? "–" : formatUsdc(amount)}</span>
   );
   const kinds = ranked(fees, ({ kind }) => kind).map(([kind]): Column<[string, bigint]> => ({
-    heading: formatWord(kind),
+    heading: kindName(kind),
     end: true,
     cell: ([payer]) => figure(cells.get(`${payer} ${kind}`)),
   }));

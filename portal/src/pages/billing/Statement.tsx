@@ -6,7 +6,6 @@ import { useGolemName, useSession } from "../../app/context";
 import type { Api } from "../../styx/api";
 import { body, type Http } from "../../styx/http";
 import { formatUsdc } from "../../styx/money";
-import { formatWord } from "../../ui/format";
 import { Select, useAction } from "../../ui/forms";
 import { Card } from "../../ui/layout";
 import { saveFile } from "../../ui/save";
@@ -14,6 +13,7 @@ import { Empty, Loaded, Problem, Spinner } from "../../ui/states";
 import { More, PAGED, Table } from "../../ui/Table";
 import { Address } from "../../ui/values";
 import { addMonths, formatMonth, formatUtcTime, monthOf, startOf } from "../analytics/calendar";
+import { kindName } from "./kinds";
 
 const ALL = "all";
 const PATH = "/v1/styx/statement";
@@ -77,7 +77,7 @@ export function Statement(): ReactNode {
               icon={ReceiptText}
               title={month === ALL ? "Nothing yet" : `Nothing in ${formatMonth(month)}`}
             >
-              <p>Each top-up, fee and withdrawal gets a line here.</p>
+              <p>Each top-up, fee, sale and withdrawal gets a line here.</p>
             </Empty>
           )
         }
@@ -99,7 +99,7 @@ function Lines({ rows }: { rows: Api["StatementLine"][] }): ReactNode {
         rows={rows}
         columns={[
           { heading: "Time (UTC)", cell: ({ at }) => formatUtcTime(at) },
-          { heading: "What", cell: ({ kind }) => formatWord(kind) },
+          { heading: "What", cell: ({ kind }) => kindName(kind) },
           { heading: "Golem", cell: ({ golem }) => golem && nameOf(golem) },
           {
             heading: "Transaction",

@@ -3,6 +3,7 @@ import "./operator.css";
 import { useQuery } from "@tanstack/react-query";
 import { RefreshCw, ShieldOff } from "lucide-react";
 import type { ReactNode } from "react";
+import { Link } from "wouter";
 
 import { useSession } from "../../app/context";
 import type { Api } from "../../styx/api";
@@ -15,6 +16,7 @@ import { Snippet } from "../../ui/values";
 import { dayAxis } from "../analytics/calendar";
 import { leaders, seriesOf, type Fee } from "../analytics/fees";
 import { QueriesChart } from "../analytics/QueriesChart";
+import { kindName } from "../billing/kinds";
 import { grouped, isFault, textOf, type Metric } from "./figures";
 
 export default function OperatorPage(): ReactNode {
@@ -89,6 +91,11 @@ function Faults({ faults }: { faults: Metric[] }): ReactNode {
       {faults.map((fault) => (
         <p key={fault.name}>
           {fault.label}: {textOf(fault)}
+          {fault.name === "disputes_open" && (
+            <>
+              . <Link href="/market/disputes">Decide them</Link>
+            </>
+          )}
         </p>
       ))}
     </Notice>
@@ -107,7 +114,7 @@ function Revenue({ days }: { days: Api["OverviewDay"][] }): ReactNode {
       blank="No revenue in this period"
       unit="usdc"
       axis={dayAxis(spans)}
-      series={seriesOf(fees, spans, { keyOf, nameOf: formatWord, colours: leaders(fees, keyOf) })}
+      series={seriesOf(fees, spans, { keyOf, nameOf: kindName, colours: leaders(fees, keyOf) })}
     />
   );
 }

@@ -25,7 +25,7 @@ export function EntryPage({ id, list }: { id: string; list: string }): ReactNode
   const query = useQuery({ queryKey: ["vault", "entry", id], queryFn: () => fetchEntry(session, id) });
   return (
     <div className="stack vault-entry">
-      <Link href={list} className="vault-back">
+      <Link href={list} className="back">
         <ChevronLeft aria-hidden /> All entries
       </Link>
       {hasCode(query.error, "not_found", "invalid_request") ? (

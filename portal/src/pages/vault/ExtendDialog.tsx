@@ -1,16 +1,17 @@
 import { useState, type ReactNode } from "react";
-import { Link } from "wouter";
 
 import { useCredit, useGolemName, useSession } from "../../app/context";
 import type { Api } from "../../styx/api";
-import { tokenOf, type Means } from "../../styx/pay";
+import type { Means } from "../../styx/pay";
 import { daysOf, extendedExpiry, isFree, TTLS } from "../../styx/prices";
+import { Choice } from "../../ui/Choice";
 import { Dialog } from "../../ui/Dialog";
 import { formatBytes, formatTime } from "../../ui/format";
 import { Form } from "../../ui/forms";
 import { Notice } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import { Money } from "../../ui/values";
+import { PayFrom } from "../billing/PayFrom";
 import { extend, priceOf, unansweredFor, type Tier } from "./extend";
 import { entryName } from "./names";
 import { useChanged } from "./queries";
@@ -70,33 +71,7 @@ export function ExtendDialog({
             </Choice>
           ))}
         </fieldset>
-        {!free && (
-          <fieldset className="stack tight" disabled={unanswered !== null}>
-            <legend>Pay from</legend>
-            <Choice
-              group="means"
-              title="Credit"
-              checked={means === "credit"}
-              onChoose={() => choose("credit")}
-              note={isShort ? "is too little" : "available"}
-            >
-              {credit !== undefined && <Money amount={credit} />}
-            </Choice>
-            {session.wallet ? (
-              <Choice
-                group="means"
-                title="Wallet"
-                checked={means === "wallet"}
-                onChoose={() => choose("wallet")}
-                note={`by x402, on ${tokenOf(session.info)?.label ?? "an unknown network"}`}
-              />
-            ) : (
-              <p className="small muted">
-                A recovery code has no wallet, so it pays from <Link href="/billing">credit</Link> alone.
-              </p>
-            )}
-          </fieldset>
-        )}
+        {!free && <PayFrom price={price} means={means} onChoose={choose} disabled={unanswered !== null} />}
         {unanswered && (
           <Notice tone="warn" title="This extension got no answer">
             It may have gone through. Trying again finishes it, and cannot charge you twice.
@@ -104,26 +79,5 @@ export function ExtendDialog({
         )}
       </Form>
     </Dialog>
-  );
-}
-
-interface ChoiceProps {
-  group: string;
-  title: string;
-  note: ReactNode;
-  checked: boolean;
-  onChoose: () => void;
-  children?: ReactNode;
-}
-
-function Choice({ group, title, note, checked, onChoose, children }: ChoiceProps): ReactNode {
-  return (
-    <label className="choice vault-choice">
-      <input type="radio" name={group} checked={checked} onChange={onChoose} />
-      <span>
-        <strong>{title}</strong> <span className="small muted">{note}</span>
-      </span>
-      {children}
-    </label>
   );
 }

@@ -9,11 +9,12 @@ import { StyxError } from "../errors";
 import { fingerprintOf, type Keyring } from "../keys";
 import { couldWriteIn, type Roster } from "../roster";
 import * as signed from "../signed";
+import { CHUNK_BYTES, nonceOf, TAG_BYTES } from "./chunks";
 import { HEADER_BYTES, parseHeader, type Header } from "./header";
 import { damaged } from "./refusals";
 import { Unzstd } from "./unzstd";
 
-const SEALED_CHUNK_BYTES = 65_536 + 16;
+const SEALED_CHUNK_BYTES = CHUNK_BYTES + TAG_BYTES;
 const SIGNATURE_BYTES = 65;
 /** One byte more than a full chunk and a signature shows that a chunk is not the last. */
 const LOOK_AHEAD_BYTES = SEALED_CHUNK_BYTES + SIGNATURE_BYTES + 1;
@@ -74,9 +75,7 @@ async function keyOf(header: Header, bytes: Uint8Array, keys: Keyring): Promise<
 }
 
 async function decrypt(key: CryptoKey, chunk: BufferSource, index: number, last: boolean) {
-  const iv = new DataView(new ArrayBuffer(12));
-  iv.setUint32(7, index);
-  iv.setUint8(11, Number(last));
+  const iv = nonceOf(index, last);
   try {
     return new Uint8Array(await crypto.subtle.decrypt({ name: "AES-GCM", iv }, key, chunk));
   } catch {
