@@ -6,6 +6,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { parseSecret } from "../../src/styx/codes";
 import { keyMessage, rootOf, sekOf } from "../../src/styx/keys";
 import { artifactKeyOf } from "../../src/styx/market/artifact";
+import { parseUsdc } from "../../src/styx/money";
 import { keySigner } from "../../src/styx/signer";
 import { button, expectAccessible, goTo, saved, sees, signedIn, visit } from "../support/browser";
 import { Styx } from "../support/styx";
@@ -80,17 +81,22 @@ test("a visitor finds a golem's listing, pays once though a reply is lost, and g
   await expectAccessible(page);
   styx.relay.meddle = ({ url }, answer) =>
     url.endsWith("/purchase") && answer.status === 200 ? null : answer;
-  await button(page, "Pay 0.80 USDC").click();
+  // It falls each minute.
+  const pay = await button(page, /^Pay 0\.(80|79\d+) USDC/).innerText();
+  await button(page, pay).click();
   await sees(page, "Your last try got no answer");
   const flipped = Buffer.concat([CONTENT.subarray(1), CONTENT.subarray(0, 1)]);
   styx.relay.meddle = ({ url }, answer) => (url.endsWith("/content") ? { ...answer, body: flipped } : answer);
-  await button(page, "Pay 0.80 USDC").click();
+  await button(page, pay).click();
   await button(page, "Download").click();
   await sees(page, "The artifact does not have the SHA-256 that its listing gives.");
   await button(page, "Close").click();
   styx.relay.behave();
   await expectDownload(page);
-  expect([wallet.signed, await playMoneyOf(wallet)]).toEqual([[TRANSFER], "99200000"]);
+  expect([wallet.signed, await playMoneyOf(wallet)]).toEqual([
+    [TRANSFER],
+    String(100_000_000n - parseUsdc(pay.slice(4))),
+  ]);
 
   await follow(page, "Sign in");
   await button(page, "Test Wallet").click();
@@ -125,7 +131,10 @@ test("a file that is sold here opens for a golem, and a direct one's key is in n
   await expectAccessible(page);
   const escrowed = await sell("Held by the server", "Escrowed");
   await follow(page, "Sell a file");
+  await page.getByLabel("A tier of").selectOption("Held by the server");
+  await page.getByLabel("Name of the tier").fill("Private");
   const direct = await sell("Held by me", "Direct");
+  expect(direct).toMatchObject({ tier_of: escrowed.id, tier_name: "Private", file_name: "notes.bin" });
   for (const { id } of [escrowed, direct]) await buy(id);
   await follow(page, "Browse");
   await follow(page, "Selling");
@@ -232,6 +241,22 @@ test("a dispute is answered and upheld, the bond is slashed, and the operator ta
   await button(arbiter, "Take it down").click();
   await sees(arbiter, "The operator took this listing down");
   expect(await arbiter.getByText("A sure thing").count()).toBe(0);
+});
+
+test("a long list comes in pages, and the way back from a listing keeps its filter", async () => {
+  for (let count = 1; count <= 25; count++) await list("bob", `Lot ${count}`, "0.01", "--domain", "lots");
+  const page = await visit(styx, { at: "/market?domain=lots" });
+  await titles(page).toHaveLength(24);
+  await button(page, "Show more").click();
+  await follow(page, "Lot 1");
+  await button(page, "Buy with a wallet").click();
+  await sees(page, "This browser has no wallet");
+  await page.keyboard.press("Escape");
+  await follow(page, "All listings");
+  await titles(page).toHaveLength(25);
+  await page.getByLabel("Price up to").fill("cheap");
+  await page.keyboard.press("Enter");
+  await sees(page, "Write an amount of USDC");
 });
 
 test("a free server says that it has no marketplace", async () => {

@@ -1,8 +1,8 @@
 import "./market.css";
 
 import { Gift } from "lucide-react";
-import type { ReactNode } from "react";
-import { Redirect, Route, Switch } from "wouter";
+import { useState, type ReactNode } from "react";
+import { Redirect, Route, Switch, useRoute, useSearch } from "wouter";
 
 import { useDoor } from "../../app/context";
 import { Card, Page } from "../../ui/layout";
@@ -19,6 +19,9 @@ import { SellingPage } from "./sell/SellingPage";
 import { SellPage } from "./sell/SellPage";
 
 export default function MarketSection(): ReactNode {
+  const [[isBrowsing], search, [filters, setFilters]] = [useRoute("/market"), useSearch(), useState("")];
+  if (isBrowsing && search !== filters) setFilters(search);
+  const list = filters ? `/market?${filters}` : "/market";
   return (
     <Loaded query={useMarketInfo()}>
       {(market) =>
@@ -30,7 +33,7 @@ export default function MarketSection(): ReactNode {
               <BrowsePage />
             </Route>
             <Route path="/market/listings/:id">
-              {({ id }) => <ListingPage key={id} id={id.toLowerCase()} market={market} />}
+              {({ id }) => <ListingPage key={id} id={id.toLowerCase()} market={market} list={list} />}
             </Route>
             <Route path="/market/listings/:id/sign-in">
               {({ id }) => (

@@ -39,7 +39,7 @@ export function Filters({ filter }: { filter: Filter }): ReactNode {
           {...PRIVATE}
           type="search"
           aria-label="Search listings"
-          placeholder="Search by keyword or meaning"
+          placeholder="Keywords or a question"
           value={draft.q}
           onChange={(event) => setDraft({ ...draft, q: event.target.value })}
         />

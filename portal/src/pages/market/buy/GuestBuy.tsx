@@ -71,7 +71,7 @@ interface CheckoutProps {
 }
 
 function Checkout({ listing, signIn, onPaid, onClose }: CheckoutProps): ReactNode {
-  const [{ price, explain }, info] = [useQuote(listing), useServerInfo().data];
+  const [{ price, setPrice, explain }, info] = [useQuote(listing), useServerInfo().data];
   const [wallets, setWallets] = useState<Wallet[]>([]);
   const [chosen, choose] = useState("");
   const [isUnanswered, setUnanswered] = useState(false);
@@ -95,6 +95,13 @@ function Checkout({ listing, signIn, onPaid, onClose }: CheckoutProps): ReactNod
   const action = async () => {
     const guest = await guestOf(SERVER_URL, wallet, info);
     const order = purchaseOrder(guest.http, listing, price, null);
+    // Until the wallet has named its address, an earlier try of its own cannot be known.
+    const earlier = unansweredOrder(guest, order.name);
+    if (earlier && earlier.price !== price) {
+      setPrice(earlier.price);
+      setUnanswered(true);
+      return;
+    }
     try {
       onPaid(await place(guest, order, "wallet"));
     } catch (error) {

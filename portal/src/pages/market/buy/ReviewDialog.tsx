@@ -36,7 +36,7 @@ export function ReviewDialog({
       onClose={onClose}
     >
       <p className="muted">
-        Mark <bdi>{purchase.terms.title}</bdi> from 1, the worst, to 5.
+        Mark “<bdi>{purchase.terms.title}</bdi>” from 1, the worst, to 5.
       </p>
       {MARKS.map((mark) => (
         <fieldset key={mark}>

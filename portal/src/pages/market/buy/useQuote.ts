@@ -8,6 +8,7 @@ import { fetchListing, useChanged } from "../queries";
 /** The price that a buyer is shown. It changes only when the server refuses it, and `explain` then says so. */
 export function useQuote(listing: Api["Listing"]): {
   price: bigint;
+  setPrice: (price: bigint) => void;
   explain: (error: unknown) => Promise<void>;
 } {
   const [[price, setPrice], changed] = [useState(BigInt(listing.price)), useChanged()];
@@ -19,5 +20,5 @@ export function useQuote(listing: Api["Listing"]): {
     const why = `The price is now ${formatUsdc(now)} USDC, not ${formatUsdc(price)}. Nothing was paid.`;
     throw new StyxError("price_changed", why);
   };
-  return { price, explain };
+  return { price, setPrice, explain };
 }

@@ -6,7 +6,7 @@ import { Link } from "wouter";
 import { useDoor } from "../../../app/context";
 import type { Api } from "../../../styx/api";
 import { hasCode } from "../../../styx/errors";
-import { formatBytes, formatTime } from "../../../ui/format";
+import { formatBytes, formatTime, plural } from "../../../ui/format";
 import { Card, Facts, Page } from "../../../ui/layout";
 import { Empty, Loaded, Notice } from "../../../ui/states";
 import { CopyButton } from "../../../ui/values";
@@ -22,7 +22,14 @@ import { TakeDown } from "./TakeDown";
 /** A quote holds for four minutes, and a price stands still for one. */
 const QUOTE_POLL_MS = 60_000;
 
-export function ListingPage({ id, market }: { id: string; market: Api["MarketInfo"] }): ReactNode {
+interface Props {
+  id: string;
+  market: Api["MarketInfo"];
+  /** The route of the search that led here. */
+  list: string;
+}
+
+export function ListingPage({ id, market, list }: Props): ReactNode {
   const query = useQuery({
     queryKey: ["market", "listing", id],
     queryFn: () => fetchListing(id),
@@ -30,7 +37,7 @@ export function ListingPage({ id, market }: { id: string; market: Api["MarketInf
   });
   return (
     <div className="stack market-listing">
-      <Link href="/market" className="back">
+      <Link href={list} className="back">
         <ChevronLeft aria-hidden /> All listings
       </Link>
       {hasCode(query.error, "not_found", "invalid_request") ? (
@@ -79,7 +86,7 @@ function Shown({ listing, market }: { listing: Api["Listing"]; market: Api["Mark
 }
 
 function Details({ listing }: { listing: Api["Listing"] }): ReactNode {
-  const { file_name, size, content_sha256, domain, tags = [] } = listing;
+  const { file_name, size, content_sha256, domain, tags = [], sales } = listing;
   return (
     <div className="market-details">
       <Facts
@@ -97,11 +104,12 @@ function Details({ listing }: { listing: Api["Listing"] }): ReactNode {
             </span>
           ),
           "SHA-256": (
-            <>
+            <span className="market-hash">
               <code>{content_sha256.slice(2)}</code>
               <CopyButton text={content_sha256.slice(2)} what="the hash" />
-            </>
+            </span>
           ),
+          Sold: sales > 0 && plural(sales, "time"),
         }}
       />
     </div>

@@ -8,14 +8,13 @@ import { Address, Money } from "../../../ui/values";
 import { browsePath } from "../browse/filter";
 import { TierBadge } from "../labels";
 
-export function Seller({ listing: { seller, bond, sales } }: { listing: Api["Listing"] }): ReactNode {
+export function Seller({ listing: { seller, bond } }: { listing: Api["Listing"] }): ReactNode {
   return (
     <Card title="Seller" actions={<TierBadge tier={seller.tier} />}>
       <Facts
         items={{
           Owner: <Address value={seller.owner} what="the seller's address" />,
           Bond: bond === "0" ? "None" : <Money amount={bond} />,
-          "Sold so far": formatCount(sales),
           ...recordOf(seller),
         }}
       />
