@@ -6,6 +6,7 @@ use shared_proto::{
     ParseError,
     api::{Code, Problem},
     keys::KeyError,
+    market::ArtifactError,
     roster::RosterError,
     sealed::SealError,
 };
@@ -152,6 +153,15 @@ impl From<RosterError> for Error {
 impl From<KeyError> for Error {
     fn from(error: KeyError) -> Self {
         Self::new(if error == KeyError::Envelope { ErrorKind::WrongKey } else { ErrorKind::Invalid }, error)
+    }
+}
+
+impl From<ArtifactError> for Error {
+    fn from(error: ArtifactError) -> Self {
+        Self::new(
+            if error == ArtifactError::Unsupported { ErrorKind::Unsupported } else { ErrorKind::Damaged },
+            error,
+        )
     }
 }
 

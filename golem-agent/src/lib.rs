@@ -40,8 +40,9 @@ mod error;
 pub use error::{Error, ErrorKind, Result};
 pub use events::{Event, Observer, Unit};
 pub use facade::{
-    Backup, BackupOptions, Born, Checked, Credential, Credit, Enrolment, Funds, Golem, Init, Owner, Pairing,
-    Profile, Registered, Registration, Rekeyed, Restored, RunOptions, Status, Synced, Verification,
+    Acquired, Backup, BackupOptions, Born, Checked, Credential, Credit, Enrolment, Funds, Golem, Init,
+    Market, Offer, Owner, Pairing, Profile, Registered, Registration, Rekeyed, Restored, RunOptions, Status,
+    Synced, Verification, Ware,
 };
 pub use grimoire::{Entry, Farewell, Held, History, Hit, Imported, Indexed, Recalled};
 pub use home::{Budget, ModelSettings, Settings};

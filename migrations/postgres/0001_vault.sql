@@ -123,6 +123,8 @@ CREATE INDEX ledger_owner ON ledger (owner, id);
 CREATE UNIQUE INDEX ledger_one_deposit ON ledger (reference) WHERE kind = 'deposit';
 CREATE UNIQUE INDEX ledger_one_end ON ledger (reference) WHERE kind IN ('payout', 'withdrawal_cancelled');
 
+CREATE UNIQUE INDEX ledger_one_close ON ledger (reference) WHERE kind IN ('sale', 'refund');
+CREATE INDEX ledger_debts ON ledger (owner) WHERE kind IN ('reversal', 'recovery');
 CREATE FUNCTION ledger_refuse() RETURNS trigger LANGUAGE plpgsql
 AS $$ BEGIN RAISE EXCEPTION 'the ledger is append-only'; END $$;
 CREATE TRIGGER ledger_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON ledger
@@ -358,4 +360,124 @@ CREATE TABLE activity (
     name TEXT NOT NULL,
     amount BIGINT NOT NULL,
     PRIMARY KEY (owner, day, golem, name)
+);
+
+-- Reputation
+
+CREATE TABLE reputations (
+    owner TEXT PRIMARY KEY,
+    -- The channels' evidence, and when it last changed.
+    record TEXT,
+    granted BIGINT NOT NULL DEFAULT 0,
+    -- What ERC-8004 said, and when.
+    chain_score BIGINT NOT NULL DEFAULT 0,
+    asked_at BIGINT
+);
+
+-- The marketplace
+
+CREATE TABLE listings (
+    place BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    owner TEXT NOT NULL,
+    golem TEXT,
+    state TEXT NOT NULL CHECK (state IN ('draft', 'listed', 'delisted', 'taken_down')),
+    terms TEXT NOT NULL,
+    tier_of TEXT,
+    -- Of the artifact as it is stored, and 0 once that is removed.
+    size BIGINT NOT NULL,
+    sha256 TEXT,
+    blob_key TEXT,
+    -- Under the master key, if it is escrowed.
+    artifact_key TEXT,
+    -- From the namespace `market`: when it last changed.
+    position BIGINT,
+    listed_at BIGINT NOT NULL,
+    ended_at BIGINT,
+    takedown_reason TEXT,
+    sales BIGINT NOT NULL DEFAULT 0,
+    reviews BIGINT NOT NULL DEFAULT 0,
+    -- The reviewers' commissions, and the sum of each mark times its commission.
+    review_weight BIGINT NOT NULL DEFAULT 0,
+    accuracy BIGINT NOT NULL DEFAULT 0,
+    actionability BIGINT NOT NULL DEFAULT 0,
+    novelty BIGINT NOT NULL DEFAULT 0
+);
+CREATE INDEX listings_owner ON listings (owner, place);
+CREATE INDEX listings_order ON listings (position);
+CREATE INDEX listings_tiers ON listings (tier_of) WHERE tier_of IS NOT NULL;
+CREATE UNIQUE INDEX listings_blob ON listings (blob_key) WHERE blob_key IS NOT NULL;
+
+-- Scaled and perturbed. The source is `preview` or `content`.
+CREATE TABLE listing_vectors (
+    listing TEXT NOT NULL,
+    model TEXT NOT NULL,
+    source TEXT NOT NULL,
+    chunks BYTEA NOT NULL,
+    PRIMARY KEY (listing, model, source)
+);
+
+CREATE TABLE quotes (
+    listing TEXT NOT NULL,
+    price BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    PRIMARY KEY (listing, price)
+);
+
+CREATE TABLE purchases (
+    place BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    listing TEXT NOT NULL,
+    buyer TEXT NOT NULL,
+    seller TEXT NOT NULL,
+    own BIGINT NOT NULL,
+    price BIGINT NOT NULL CHECK (price > 0),
+    commission BIGINT NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('awaiting_key', 'held', 'disputed', 'paid', 'refunded')),
+    public_key TEXT,
+    -- From the seller, in a direct delivery.
+    wrapped_key BYTEA,
+    created_at BIGINT NOT NULL,
+    due_at BIGINT NOT NULL,
+    closed_at BIGINT,
+    refund_reason TEXT,
+    accesses BIGINT NOT NULL DEFAULT 0,
+    access_day TEXT NOT NULL DEFAULT '',
+    accesses_that_day BIGINT NOT NULL DEFAULT 0
+);
+CREATE UNIQUE INDEX purchases_once ON purchases (listing, buyer) WHERE state <> 'refunded';
+CREATE INDEX purchases_listing ON purchases (listing);
+CREATE INDEX purchases_buyer ON purchases (buyer, place);
+CREATE INDEX purchases_seller ON purchases (seller, place);
+CREATE INDEX purchases_open ON purchases (seller, place) WHERE closed_at IS NULL;
+
+CREATE TABLE reviews (
+    place BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    purchase TEXT NOT NULL UNIQUE,
+    listing TEXT NOT NULL,
+    at BIGINT NOT NULL,
+    marks TEXT NOT NULL
+);
+CREATE INDEX reviews_listing ON reviews (listing, place);
+
+CREATE TABLE disputes (
+    place BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    purchase TEXT NOT NULL UNIQUE,
+    state TEXT NOT NULL CHECK (state IN ('open', 'upheld', 'rejected', 'void')),
+    fee BIGINT NOT NULL,
+    opened_at BIGINT NOT NULL,
+    claim TEXT NOT NULL,
+    answer TEXT,
+    ruled_at BIGINT,
+    arbiter TEXT,
+    reason TEXT,
+    slashed BIGINT NOT NULL DEFAULT 0
+);
+CREATE INDEX disputes_open ON disputes (place) WHERE state = 'open';
+
+CREATE TABLE bonds (
+    owner TEXT PRIMARY KEY,
+    amount BIGINT NOT NULL CHECK (amount >= 0),
+    strikes BIGINT NOT NULL DEFAULT 0,
+    released_at BIGINT
 );

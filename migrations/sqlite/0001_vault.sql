@@ -123,6 +123,8 @@ CREATE INDEX ledger_owner ON ledger (owner, id);
 CREATE UNIQUE INDEX ledger_one_deposit ON ledger (reference) WHERE kind = 'deposit';
 CREATE UNIQUE INDEX ledger_one_end ON ledger (reference) WHERE kind IN ('payout', 'withdrawal_cancelled');
 
+CREATE UNIQUE INDEX ledger_one_close ON ledger (reference) WHERE kind IN ('sale', 'refund');
+CREATE INDEX ledger_debts ON ledger (owner) WHERE kind IN ('reversal', 'recovery');
 CREATE TRIGGER ledger_no_update BEFORE UPDATE ON ledger
 BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
 CREATE TRIGGER ledger_no_delete BEFORE DELETE ON ledger
@@ -358,4 +360,124 @@ CREATE TABLE activity (
     name TEXT NOT NULL,
     amount INTEGER NOT NULL,
     PRIMARY KEY (owner, day, golem, name)
+) STRICT;
+
+-- Reputation
+
+CREATE TABLE reputations (
+    owner TEXT PRIMARY KEY,
+    -- The channels' evidence, and when it last changed.
+    record TEXT,
+    granted INTEGER NOT NULL DEFAULT 0,
+    -- What ERC-8004 said, and when.
+    chain_score INTEGER NOT NULL DEFAULT 0,
+    asked_at INTEGER
+) STRICT;
+
+-- The marketplace
+
+CREATE TABLE listings (
+    place INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    owner TEXT NOT NULL,
+    golem TEXT,
+    state TEXT NOT NULL CHECK (state IN ('draft', 'listed', 'delisted', 'taken_down')),
+    terms TEXT NOT NULL,
+    tier_of TEXT,
+    -- Of the artifact as it is stored, and 0 once that is removed.
+    size INTEGER NOT NULL,
+    sha256 TEXT,
+    blob_key TEXT,
+    -- Under the master key, if it is escrowed.
+    artifact_key TEXT,
+    -- From the namespace `market`: when it last changed.
+    position INTEGER,
+    listed_at INTEGER NOT NULL,
+    ended_at INTEGER,
+    takedown_reason TEXT,
+    sales INTEGER NOT NULL DEFAULT 0,
+    reviews INTEGER NOT NULL DEFAULT 0,
+    -- The reviewers' commissions, and the sum of each mark times its commission.
+    review_weight INTEGER NOT NULL DEFAULT 0,
+    accuracy INTEGER NOT NULL DEFAULT 0,
+    actionability INTEGER NOT NULL DEFAULT 0,
+    novelty INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX listings_owner ON listings (owner, place);
+CREATE INDEX listings_order ON listings (position);
+CREATE INDEX listings_tiers ON listings (tier_of) WHERE tier_of IS NOT NULL;
+CREATE UNIQUE INDEX listings_blob ON listings (blob_key) WHERE blob_key IS NOT NULL;
+
+-- Scaled and perturbed. The source is `preview` or `content`.
+CREATE TABLE listing_vectors (
+    listing TEXT NOT NULL,
+    model TEXT NOT NULL,
+    source TEXT NOT NULL,
+    chunks BLOB NOT NULL,
+    PRIMARY KEY (listing, model, source)
+) STRICT;
+
+CREATE TABLE quotes (
+    listing TEXT NOT NULL,
+    price INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL,
+    PRIMARY KEY (listing, price)
+) STRICT;
+
+CREATE TABLE purchases (
+    place INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    listing TEXT NOT NULL,
+    buyer TEXT NOT NULL,
+    seller TEXT NOT NULL,
+    own INTEGER NOT NULL,
+    price INTEGER NOT NULL CHECK (price > 0),
+    commission INTEGER NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('awaiting_key', 'held', 'disputed', 'paid', 'refunded')),
+    public_key TEXT,
+    -- From the seller, in a direct delivery.
+    wrapped_key BLOB,
+    created_at INTEGER NOT NULL,
+    due_at INTEGER NOT NULL,
+    closed_at INTEGER,
+    refund_reason TEXT,
+    accesses INTEGER NOT NULL DEFAULT 0,
+    access_day TEXT NOT NULL DEFAULT '',
+    accesses_that_day INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE UNIQUE INDEX purchases_once ON purchases (listing, buyer) WHERE state <> 'refunded';
+CREATE INDEX purchases_listing ON purchases (listing);
+CREATE INDEX purchases_buyer ON purchases (buyer, place);
+CREATE INDEX purchases_seller ON purchases (seller, place);
+CREATE INDEX purchases_open ON purchases (seller, place) WHERE closed_at IS NULL;
+
+CREATE TABLE reviews (
+    place INTEGER PRIMARY KEY,
+    purchase TEXT NOT NULL UNIQUE,
+    listing TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    marks TEXT NOT NULL
+) STRICT;
+CREATE INDEX reviews_listing ON reviews (listing, place);
+
+CREATE TABLE disputes (
+    place INTEGER PRIMARY KEY,
+    purchase TEXT NOT NULL UNIQUE,
+    state TEXT NOT NULL CHECK (state IN ('open', 'upheld', 'rejected', 'void')),
+    fee INTEGER NOT NULL,
+    opened_at INTEGER NOT NULL,
+    claim TEXT NOT NULL,
+    answer TEXT,
+    ruled_at INTEGER,
+    arbiter TEXT,
+    reason TEXT,
+    slashed INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX disputes_open ON disputes (place) WHERE state = 'open';
+
+CREATE TABLE bonds (
+    owner TEXT PRIMARY KEY,
+    amount INTEGER NOT NULL CHECK (amount >= 0),
+    strikes INTEGER NOT NULL DEFAULT 0,
+    released_at INTEGER
 ) STRICT;

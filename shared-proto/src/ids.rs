@@ -202,6 +202,17 @@ uuid_id!(
     EntryId, "an entry's id"
 );
 
+uuid_id!(
+    /// Something that is for sale in the marketplace.
+    ListingId,
+    "a listing's id"
+);
+uuid_id!(
+    /// One buyer's purchase of one listing, and any dispute over it.
+    PurchaseId,
+    "a purchase's id"
+);
+
 impl EntryId {
     /// The id that these bytes always get (UUID version 8), so that importing them twice adds nothing.
     pub fn derived_from(bytes: &[u8]) -> Self {

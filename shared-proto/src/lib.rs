@@ -11,6 +11,7 @@ pub mod grimoire;
 pub mod ids;
 pub mod keys;
 pub mod limits;
+pub mod market;
 pub mod money;
 pub mod pricing;
 pub mod recall;

@@ -1,5 +1,6 @@
 //! Holds the formats to their frozen vectors. A failure here means that stored backups would stop opening.
 
+use shared_proto::market::{ArtifactError, ArtifactKey, BuyerKey};
 use std::io::{Read, Write};
 
 use proptest::{prelude::*, test_runner::RngSeed};
@@ -147,6 +148,54 @@ fn frozen_records_are_written_as_they_were_read() {
     let known: Vec<_> =
         lines.iter().filter_map(|line| Record::parse(line).unwrap()).map(|record| record.to_line()).collect();
     assert_eq!(known, lines[..lines.len() - 1]);
+}
+
+/// They were made by another implementation, on Node's own cryptography.
+fn market_vectors() -> Value {
+    serde_json::from_slice(&file(&json!("market.json"))).unwrap()
+}
+
+#[test]
+fn artifacts_are_sealed_as_frozen_and_invalid_ones_refused() {
+    let (vectors, keys) = (market_vectors(), keyring());
+    let key_for = |hash| ArtifactKey::of(keys.sek(2).unwrap(), typed(&vectors["listing"]), hash);
+    for artifact in vectors["artifacts"].as_array().unwrap() {
+        let content = typed::<String>(&artifact["text"]).repeat(typed(&artifact["times"]));
+        let (key, mut sealed) = (key_for(Bytes32::sha256(&content)), Vec::new());
+        key.seal(content.as_bytes(), content.len() as u64, &mut sealed).unwrap();
+        assert_eq!(artifact["key"], json!(key.expose()));
+        assert_eq!(artifact["sealed_sha256"], json!(Bytes32::sha256(sealed)));
+    }
+    let content: String = typed(&vectors["artifacts"][0]["text"]);
+    let open = |sealed: &Value| {
+        let hash = Bytes32::sha256(&content);
+        let mut opener = key_for(hash).opener(content.len() as u64, hash);
+        opener.push(&typed::<HexBytes>(sealed).0).and_then(|plain| opener.finish().map(|()| plain))
+    };
+    assert_eq!(open(&vectors["artifacts"][0]["sealed"]).unwrap(), content.as_bytes());
+    for vector in vectors["invalid_artifacts"].as_array().unwrap() {
+        let refusal = match open(&vector["sealed"]) {
+            Err(ArtifactError::Unsupported) => "unsupported",
+            Err(ArtifactError::Chunk(_)) => "chunk",
+            Err(ArtifactError::Size) => "size",
+            Err(ArtifactError::Hash) => "hash",
+            _ => "not refused",
+        };
+        assert_eq!(vector["refusal"], refusal, "{}", vector["what"]);
+    }
+}
+
+#[test]
+fn a_frozen_wrapped_key_opens_and_invalid_ones_do_not() {
+    let vectors = market_vectors();
+    let listing = typed(&vectors["listing"]);
+    let buyer = BuyerKey::of(keyring().sek(2).unwrap(), listing);
+    let open = |vector: &Value| buyer.unwrap(&typed(&vector["wrapped_key"]), listing).map(|key| key.expose());
+    assert_eq!(vectors["buyer"]["public_key"], json!(buyer.public_key()));
+    assert_eq!(open(&vectors["buyer"]), Ok(typed(&vectors["artifacts"][0]["key"])));
+    for vector in vectors["invalid_wrapped_keys"].as_array().unwrap() {
+        assert_eq!(open(vector), Err(ArtifactError::WrappedKey), "{}", vector["what"]);
+    }
 }
 
 #[test]

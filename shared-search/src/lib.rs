@@ -6,5 +6,6 @@ pub mod fusion;
 pub mod index;
 pub mod rank;
 pub mod rerank;
+pub mod sap;
 pub mod tokeniser;
 pub mod web;

@@ -8,6 +8,10 @@ pub mod cli;
 
 pub mod app;
 
+mod market;
+
+mod reputation;
+
 mod recall;
 
 mod clade;

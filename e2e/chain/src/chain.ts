@@ -29,7 +29,7 @@ const RECEIPT_TIMEOUT_MS = 30_000;
 const RPC_TIMEOUT_MS = 120_000;
 
 export type Wallet = WalletClient<Transport, ViemChain, LocalAccount>;
-type ContractName = "TestUsdc" | "IdentityRegistry" | "Multicall" | "WalletFactory";
+type ContractName = "TestUsdc" | "IdentityRegistry" | "ReputationRegistry" | "Multicall" | "WalletFactory";
 
 /** Direct access to anvil, which the faults of the RPC proxy never touch. */
 export class Chain {
@@ -75,6 +75,7 @@ export class Chain {
     await Promise.all([
       this.anvil.setCode({ address: this.network.usdc, bytecode: code.TestUsdc }),
       this.anvil.setCode({ address: this.network.registry, bytecode: code.IdentityRegistry }),
+      this.anvil.setCode({ address: this.network.reputation, bytecode: code.ReputationRegistry }),
       this.anvil.setCode({ address: MULTICALL, bytecode: code.Multicall }),
       this.anvil.setCode({ address: WALLET_FACTORY, bytecode: code.WalletFactory }),
       this.giveEther(this.operator.account.address, "1000"),

@@ -99,6 +99,9 @@ function identityOps({ chain, registry }: Parts): Record<string, Op> {
     register: op({ owner: address }, async ({ owner }) => ({ id: String(await registry.register(owner)) })),
     sell: op({ id: decimal, to: address }, ({ id, to }) => registry.sell(id, to)),
     agent: op({ id: decimal }, ({ id }) => registry.agent(id)),
+    feedback: op({ id: decimal, from: address, points: z.number() }, ({ id, from, points }) =>
+      registry.feedback(id, from, points),
+    ),
     wallet: op({ key: bytes32, deployed: z.boolean().default(false) }, async ({ key, deployed }) => {
       const wallet = await SmartWallet.of(chain, key);
       if (deployed) await wallet.deploy();

@@ -7,6 +7,7 @@ const NETWORKS = [
     usdc: "0x036CbD53842c5426634e7929541eC2318f3dCF7e",
     usdcName: "USDC",
     registry: "0x8004A818BFB912233c491871b3d84c89A494BD9e",
+    reputation: "0x8004B663056A597Dffe9eCcC1965A193B7388713",
   },
   {
     id: 8453,
@@ -15,6 +16,7 @@ const NETWORKS = [
     usdc: "0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913",
     usdcName: "USD Coin",
     registry: "0x8004A169FB4a3325136EB29fA0ceB6D2e539a432",
+    reputation: "0x8004BAa17C55a88189AE136b182e5fdA19dE9b63",
   },
 ] as const;
 

@@ -51,10 +51,12 @@ export async function pay(chain: Chain, request: PayRequest): Promise<object> {
       redirect: "manual",
     });
     const receipt = response.headers.get(client.receiptHeader);
+    const body = Buffer.from(await response.arrayBuffer());
     return {
       status: response.status,
       headers: Object.fromEntries(response.headers),
-      body: await response.text(),
+      body: body.toString(),
+      body_base64: body.toString("base64"),
       sent,
       receipt: receipt === null ? null : client.decodeReceipt(receipt),
     };

@@ -10,7 +10,9 @@ const abi = parseAbi([
   "error ERC721NonexistentToken(uint256)",
 ]);
 
-/** What tests do to the ERC-8004 identity registry. */
+const reputationAbi = parseAbi(["function giveFeedbackFor(address, uint256, int128)"]);
+
+/** What tests do to the ERC-8004 identity and reputation registries. */
 export class Registry {
   private readonly contract: { address: Address; abi: typeof abi };
 
@@ -30,6 +32,17 @@ export class Registry {
   async sell(id: bigint, to: Address): Promise<void> {
     await this.chain.transact((operator) =>
       operator.writeContract({ ...this.contract, functionName: "forceTransfer", args: [id, to] }),
+    );
+  }
+
+  async feedback(id: bigint, from: Address, points: number): Promise<void> {
+    await this.chain.transact((operator) =>
+      operator.writeContract({
+        address: this.chain.network.reputation,
+        abi: reputationAbi,
+        functionName: "giveFeedbackFor",
+        args: [from, id, BigInt(Math.round(points * 100))],
+      }),
     );
   }
 

@@ -36,5 +36,6 @@ const endpoints = {
   control: await serve(control({ chain, usdc, registry: new Registry(chain), rpc, facilitator })),
   usdc: network.usdc,
   registry: network.registry,
+  reputation: network.reputation,
 };
 process.stdout.write(`${JSON.stringify(endpoints)}\n`);

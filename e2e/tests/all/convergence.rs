@@ -9,21 +9,12 @@ use shared_proto::{
     ids::{Bytes32, EntryId},
 };
 
-use crate::support::{Proxy, Server, Stack, Stores, sync};
+use crate::support::{Dice, Proxy, Server, Stack, Stores, sync};
 
 const SIBLINGS: usize = 5;
 /// Enrolled at the start, so that no restore of the server takes the roster back.
 const SPARES: usize = 5;
 const STEPS: usize = 120;
-
-struct Dice(Bytes32);
-
-impl Dice {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 = Bytes32::sha256(self.0.0);
-        usize::from(u16::from_be_bytes([self.0.0[0], self.0.0[1]])) % bound
-    }
-}
 
 struct Sibling {
     golem: Golem,

@@ -63,6 +63,8 @@ fn the_servers_modules_import_downward() {
         &[
             "cli",
             "app",
+            "market",
+            "reputation",
             "recall",
             "clade",
             "vault",

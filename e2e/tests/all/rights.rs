@@ -4,18 +4,18 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use shared_proto::{
-    api::{Account, Enrol, OpenAccount, Payout, Rekey, Revoke},
+    api::{Access, Account, Enrol, OpenAccount, Payout, Rekey, Revoke},
     ids::HexBytes,
     keys::{Root, SecretKey},
     signed::{Grant, Signable, Succession},
 };
 
-use crate::support::{Api, Stack, World, contains, usdc};
+use crate::support::{Api, Stack, Wares, World, contains, usdc};
 
 on_both_stacks![no_route_gives_a_stranger_anything];
 
 /// Each route, and the status that it gives to: nobody, another owner, that owner's golem, and our own golem.
-/// Every call is about alice's golem, entry and account.
+/// Every call is about alice's golem, entry, account, listing and disputed sale.
 const ROUTES: &[(&str, [u16; 4])] = &[
     ("GET /", [200; 4]),
     ("GET /assets/{file}", [200; 4]),
@@ -70,8 +70,42 @@ const ROUTES: &[(&str, [u16; 4])] = &[
     ("POST /v1/styx/entries/{id}/extend", [401, 404, 404, 402]),
     ("PUT /v1/styx/entries/{id}/renewal", [401, 404, 403, 403]),
     ("DELETE /v1/styx/entries/{id}", [401, 404, 403, 403]),
+    ("GET /v1/styx/marketplace", [200, 200, 200, 200]),
+    ("GET /v1/styx/marketplace/listings", [200, 200, 200, 200]),
+    ("POST /v1/styx/marketplace/listings", [401, 409, 409, 201]),
+    ("GET /v1/styx/marketplace/listings/{listing}", [200, 200, 200, 200]),
+    ("PUT /v1/styx/marketplace/listings/{listing}/content", [401, 404, 404, 200]),
+    ("GET /v1/styx/marketplace/listings/{listing}/reviews", [200, 200, 200, 200]),
+    ("POST /v1/styx/marketplace/listings/{listing}/purchase", [402, 402, 402, 402]),
+    ("GET /v1/styx/marketplace/stock", [401, 200, 200, 200]),
+    ("GET /v1/styx/marketplace/sales", [401, 200, 200, 200]),
+    ("GET /v1/styx/marketplace/analytics", [401, 200, 200, 200]),
+    ("POST /v1/styx/marketplace/bond", [401, 402, 402, 402]),
+    ("DELETE /v1/styx/marketplace/bond", [401, 200, 200, 200]),
+    ("GET /v1/styx/marketplace/purchases", [401, 200, 200, 200]),
+    ("GET /v1/styx/marketplace/purchases/{purchase}", [401, 404, 404, 200]),
+    ("POST /v1/styx/marketplace/purchases/{purchase}/access", [401, 404, 404, 404]),
+    ("GET /v1/styx/marketplace/purchases/{purchase}/content", [401, 401, 401, 401]),
+    ("PUT /v1/styx/marketplace/purchases/{purchase}/key", [401, 404, 404, 409]),
+    ("PUT /v1/styx/marketplace/purchases/{purchase}/review", [401, 404, 404, 404]),
+    ("POST /v1/styx/marketplace/purchases/{purchase}/dispute", [401, 404, 404, 404]),
+    ("GET /v1/styx/marketplace/disputes", [401, 200, 200, 200]),
+    ("GET /v1/styx/marketplace/disputes/{purchase}", [401, 404, 404, 200]),
+    ("PUT /v1/styx/marketplace/disputes/{purchase}/answer", [401, 404, 404, 200]),
+    ("POST /v1/styx/marketplace/disputes/{purchase}/access", [401, 403, 403, 403]),
+    ("POST /v1/styx/marketplace/disputes/{purchase}/ruling", [401, 403, 403, 403]),
+    ("POST /v1/styx/admin/listings/{listing}/takedown", [401, 403, 403, 403]),
+    ("GET /v1/styx/reputation/{owner}", [200; 4]),
+    ("DELETE /v1/styx/marketplace/listings/{listing}", [401, 404, 404, 200]),
     // Last, since it signs each caller out.
     ("DELETE /v1/styx/sessions/current", [401, 204, 204, 204]),
+];
+
+/// They name a seller to anyone.
+const PUBLIC: [&str; 3] = [
+    "GET /v1/styx/marketplace/listings",
+    "GET /v1/styx/marketplace/listings/{listing}",
+    "GET /v1/styx/reputation/{owner}",
 ];
 
 fn document(world: &World) -> Value {
@@ -97,6 +131,9 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
     let entry = ada.store("", b"alice's");
     assert_eq!(ada.top_up(usdc("1.777777")).paid().send().status, 200);
     world.strangers_golem("eve");
+    let (wares, buyer) = (Wares::new(b"alice's", "2", json!({})), world.anonymous().signed_in());
+    let sale = buyer.buy(ada.sell(&wares)).paid().send().ok::<Access>().purchase.id;
+    assert_eq!(buyer.dispute(sale).paid().send().status, 200);
 
     // Requests that would work for alice herself, as if someone had copied them.
     let alice = world.api("alice.key", "alice");
@@ -145,12 +182,22 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
             path
         };
         let path = path.replace("/query", "/query?q=alice").replace("{file}", "licences.txt");
+        let path = path.replace("{listing}", &wares.id.to_string()).replace("{purchase}", &sale.to_string());
+        let path = path.replace("{owner}", &current.owner.to_string());
         let call = api.call(
             method,
             &path.replace("{golem}", "{address}").replace("{address}", &entry.golem.to_string()),
         );
         let call = match route.rsplit('/').next().unwrap() {
             _ if ["GET", "DELETE"].contains(&method) => call,
+            "listings" => call.json(&wares.draft),
+            "content" => call.body(wares.sealed.clone()),
+            "bond" => call.json(&json!({ "amount": "1000000" })),
+            "key" => call.json(&json!({ "wrapped_key": HexBytes(vec![1; 81]) })),
+            "review" => call.json(&json!({ "accuracy": 1, "actionability": 1, "novelty": 1 })),
+            "dispute" | "answer" => call.json(&json!({ "text": "planted" })),
+            "ruling" => call.json(&json!({ "upheld": true, "reason": "planted" })),
+            "takedown" => call.json(&json!({ "reason": "planted" })),
             "grant" => call.json(&enrol.grant),
             "rekey" => call.json(&rekey),
             "withdrawals" => call.json(&withdrawal),
@@ -194,7 +241,8 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
         let replies = callers.each_ref().map(|api| call(api, route));
         assert_eq!(replies.each_ref().map(|reply| reply.status), *statuses, "{route}");
         assert_eq!(call(&forged, route).status, if statuses[0] == 200 { 200 } else { 401 }, "{route}");
-        for reply in replies[..3].iter().filter(|reply| reply.status == 200 && *route != "GET /metrics") {
+        let is_private = *route != "GET /metrics" && !PUBLIC.contains(route);
+        for reply in replies[..3].iter().filter(|reply| reply.status == 200 && is_private) {
             assert!(!alices.iter().any(|fact| contains(&reply.body, fact.as_bytes())), "{route}");
         }
     }

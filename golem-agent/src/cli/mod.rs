@@ -5,6 +5,7 @@ mod agent;
 mod backup;
 mod credit;
 mod init;
+mod market;
 mod memory;
 mod money;
 mod oracle;
@@ -72,6 +73,9 @@ enum Command {
     /// List, store, download and extend entries of the Vault, where Styx keeps encrypted backups
     #[command(subcommand)]
     Vault(vault::Command),
+    /// Sell, browse, buy, review and dispute knowledge in the marketplace
+    #[command(subcommand)]
+    Market(market::Command),
     #[command(flatten)]
     Money(money::Command),
     /// Act as the owner: pair, register and revoke golems, withdraw credit, rekey, delete backups
@@ -115,6 +119,7 @@ fn run(command: Command, out: &Output) -> Result<()> {
         Command::Backup(command) => backup::run(command, &Golem::open(settings)?, out),
         Command::Status => status::run(&Golem::open(settings)?, out),
         Command::Vault(command) => vault::run(command, &Golem::open(settings)?, out),
+        Command::Market(command) => market::run(command, &Golem::open(settings)?, out),
         Command::Money(command) => money::run(command, &Golem::open(settings)?, out),
     }
 }

@@ -5,6 +5,7 @@ mod backup;
 mod credit;
 mod deltas;
 mod init;
+mod market;
 mod memory;
 mod oracle;
 mod owner;
@@ -20,6 +21,7 @@ pub use agent::{Profile, Registered, Registration};
 pub use backup::{Backup, BackupOptions};
 pub use credit::Credit;
 pub use init::{Born, Enrolment, Init};
+pub use market::{Acquired, Market, Offer, Ware};
 pub use owner::{Credential, Owner, Pairing, Rekeyed};
 pub use restore::{Checked, Restored, Verification};
 use shared_proto::{

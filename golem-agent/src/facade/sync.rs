@@ -55,6 +55,17 @@ impl Golem {
         Listener { member: self.member(), grimoire: &self.grimoire }
     }
 
+    /// Delivers what buyers of direct listings wait for. A failure holds up nothing else, and is tried again.
+    pub(super) fn hand_over_keys(&self, vault: &Vault) {
+        match vault.deliver_keys() {
+            Ok(delivered) => delivered
+                .iter()
+                .for_each(|id| self.config.events.notice(format!("Delivered the key of purchase {id}."))),
+            Err(error) if error.kind() == ErrorKind::Unreachable => {}
+            Err(error) => self.config.events.notice(format!("Buyers' keys could not be delivered: {error}.")),
+        }
+    }
+
     pub(super) fn exchange(&self, errand: Errand) -> Result<Synced> {
         let Errand { share, keep, max_spend, unprompted } = errand;
         if let Err(absent) = self.grimoire.check_present() {
@@ -74,6 +85,9 @@ impl Golem {
         if share {
             let lease = self.config.home.clade_lease()?;
             shortcoming = self.pull(&mut vault, &mut synced.heard).err();
+            if let Ok(vault) = &vault {
+                self.hand_over_keys(vault);
+            }
             let unshared = self.queue_batch(&lease, &keys, &vault, shortcoming.is_none())?;
             if keep && max_spend.is_some() {
                 backup = Some(self.queue_upkeep(&keys, &vault, unprompted)?);

@@ -27,6 +27,8 @@ use crate::{
 const GLANCE: Duration = Duration::from_millis(50);
 /// In seconds: how long one request waits for the log.
 const LOG_WAIT: u32 = 25;
+/// The least time between two looks for buyers who wait for a key.
+const DELIVERY_PAUSE: Duration = Duration::from_secs(10);
 /// The longest that a golem which has lost the log waits to try again.
 const RECONNECT: Duration = Duration::from_secs(5);
 /// How often an idle golem checks that Styx still has its backup.
@@ -246,9 +248,9 @@ impl Golem {
         Ok(synced)
     }
 
-    /// Applies each batch as it arrives. An outage is the exchanges' to report.
+    /// Applies each batch as it arrives, and between waits delivers keys. An outage is the exchanges' to report.
     fn listen(&self, news: &mpsc::Sender<Result<Synced>>, is_running: &dyn Fn() -> bool) {
-        let (listener, mut back_off) = (self.listener(), BackOff::new());
+        let (listener, mut back_off, mut delivered_at) = (self.listener(), BackOff::new(), None::<Instant>);
         while is_running() {
             let mut session = || -> Result<()> {
                 let mut vault = self.member().connect()?;
@@ -258,6 +260,10 @@ impl Golem {
                     back_off = BackOff::new();
                     if heard != Heard::default() {
                         let _ = news.send(Ok(Synced { heard, ..Synced::default() }));
+                    }
+                    if delivered_at.is_none_or(|time| time.elapsed() >= DELIVERY_PAUSE) {
+                        self.hand_over_keys(&vault);
+                        delivered_at = Some(Instant::now());
                     }
                     listener.wait(&vault, LOG_WAIT)?;
                     // A server that never waits is not asked without pause.

@@ -14,6 +14,7 @@ mod playbook;
 mod recall;
 mod searchable;
 mod testament;
+mod trade;
 mod vectors;
 mod version;
 mod writer;
@@ -38,6 +39,7 @@ use shared_proto::{
     time::{Clock, Timestamp},
 };
 pub use testament::Farewell;
+pub use trade::describe;
 pub use version::Version;
 
 use crate::{

@@ -70,7 +70,7 @@ struct Sources {
 }
 
 /// A testament is no entry, so the clade's index is told of it by one that only it has.
-fn reflection(testament: &Testament) -> (EntryId, Knowledge) {
+pub(super) fn reflection(testament: &Testament) -> (EntryId, Knowledge) {
     let Testament { name, cause, recommendation, .. } = testament;
     let successor = recommendation
         .as_ref()

@@ -58,6 +58,11 @@ impl Home {
         self.0.join("PLAYBOOK.md")
     }
 
+    /// Where what was bought is kept, unless its buyer names a file.
+    pub fn purchases(&self) -> PathBuf {
+        self.0.join("purchases")
+    }
+
     pub fn queue(&self, lane: Lane) -> PathBuf {
         self.0.join(if lane == Lane::Vault { "queue" } else { "outbox" })
     }

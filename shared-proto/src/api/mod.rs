@@ -4,20 +4,26 @@ mod account;
 mod audit_log;
 mod clade;
 mod index;
+mod listing;
 mod money;
 mod oracle;
 mod overview;
 mod problem;
+mod purchase;
+mod reputation;
 mod vault;
 
 pub use account::*;
 pub use audit_log::*;
 pub use clade::*;
 pub use index::*;
+pub use listing::*;
 pub use money::*;
 pub use oracle::*;
 pub use overview::*;
 pub use problem::{Code, Problem};
+pub use purchase::*;
+pub use reputation::*;
 use serde::{Deserialize, Serialize};
 pub use vault::*;
 

@@ -206,7 +206,7 @@ pub struct SpendParams {
     pub until: Option<Timestamp>,
 }
 
-/// The fees that an owner and its golems have paid, from credit or by x402.
+/// What an owner and its golems have paid, from credit or by x402. A refund is not taken off.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Spend {

@@ -32,7 +32,12 @@ NotFound = "not_found",
         InsufficientCredit = "insufficient_credit",
 WithdrawalConflict = "withdrawal_conflict",
 StorageQuota = "storage_quota",
+PriceChanged = "price_changed",
+PurchaseConflict = "purchase_conflict",
+KeyPending = "key_pending",
 Expired = "expired",
+NotForSale = "not_for_sale",
+AccessEnded = "access_ended",
         LengthRequired = "length_required",
         TooLarge = "too_large",
         UnsupportedMediaType = "unsupported_media_type",
@@ -70,8 +75,11 @@ impl Code {
             | Self::StaleCursor
             | Self::InsufficientCredit
             | Self::WithdrawalConflict
-            | Self::StorageQuota => 409,
-            Self::Expired => 410,
+            | Self::StorageQuota
+            | Self::PriceChanged
+            | Self::PurchaseConflict
+            | Self::KeyPending => 409,
+            Self::Expired | Self::NotForSale | Self::AccessEnded => 410,
             Self::LengthRequired => 411,
             Self::TooLarge => 413,
             Self::UnsupportedMediaType => 415,

@@ -115,6 +115,11 @@ impl Sek {
         Bytes32(*derive(SALT, &*self.0, &[b"styx/v1/fingerprint"]))
     }
 
+    /// A key for another use than sealing objects. `label` names the use, and `subject` has a fixed length.
+    pub(crate) fn key_for(&self, label: &str, subject: &[u8]) -> Zeroizing<[u8; 32]> {
+        derive(SALT, &*self.0, &[label.as_bytes(), subject])
+    }
+
     pub(crate) fn object_key(&self, salt: &[u8; 32], header: &[u8]) -> Zeroizing<[u8; 32]> {
         derive(salt, &*self.0, &[b"styx/v1/object", header])
     }

@@ -17,7 +17,7 @@ use crate::keys::Sek;
 
 /// Compressed bytes in each chunk but the last.
 pub const CHUNK_BYTES: usize = 64 << 10;
-const TAG_BYTES: usize = 16;
+pub(crate) const TAG_BYTES: usize = 16;
 /// No sealed object is shorter.
 pub const MIN_SEALED_BYTES: u64 = (HEADER_BYTES + TAG_BYTES + SIGNATURE_BYTES) as u64;
 
@@ -60,7 +60,7 @@ fn cipher(sek: &Sek, header: &Header) -> Aes256Gcm {
 }
 
 /// The chunk's place, and whether it is the last: so chunks cannot be moved, dropped or added.
-fn nonce(index: u64, last: bool) -> [u8; 12] {
+pub(crate) fn nonce(index: u64, last: bool) -> [u8; 12] {
     let mut nonce = [0; 12];
     nonce[3..11].copy_from_slice(&index.to_be_bytes());
     nonce[11] = last.into();

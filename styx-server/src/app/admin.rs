@@ -2,8 +2,9 @@
 
 use anyhow::{Context, Result};
 use shared_proto::{
-    api::Usage,
-    ids::{Address, OwnerId},
+    api::{Reputation, Usage},
+    ids::{Address, ListingId, OwnerId},
+    market::Climate,
 };
 
 use super::{App, Swept};
@@ -22,6 +23,7 @@ impl App {
         }
         let swept = self.vault.sweep().await?;
         self.recall.sweep().await?;
+        self.market.sweep().await?;
         self.gate.purge().await?;
         audit_log::purge(&self.db, self.clock.now()).await?;
         Ok(Some(swept))
@@ -59,6 +61,20 @@ impl App {
 
     pub async fn move_treasury(&self, address: Address) -> Result<()> {
         self.treasury.as_ref().context("a free server has no treasury")?.move_to(address).await
+    }
+
+    pub async fn take_down(&self, listing: ListingId, reason: &str) -> Result<()> {
+        self.market.take_down(listing, reason).await?;
+        Ok(())
+    }
+
+    pub async fn set_regime(&self, regime: Climate) -> Result<()> {
+        self.market.set_climate(regime).await
+    }
+
+    /// The address need have no account.
+    pub async fn grant_score(&self, address: Address, score: u32) -> Result<Reputation> {
+        self.market.reputations.grant(identity::wallets::credit_holder(&self.db, address).await?, score).await
     }
 
     pub async fn drop_lost_entries(&self) -> Result<u64> {

@@ -56,6 +56,7 @@ impl App {
         audit.faults.extend(jobs::given_up(&self.db).await?);
         let vault = self.vault.audit().await?;
         audit.faults.extend(vault.faults);
+        audit.faults.extend(self.market.audit_artifacts().await?);
         Ok(Audit { entries: vault.entries, bytes: vault.bytes, ..audit })
     }
 
@@ -67,6 +68,7 @@ impl App {
             }
         }
         audit.notes.extend(self.vault.recover().await?);
+        audit.notes.extend(self.market.let_strays_go().await?);
         Ok(())
     }
 
@@ -75,6 +77,7 @@ impl App {
         audit.faults.extend(payments::audit(&self.db, sandbox_payee).await?);
         audit.faults.extend(self.secrets.audit(&self.db).await?);
         audit.faults.extend(ledger::audit(&self.db).await?);
+        audit.faults.extend(self.market.audit_money().await?);
         if let Some(treasury) = &self.treasury {
             let findings = treasury.audit().await?;
             audit.treasury = findings.balance;

@@ -41,6 +41,7 @@ pub fn cors(config: &EdgeConfig) -> CorsLayer {
         x402::v1::PAYMENT_RESPONSE,
         api::CHARGED,
         api::REQUEST_ID,
+        api::WRAPPED_KEY,
         "retry-after",
         "content-digest",
         "content-disposition",

@@ -12,7 +12,7 @@ use crate::{
     audit_log,
     http::{ApiError, ApiResult, Json, Query, Routes},
     identity::{self, Owner},
-    ledger, payments, recall, vault,
+    ledger, market, payments, recall, vault,
 };
 
 pub fn routes(app: App) -> Routes {
@@ -26,6 +26,7 @@ impl App {
         let entries = vault::erase(&mut tx, owner, self.clock.now()).await?;
         let Some(golems) = identity::erase(&mut tx, owner).await? else { return Ok(None) };
         recall::erase(&mut tx, owner, self.clock.now()).await?;
+        market::erase(&mut tx, owner, self.clock.now()).await?;
         payments::erase(&mut tx, owner).await?;
         audit_log::erase(&mut tx, owner).await?;
         let credit = ledger::balance(&mut tx, owner).await?;

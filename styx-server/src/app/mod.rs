@@ -37,8 +37,10 @@ use crate::{
     http,
     identity::{Agents, Identity},
     jobs::{self, Worker},
+    market::Market,
     payments::{Gate, Sandbox, Settlement},
     recall::Recall,
+    reputation::{Reputations, SANDBOX_SCORE},
     treasury::{self, Nonces, Treasury},
     vault::Vault,
 };
@@ -78,6 +80,7 @@ pub struct App {
     vault: Vault,
     clade: Clade,
     recall: Recall,
+    market: Market,
 }
 
 impl App {
@@ -88,6 +91,7 @@ impl App {
         app.recall.check_models().await?;
         pins.fix(&app.db).await?;
         app.secrets.adopt(&app.db, &app.config.master_key).await?;
+        app.market.forget_lost_secret().await?;
         // So that a Redis that refuses us is in the log from the start.
         app.hub.wake().await;
         let mut recurring = vec![work::SWEEP_JOB];
@@ -167,6 +171,10 @@ impl App {
         let hub = hub::open(config.redis_url.as_deref())?;
         let clade = Clade { vault: vault.clone(), hub: hub.clone(), closing: CancellationToken::new() };
         let recall = Recall::new(vault.clone(), hub.clone(), identity.clone(), &config)?;
+        let least_score = if sandbox.is_some() { SANDBOX_SCORE } else { 0 };
+        let reputations =
+            Reputations { identity: identity.clone(), config: Arc::new(config.market.clone()), least_score };
+        let market = Market::new(vault.clone(), secrets.clone(), recall.models.clone(), reputations);
         Ok((
             Self {
                 config: Arc::new(config),
@@ -181,6 +189,7 @@ impl App {
                 vault,
                 clade,
                 recall,
+                market,
             },
             pins,
         ))

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use shared_proto::{
-    api::{Code, Problem, StatementFormat},
+    api::{Code, ListingOrder, Problem, StatementFormat},
     recall::Ranking,
 };
 use utoipa::{
@@ -17,7 +17,7 @@ use utoipa::{
 #[derive(OpenApi)]
 #[openapi(
     info(title = "Styx", description = "End-to-end encrypted memory for agents, paid for in USDC over x402."),
-    components(schemas(Problem, Code, StatementFormat, Ranking)),
+    components(schemas(Problem, Code, StatementFormat, Ranking, ListingOrder)),
     security(("session" = [])),
 )]
 struct Base;

@@ -57,10 +57,10 @@ fn sum(days: &[OverviewDay], counters: &[&str]) -> u64 {
     days.iter().flat_map(|day| counters.iter().filter_map(|name| day.counts.get(*name))).sum()
 }
 
-fn quality(days: &[OverviewDay]) -> Vec<Line> {
+fn quality(census: &Row, days: &[OverviewDay]) -> Result<Vec<Line>> {
     let of = |part: &[&str], whole: &[&str]| share(sum(days, part), sum(days, whole));
     let quick = ["latency_under_5ms", "latency_under_60ms"];
-    vec![
+    Ok(vec![
         ("queries", "Queries", LATELY, Some(Count(sum(days, &["queries"])))),
         ("cache_hit_rate", "Cache hit rate", LATELY, of(&["cache_hits"], &["queries"])),
         ("quick_query_rate", "Searches under 60 ms", LATELY, of(&quick, &["queries"])),
@@ -76,7 +76,14 @@ fn quality(days: &[OverviewDay]) -> Vec<Line> {
             LATELY,
             of(&["contradicted"], &["validated", "contradicted"]),
         ),
-    ]
+        (
+            "refund_rate",
+            "Purchases that were refunded",
+            LATELY,
+            share(census.get("refunds")?, census.get("purchases")?),
+        ),
+        ("disputes_open", "Disputes that wait for a ruling", NOW, Some(Faults(census.get("disputes")?))),
+    ])
 }
 
 fn ecology(census: &Row, days: &[OverviewDay]) -> Result<Vec<Line>> {
@@ -91,6 +98,7 @@ fn ecology(census: &Row, days: &[OverviewDay]) -> Result<Vec<Line>> {
         ("clades", "Clades of two or more", NOW, count("clades")?),
         ("testaments", "Testaments kept", NOW, count("testaments")?),
         ("clade_batches", "Clade batches kept", NOW, count("batches")?),
+        ("listings", "Listings for sale", NOW, count("listings")?),
         ("searchable_entries", "Searchable entries", NOW, count("searchable")?),
         ("entries_indexed", "Entries indexed", LATELY, Some(Count(sum(days, &["indexed"])))),
         ("entries_expired", "Indexed copies that expired", LATELY, Some(Count(sum(days, &["expired"])))),
@@ -104,7 +112,7 @@ impl App {
         let groups = [
             (MetricGroup::Operational, self.operations(&census, at).await?),
             (MetricGroup::Business, self.business(&census, &days).await?),
-            (MetricGroup::Quality, quality(&days)),
+            (MetricGroup::Quality, quality(&census, &days)?),
             (MetricGroup::Ecology, ecology(&census, &days)?),
         ];
         let metrics = groups.into_iter().flat_map(|(group, lines)| {
@@ -132,6 +140,12 @@ impl App {
              (SELECT COUNT(*) AS clades FROM (SELECT owner FROM golems WHERE died_at IS NULL AND revoked_at IS NULL
                  GROUP BY owner HAVING COUNT(*) > 1) AS many) AS c,
              (SELECT COUNT(record) AS searchable FROM search_entries) AS s,
+             (SELECT COUNT(*) AS listings FROM listings WHERE state = 'listed') AS l,
+             (SELECT COUNT(CASE WHEN created_at >= $1 THEN 1 END) AS purchases,
+                 COUNT(CASE WHEN created_at >= $1 AND state = 'refunded' THEN 1 END) AS refunds,
+                 COUNT(CASE WHEN state = 'disputed' THEN 1 END) AS disputes,
+                 CAST(COALESCE(SUM(CASE WHEN created_at >= $1 AND state <> 'refunded' THEN price END), 0) AS BIGINT) AS volume,
+                 CAST(COALESCE(SUM(CASE WHEN closed_at IS NULL THEN price END), 0) AS BIGINT) AS escrow FROM purchases) AS p,
              (SELECT COUNT(*) AS owners FROM owners) AS o");
         select
             .bind(now - days(DAYS))
@@ -189,6 +203,9 @@ impl App {
             ("golems_active", "Golems seen", LATELY, Some(Count(active))),
             ("revenue", "Revenue", LATELY, usdc(revenue)),
             ("revenue_per_golem", "Revenue for each golem seen", LATELY, each.and_then(usdc)),
+            ("purchases", "Marketplace purchases", LATELY, Some(Count(census.get("purchases")?))),
+            ("sales_volume", "Sold in the marketplace", LATELY, usdc(census.get("volume")?)),
+            ("in_escrow", "In escrow", NOW, usdc(census.get("escrow")?)),
             ("earned", "Earned", EVER, usdc(totals.earned)),
             ("received", "Received", EVER, usdc(totals.received)),
             ("paid_out", "Paid out", EVER, usdc(totals.paid_out)),

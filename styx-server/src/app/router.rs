@@ -14,7 +14,7 @@ use super::{App, edge, erase, meta, openapi, overview, portal};
 use crate::{
     clade,
     http::{ApiError, Routes, manage_body},
-    identity, payments, recall, treasury, vault,
+    identity, market, payments, recall, reputation, treasury, vault,
 };
 
 impl App {
@@ -32,6 +32,8 @@ impl App {
             .merge(vault::routes(self.vault.clone()))
             .merge(clade::routes(self.clade.clone()))
             .merge(recall::routes(self.recall.clone()))
+            .merge(reputation::routes(self.market.reputations.clone()))
+            .merge(market::routes(self.market.clone()))
             .split_for_parts();
         let always =
             |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));

@@ -146,10 +146,15 @@ async fn connect(db: &Db, config: &Config, serving: bool) -> Result<Option<Chain
     let Some(settings) = &config.chain else { return Ok(None) };
     let known = meta::get(db, CHAIN_ID).await?.map(|id| id.parse()).transpose()?;
     let chain = Chain::connect(settings, known).await?;
-    if let Some(registry) = settings.identity_registry.filter(|_| serving) {
+    let registries = [
+        ("STYX_IDENTITY_REGISTRY", settings.identity_registry),
+        ("STYX_REPUTATION_REGISTRY", config.market.reputation_registry),
+    ];
+    for (setting, registry) in registries {
+        let Some(registry) = registry.filter(|_| serving) else { continue };
         match chain.check_contract(registry).await {
             Err(error) if error.is::<ChainFailed>() => {}
-            checked => checked.context("STYX_IDENTITY_REGISTRY is wrong")?,
+            checked => checked.with_context(|| format!("{setting} is wrong"))?,
         }
     }
     Ok(Some(chain))

@@ -8,6 +8,9 @@ use async_trait::async_trait;
 use super::{App, Swept};
 use crate::{
     jobs::{Handler, Job, Next},
+    market::{
+        BOND_JOB, Complaint, DisputeOrder, EMBED_JOB, ESCROW_JOB, LISTING_JOB, PurchaseOrder, Sale, Staking,
+    },
     payments::{CONFIRM_JOB, Order, RESOLVE_JOB, TopUpWork, Work},
     recall::{Counted, FOLLOW_JOB, IndexOrder, Indexing, QueryOrder},
     treasury::{PAYOUT_JOB, WATCH_JOB},
@@ -24,6 +27,9 @@ pub fn decode(kind: &str, json: &str) -> Result<Box<dyn Work>> {
         ExtensionOrder::KIND => Box::new(serde_json::from_str::<Extension>(json)?),
         IndexOrder::KIND => Box::new(serde_json::from_str::<Indexing>(json)?),
         QueryOrder::KIND => Box::new(serde_json::from_str::<Counted>(json)?),
+        PurchaseOrder::KIND => Box::new(serde_json::from_str::<Sale>(json)?),
+        DisputeOrder::KIND => Box::new(serde_json::from_str::<Complaint>(json)?),
+        Staking::KIND => Box::new(serde_json::from_str::<Staking>(json)?),
         _ => bail!("this version does not know work of the kind {kind}"),
     })
 }
@@ -39,6 +45,10 @@ impl Handler for App {
             RESOLVE_JOB => self.gate.run_resolve_job(&job.key).await,
             REMOVE_JOB => self.vault.run_remove_job(&job.key).await,
             FOLLOW_JOB => self.recall.run_follow_job(&job.key).await,
+            LISTING_JOB => self.market.run_listing_job(&job.key).await,
+            EMBED_JOB => self.market.run_embed_job(&job.key).await,
+            ESCROW_JOB => self.market.run_escrow_job(&job.key).await,
+            BOND_JOB => self.market.run_bond_job(&job.key).await,
             SWEEP_JOB => {
                 let swept = self.sweep().await?.unwrap_or_default();
                 if swept != Swept::default() {

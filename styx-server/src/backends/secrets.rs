@@ -31,6 +31,14 @@ const COLUMNS: &[(&str, &str)] = &[
         "SELECT id, signature AS wrapped FROM withdrawals WHERE signature IS NOT NULL",
         "UPDATE withdrawals SET signature = $3 WHERE id = $1 AND signature = $2",
     ),
+    (
+        "SELECT id, artifact_key AS wrapped FROM listings WHERE artifact_key IS NOT NULL",
+        "UPDATE listings SET artifact_key = $3 WHERE id = $1 AND artifact_key = $2",
+    ),
+    (
+        "SELECT key AS id, value AS wrapped FROM meta WHERE key = 'market_key'",
+        "UPDATE meta SET value = $3 WHERE key = $1 AND value = $2",
+    ),
     // Last, so that a rotation that is cut short still needs the previous key.
     (
         "SELECT key AS id, value AS wrapped FROM meta WHERE key = 'master_key_check'",

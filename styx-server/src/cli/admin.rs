@@ -1,7 +1,11 @@
 //! `styx-server admin`.
 
 use anyhow::{Context, Result, bail, ensure};
-use shared_proto::{api::Erased, ids::Address};
+use shared_proto::{
+    api::Erased,
+    ids::{Address, ListingId},
+    market::Climate,
+};
 
 use super::payouts;
 use crate::{app::App, config::ByteSize};
@@ -42,6 +46,17 @@ pub enum Admin {
         #[arg(long)]
         yes: bool,
     },
+    /// Take a listing off the marketplace, end all access to it, and refund what is in escrow
+    TakeDown {
+        listing: ListingId,
+        /// It is public
+        #[arg(long)]
+        reason: String,
+    },
+    /// Grant an owner an identity score: 50 is Verified, and 500 Sovereign, who decides disputes. 0 takes it back
+    Score { owner: Address, score: u32 },
+    /// Set how fast listings' prices decay: calm_bull, calm_bear, unknown, volatile or crisis
+    Regime { regime: Climate },
     /// Delete the entries that `audit` found damaged and whose blobs are gone
     DropLostEntries,
     /// Renew and delete Vault entries now, as a running server does every hour
@@ -63,6 +78,21 @@ pub async fn run(chore: Admin, app: &App) -> Result<bool> {
     match chore {
         Admin::PayWithdrawals(args) => return payouts::run(args).await,
         Admin::Invite => println!("{}", app.invite().await?),
+        Admin::TakeDown { listing, reason } => {
+            app.take_down(listing, &reason).await?;
+            println!("Listing {listing} is taken down. A running server refunds what is in escrow for it.");
+        }
+        Admin::Score { owner, score } => {
+            let standing = app.grant_score(owner, score).await?;
+            println!(
+                "{} has a score of {}, and is in the tier {}.",
+                standing.owner, standing.score, standing.tier
+            );
+        }
+        Admin::Regime { regime } => {
+            app.set_regime(regime).await?;
+            println!("The regime is {regime}.");
+        }
         Admin::RetryJobs => println!("Jobs started again: {}", app.retry_jobs().await?),
         Admin::DropLostEntries => println!("Entries deleted: {}", app.drop_lost_entries().await?),
         Admin::Restored { from_block } => {

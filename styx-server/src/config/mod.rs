@@ -4,10 +4,12 @@
 
 mod chain;
 mod limits;
+mod market;
 mod reader;
 mod search;
 mod stores;
 
+pub use market::MarketConfig;
 use std::{net::SocketAddr, path::PathBuf};
 
 use axum::http::{HeaderName, HeaderValue, Uri};
@@ -43,6 +45,7 @@ pub struct Config {
     pub admission: Admission,
     /// Who may administer, besides the treasury.
     pub operators: Vec<Address>,
+    pub market: MarketConfig,
     pub limits: Limits,
     pub edge: EdgeConfig,
     /// `None` leaves it to whether the log is a terminal.
@@ -154,6 +157,7 @@ impl Config {
             payments,
             admission,
             operators,
+            market: MarketConfig::read(&mut read),
             limits: Limits::read(&mut read),
             edge: EdgeConfig::read(&mut read),
             json_logs: read.with("STYX_LOG_FORMAT", |format| match &*format.to_ascii_lowercase() {

@@ -47,13 +47,22 @@ async fn read_body(request: Request, limit: usize) -> ApiResult<Vec<u8>> {
 }
 
 pub async fn read_json<T: DeserializeOwned>(request: Request, limit: usize) -> ApiResult<T> {
+    read_json_or(request, limit, "").await
+}
+
+/// `absent` stands in for a body that is empty.
+async fn read_json_or<T: DeserializeOwned>(request: Request, limit: usize, absent: &str) -> ApiResult<T> {
     let late =
         |_| ApiError::new(Code::RequestTimeout, format!("the body took over {} s", JSON_TIMEOUT.as_secs()));
     let bytes = tokio::time::timeout(JSON_TIMEOUT, read_body(request, limit)).await.map_err(late)??;
     let unfit = |error: &dyn std::fmt::Display| {
         ApiError::invalid(format!("the body is not the JSON that this route takes: {error:.300}"))
     };
-    let mut json = serde_json::Deserializer::from_slice(&bytes);
+    let mut json = serde_json::Deserializer::from_slice(if bytes.trim_ascii().is_empty() {
+        absent.as_bytes()
+    } else {
+        &bytes
+    });
     let value = serde_path_to_error::deserialize(&mut json).map_err(|error| unfit(&error.to_string()))?;
     json.end().map_err(|error| unfit(&error))?;
     Ok(value)
@@ -72,6 +81,17 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for LargeJson<T> {
 
     async fn from_request(request: Request, _: &S) -> ApiResult<Self> {
         read_json(request, LARGE_JSON_BYTES).await.map(Self)
+    }
+}
+
+/// For a body that may be left out, and is then `{}`.
+pub struct OptionalJson<T>(pub T);
+
+impl<S: Sync, T: DeserializeOwned> FromRequest<S> for OptionalJson<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> ApiResult<Self> {
+        read_json_or(request, JSON_BYTES, "{}").await.map(Self)
     }
 }
 

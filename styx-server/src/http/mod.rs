@@ -8,7 +8,7 @@ mod page;
 
 pub use body::{body_error, expects_continue, manage_body};
 pub use error::{ApiError, ApiResult};
-pub use extract::{Json, LargeJson, Path, Query, read_json};
+pub use extract::{Json, LargeJson, OptionalJson, Path, Query, read_json};
 pub use listen::listen;
 pub use page::{Pager, page_size};
 

@@ -3,9 +3,17 @@
 use std::{collections::HashMap, sync::Mutex, time::Duration};
 
 use anyhow::Result;
-use shared_proto::{agent::Registry, ids::Address, time::Timestamp};
+use shared_proto::{
+    agent::{Agent, Registry},
+    ids::{Address, OwnerId},
+    time::Timestamp,
+};
 
-use crate::backends::chain::Chain;
+use super::{Identity, wallets};
+use crate::backends::{
+    chain::Chain,
+    db::{Json, sql},
+};
 
 /// So also how long a golem's access can outlast the sale of its id.
 const CACHE_LIFE: Duration = Duration::from_secs(300);
@@ -48,5 +56,25 @@ impl Agents {
         }
         cache.insert(id, (holder, now));
         Ok(holder)
+    }
+}
+
+impl Identity {
+    /// The ERC-8004 ids of an owner's newest golems, the dead among them, that it still holds.
+    pub async fn agents_of(&self, owner: OwnerId, most: u32) -> Result<Vec<u64>> {
+        let Some(agents) = &self.agents else { return Ok(Vec::new()) };
+        let select = sql("SELECT agent, agent_holder FROM golems WHERE owner = $1 AND agent IS NOT NULL AND revoked_at IS NULL
+             ORDER BY place DESC LIMIT $2");
+        let (mut ids, wallet) = (Vec::new(), wallets::wallet_of(&self.db, owner).await?);
+        for row in select.bind(owner).bind(most).all(&self.db).await? {
+            let (Json::<Agent>(agent), signer) = (row.get("agent")?, row.maybe("agent_holder")?);
+            if agent.registry == agents.registry
+                && let Some(holder) = agents.holder(agent.id, self.clock.now()).await?
+                && (holder == wallet || Some(holder) == signer)
+            {
+                ids.push(agent.id);
+            }
+        }
+        Ok(ids)
     }
 }

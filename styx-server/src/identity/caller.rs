@@ -32,6 +32,11 @@ impl Caller {
         (self.role == Role::Golem).then_some(self.address.into())
     }
 
+    /// Whether it is the owner, by its wallet.
+    pub fn is_wallet(&self) -> bool {
+        self.role == Role::Owner
+    }
+
     /// The wallet that this caller speaks for.
     pub fn address(&self) -> Address {
         self.address

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use shared_proto::{
     api::{Code, Enrol, GolemInfo, Revoke},
-    ids::{GolemId, HexBytes, OwnerId},
+    ids::{Address, GolemId, HexBytes, OwnerId},
     limits::MAX_EPOCHS,
     money::Usdc,
     roster::{Roster, RosterError},
@@ -221,4 +221,12 @@ pub async fn knows_author(tx: &mut Tx, header: &Header) -> Result<bool> {
 pub async fn record_death(tx: &mut Tx, testament: &Header, now: Timestamp) -> Result<()> {
     let update = sql("UPDATE golems SET died_at = $3 WHERE owner = $1 AND golem = $2 AND died_at IS NULL");
     update.bind(testament.owner).bind(testament.golem).bind(now).run(tx).await.map(drop)
+}
+
+/// Whether the address is the owner's own, its wallet's, its root signer's or one of its golems'.
+pub async fn is_owners_key(tx: &mut Tx, owner: OwnerId, address: Address) -> Result<bool> {
+    let select = sql("SELECT owner FROM golems WHERE owner = $1 AND golem = $2
+         UNION ALL SELECT owner FROM owners WHERE owner = $1 AND root_signer = $2
+         UNION ALL SELECT owner FROM moved_owners WHERE owner = $1 AND wallet = $2");
+    Ok(owner.address() == address || select.bind(owner).bind(address).optional(tx).await?.is_some())
 }

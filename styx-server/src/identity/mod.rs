@@ -17,11 +17,11 @@ pub use accounts::{check_wallet, erase, has_account};
 pub use agents::Agents;
 use anyhow::Result;
 pub use caller::{Bearer, Caller, Gateway, Golem, Owner, Wallet, not_signed_in};
-pub use golems::{check_member, check_writer, knows_author, record_death};
+pub use golems::{check_member, check_writer, is_owners_key, knows_author, record_death};
 pub use routes::routes;
-pub use sessions::{MAX_MESSAGE_LIFE, end_all_sessions};
+pub use sessions::{MAX_MESSAGE_LIFE, bearer_token, end_all_sessions};
 use shared_proto::{
-    api::{Code, Role},
+    api::Code,
     ids::{Address, HexBytes},
     signed::Signable,
     time::Clock,
@@ -48,8 +48,8 @@ pub struct Identity {
 }
 
 impl Identity {
-    fn is_operator(&self, caller: &Caller) -> bool {
-        caller.role == Role::Owner && self.operators.contains(&caller.address)
+    pub fn is_operator(&self, caller: &Caller) -> bool {
+        caller.is_wallet() && self.operators.contains(&caller.address)
     }
 
     pub fn check_operator(&self, wallet: &Wallet) -> ApiResult<()> {

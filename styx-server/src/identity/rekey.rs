@@ -90,7 +90,7 @@ impl Identity {
         Err(ApiError::invalid(flaw))
     }
 
-    /// Takes over the credit of a wallet that is nobody's yet, since it could no longer be reached afterwards.
+    /// Takes over the credit and purchases of a wallet that is nobody's yet, since they could no longer be reached afterwards.
     async fn absorb(&self, tx: &mut Tx, wallet: Address, into: OwnerId) -> ApiResult<()> {
         let itself = OwnerId::from(wallet);
         tx.take_turn(itself).await?;
@@ -102,14 +102,20 @@ impl Identity {
                 "the new wallet has, or had, an account of its own here",
             ));
         }
-        let in_flight = sql("SELECT id FROM payments WHERE owner = $1 AND (pending IS NOT NULL OR standing = 'unconfirmed')
-             UNION ALL SELECT id FROM withdrawals WHERE owner = $1 AND state NOT IN ('paid', 'cancelled') LIMIT 1");
+        let in_flight = sql(
+            "SELECT id FROM payments WHERE owner = $1 AND (pending IS NOT NULL OR standing = 'unconfirmed')
+             UNION ALL SELECT id FROM withdrawals WHERE owner = $1 AND state NOT IN ('paid', 'cancelled')
+             UNION ALL SELECT id FROM purchases WHERE buyer = $1 AND closed_at IS NULL LIMIT 1",
+        );
         if in_flight.bind(itself).optional(&mut *tx).await?.is_some() {
             return Err(ApiError::new(
                 Code::WithdrawalConflict,
-                "the new wallet has a payment or a withdrawal under way here; wait for it",
+                "the new wallet has a payment, a purchase or a withdrawal under way here; wait for it",
             ));
         }
+        let purchases = sql("UPDATE purchases SET buyer = $2 WHERE buyer = $1
+             AND listing NOT IN (SELECT listing FROM purchases WHERE buyer = $2 AND state <> 'refunded')");
+        purchases.bind(itself).bind(into).run(tx).await?;
         Ok(ledger::hand_over(tx, itself, into, self.clock.now()).await?)
     }
 }

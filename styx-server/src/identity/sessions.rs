@@ -26,7 +26,7 @@ fn refused(detail: impl Into<String>) -> ApiError {
     ApiError::new(Code::Unauthenticated, detail)
 }
 
-fn token(headers: &HeaderMap) -> Option<&str> {
+pub fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
 }
@@ -159,7 +159,7 @@ impl Identity {
     }
 
     pub async fn authenticate(&self, headers: &HeaderMap) -> Result<Bearer> {
-        match token(headers) {
+        match bearer_token(headers) {
             Some(token) => self.standing_of_token(token).await,
             None if headers.contains_key(header::AUTHORIZATION) => Ok(Bearer::Refused(Refusal::Unknown)),
             None => Ok(Bearer::Absent),
@@ -169,7 +169,7 @@ impl Identity {
     /// Ends the session that `headers` name.
     pub(super) async fn sign_out(&self, _: &Caller, headers: &HeaderMap) -> Result<()> {
         let delete = sql("DELETE FROM sessions WHERE token_hash = $1");
-        self.db.write(delete.bind(token(headers).map(Bytes32::sha256))).await.map(drop)
+        self.db.write(delete.bind(bearer_token(headers).map(Bytes32::sha256))).await.map(drop)
     }
 
     /// Forgets what has expired. Nonces are kept a while longer, in case servers' clocks differ.

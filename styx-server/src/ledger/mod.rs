@@ -2,7 +2,7 @@
 //!
 //! Money enters from `treasury` into an owner's `credit:…`, and leaves it for `revenue`. A payment made with
 //! a request takes both steps at once, so money for work that cannot be done is simply left as credit.
-//! A withdrawal waits in `payouts` until the chain has confirmed it.
+//! A withdrawal waits in `payouts` until the chain has confirmed it, a sale in `escrow`, and a seller's stake in `bonds`.
 
 pub mod allowance;
 mod audit;
@@ -27,6 +27,27 @@ const PAYOUTS: &str = "payouts";
 const LOSSES: &str = "losses";
 /// Between two owners, so that each row has one.
 const TRANSIT: &str = "transit";
+
+const ESCROW: &str = "escrow";
+const BONDS: &str = "bonds";
+
+/// Where money that leaves an owner's credit goes.
+#[derive(Clone, Copy)]
+pub enum Pot {
+    Revenue,
+    Escrow,
+    Bonds,
+}
+
+impl Pot {
+    fn account(self) -> &'static str {
+        match self {
+            Self::Revenue => REVENUE,
+            Self::Escrow => ESCROW,
+            Self::Bonds => BONDS,
+        }
+    }
+}
 
 /// One movement of money.
 #[derive(Clone, Copy)]
@@ -57,9 +78,36 @@ pub async fn deposit(tx: &mut Tx, posting: &Posting<'_>) -> Result<()> {
     add(tx, "deposit", TREASURY, posting).await
 }
 
-/// Takes a fee from credit, for work of the given kind. `false`, and no change, if there is too little.
-pub async fn charge(tx: &mut Tx, kind: &str, posting: &Posting<'_>) -> Result<bool> {
-    take(tx, kind, REVENUE, posting).await
+/// Takes money from credit, for work of the given kind. `false`, and no change, if there is too little.
+pub async fn charge(tx: &mut Tx, kind: &str, to: Pot, posting: &Posting<'_>) -> Result<bool> {
+    take(tx, kind, to.account(), posting).await
+}
+
+/// Makes money that was held its owner's credit. The database refuses a second `sale` or `refund` of one purchase.
+/// It first makes good any loss that the owner has caused, since the money may be what was never paid.
+pub async fn pay_from(tx: &mut Tx, kind: &str, from: Pot, posting: &Posting<'_>) -> Result<()> {
+    add(tx, kind, from.account(), posting).await?;
+    let amount = debt(&mut *tx, posting.owner).await?.min(posting.amount);
+    ensure!(
+        take(tx, "recovery", LOSSES, &Posting { amount, ..*posting }).await?,
+        "a balance changed under its lock"
+    );
+    Ok(())
+}
+
+/// Makes money that was held the operator's.
+pub async fn keep(tx: &mut Tx, kind: &str, from: Pot, posting: &Posting<'_>) -> Result<()> {
+    if posting.amount == Usdc::ZERO {
+        return Ok(());
+    }
+    record(tx, kind, (from.account(), REVENUE), posting, None).await
+}
+
+/// What an owner spent of payments that were then reversed, and has not made good.
+pub async fn debt(on: impl Into<Target<'_>>, owner: OwnerId) -> Result<Usdc> {
+    let select = sql("SELECT CAST(COALESCE(SUM(CASE WHEN from_account = $2 THEN amount WHEN to_account = $2 THEN -amount END), 0) AS BIGINT) AS amount
+         FROM ledger WHERE owner = $1 AND kind IN ('reversal', 'recovery')");
+    select.bind(owner).bind(LOSSES).one(on).await?.get("amount")
 }
 
 /// Sets credit aside to be paid out. `false`, and no change, if there is too little.

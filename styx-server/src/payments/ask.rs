@@ -42,7 +42,7 @@ pub struct PricedHeaders(
 );
 
 pub struct Ask {
-    pub(super) caller: Option<Caller>,
+    pub caller: Option<Caller>,
     pub(super) payment: Option<Payment>,
     /// The payment came as version 1, and its receipt goes back so.
     pub(super) speaks_v1: bool,
@@ -72,8 +72,13 @@ impl Ask {
         (quote.len() >= MIN_QUOTE_CHARS).then(|| Bytes32::sha256(quote))
     }
 
+    /// What the payment is for, if there is one.
+    pub fn amount(&self) -> Option<Usdc> {
+        Some(self.payment.as_ref()?.payload.authorization.value)
+    }
+
     /// Who the payment says it is from. That is true only once it is verified.
-    pub(super) fn payer(&self) -> Option<Address> {
+    pub fn payer(&self) -> Option<Address> {
         Some(self.payment.as_ref()?.payload.authorization.from)
     }
 }

@@ -1,13 +1,11 @@
 //! A request that brings its payment: validate, price, verify, claim, stage, settle, make visible.
 
-use shared_proto::{
-    ids::{Bytes32, OwnerId},
-    x402::Payment,
-};
+use shared_proto::{ids::OwnerId, x402::Payment};
 
 use super::{
     Ask, Gate, Order, Reply, Till,
     claims::{self, Pending},
+    gate::turn_names,
     json_reply,
     replay::{digest, still_pending},
     settlement::payment_id,
@@ -25,12 +23,21 @@ impl Gate {
     ) -> ApiResult<Reply> {
         let payer = payment.payload.authorization.from;
         let id = payment_id(&till.token, payer, payment.payload.authorization.nonce);
-        let names = ask.key_hash().iter().map(Bytes32::to_string).chain([id.clone()]).collect();
+        let owner = match ask.caller {
+            Some(caller) => caller.owner(),
+            None => {
+                wallets::credit_holder(&self.db, order.beneficiary().map_or(payer, OwnerId::address)).await?
+            }
+        };
+        let names = [turn_names(order, ask, owner), vec![id.clone()]].concat();
         let _turn = self.turns.take(names).await?;
         // With no session a key belongs to the payer, who is known only once the payment is verified.
         let signed_in = ask.caller.is_some();
         if let Some(reply) = self.replay(till, &id, signed_in, order, ask).await? {
             return Ok(reply);
+        }
+        if signed_in && let Some(json) = order.earlier(owner).await? {
+            return Ok(Reply::unpaid(json));
         }
         let (choice, payment) = match self.vet(till, payment, order, ask).await {
             Ok(vetted) => vetted,
@@ -40,18 +47,19 @@ impl Gate {
         if !signed_in && let Some(reply) = self.replay_key(order, ask).await? {
             return Ok(reply);
         }
+        // The payment is verified, and is not public, so it shows who is asking. A wallet that a rekey left is nobody.
+        if !signed_in
+            && let Some(json) = order.earlier(owner).await?
+            && wallets::wallet_of(&self.db, owner).await? == payer
+        {
+            return Ok(Reply::unpaid(json));
+        }
         if !claims::claim(&self.db, &id, payer, ask, self.clock.now()).await?
             && let Some(reply) = self.replay(till, &id, true, order, ask).await?
         {
             return Ok(reply);
         }
 
-        let owner = match ask.caller {
-            Some(caller) => caller.owner(),
-            None => {
-                wallets::credit_holder(&self.db, order.beneficiary().map_or(payer, OwnerId::address)).await?
-            }
-        };
         if owner.address() != payer {
             self.note_owner(&id, owner).await?;
         }

@@ -80,9 +80,14 @@ impl Gate {
             .with_fields(&v1::PaymentRequired::like(&challenge, &till.token))
     }
 
+    /// This server, as the caller reaches it.
+    pub fn base_url(&self, ask: &Ask) -> String {
+        self.public_url.clone().unwrap_or_else(|| format!("http://{}", ask.host))
+    }
+
     fn resource<O: Order>(&self, till: &Till, ask: &Ask, path: &str) -> Resource {
         Resource {
-            url: self.public_url.clone().unwrap_or_else(|| format!("http://{}", ask.host)) + path,
+            url: self.base_url(ask) + path,
             description: format!("{}{}", O::DESCRIPTION, till.notice),
             mime_type: "application/json".into(),
         }

@@ -2,7 +2,7 @@
 //! payment to our own RPC, and reverses one that never happened.
 
 use anyhow::{Context, Result};
-use shared_proto::{ids::OwnerId, money::Usdc, x402::Authorization};
+use shared_proto::{ids::OwnerId, money::Usdc, time::Timestamp, x402::Authorization};
 
 use super::{Clue, Fate, Gate, Landing, settle::retry_wait};
 use crate::{
@@ -22,6 +22,19 @@ pub async fn unconfirmed(on: impl Into<Target<'_>>, owner: Option<OwnerId>) -> R
     let select = sql("SELECT CAST(COALESCE(SUM(amount), 0) AS BIGINT) AS amount FROM payments
          WHERE standing = 'unconfirmed' AND ($1 IS NULL OR owner = $1)");
     select.bind(owner).one(on).await?.get("amount")
+}
+
+/// Whether a payment that `owner` had begun by `time` has this standing.
+pub async fn has_standing(
+    on: impl Into<Target<'_>>,
+    owner: OwnerId,
+    standing: &str,
+    time: Timestamp,
+) -> Result<bool> {
+    let select = sql(
+        "SELECT id FROM payments WHERE standing <> 'confirmed' AND standing = $1 AND owner = $2 AND claimed_at <= $3 LIMIT 1",
+    );
+    Ok(select.bind(standing).bind(owner).bind(time).optional(on).await?.is_some())
 }
 
 impl Gate {

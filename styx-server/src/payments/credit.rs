@@ -46,6 +46,7 @@ impl Order for TopUpWork {
     const KIND: &'static str = "top_up";
     const DESCRIPTION: &'static str = "Prepaid Styx credit";
     const IS_TOP_UP: bool = true;
+    const IS_OPEN: bool = true;
 
     fn discovery() -> Option<Discovery> {
         let properties = json!({

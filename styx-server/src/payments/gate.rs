@@ -4,7 +4,12 @@ use std::sync::Arc;
 use tokio_util::task::TaskTracker;
 
 use anyhow::Result;
-use shared_proto::{api::Code, ids::Bytes32, money::Usdc, time::Clock};
+use shared_proto::{
+    api::Code,
+    ids::{Bytes32, OwnerId},
+    money::Usdc,
+    time::Clock,
+};
 use tracing::Instrument;
 
 use super::{
@@ -34,6 +39,12 @@ pub struct Gate {
     pub(super) decode: Decoder,
     pub(super) turns: Turns,
     tasks: TaskTracker,
+}
+
+/// What copies of one request have in common.
+pub(super) fn turn_names<O: Order>(order: &O, ask: &Ask, owner: OwnerId) -> Vec<String> {
+    let once = order.sold_once().map(|what| format!("{owner}/{what}"));
+    ask.key_hash().iter().map(Bytes32::to_string).chain(once).collect()
 }
 
 impl Gate {
@@ -80,16 +91,19 @@ impl Gate {
     async fn serve<O: Order>(&self, order: &mut O, ask: &Ask) -> ApiResult<Reply> {
         let priced = order.prices()[0].amount > Usdc::ZERO;
         match (&self.till, &ask.payment, &ask.caller) {
-            // A stock client can learn the price, but only credit is sold to a payment alone.
-            (Some(_), None, None) if !O::IS_TOP_UP => Err(self.unfunded(
+            // A stock client can learn the price, but most work is not sold to a payment alone.
+            (Some(_), None, None) if !O::IS_OPEN => Err(self.unfunded(
                 order,
                 ask,
                 "this request needs a session, and then an x402 payment or credit",
             )),
-            (_, _, None) if !O::IS_TOP_UP => Err(identity::not_signed_in()),
+            (_, _, None) if !O::IS_OPEN => Err(identity::not_signed_in()),
             (Some(till), Some(payment), _) if priced => self.by_x402(till, payment, order, ask).await,
             (_, _, Some(caller)) => self.by_credit(caller, order, ask).await,
-            (_, _, None) => Err(self.unfunded(order, ask, "this request needs an x402 payment")),
+            (_, _, None) => {
+                order.check(false).await?;
+                Err(self.unfunded(order, ask, "this request needs an x402 payment"))
+            }
         }
     }
 
@@ -101,8 +115,8 @@ impl Gate {
     }
 
     async fn by_credit<O: Order>(&self, caller: &Caller, order: &mut O, ask: &Ask) -> ApiResult<Reply> {
-        let _turn = self.turns.take(ask.key_hash().iter().map(Bytes32::to_string).collect()).await?;
-        if let Some(reply) = self.replay_key(order, ask).await? {
+        let _turn = self.turns.take(turn_names(order, ask, caller.owner())).await?;
+        if let Some(reply) = self.recall(caller, order, ask).await? {
             return Ok(reply);
         }
         let price = order.prices()[0].amount;
@@ -111,16 +125,28 @@ impl Gate {
             shortfall.map(|why| self.unfunded(order, ask, &format!("pay {price} USDC by x402: {why}")));
         if let Some(refusal) = order.check(unfunded.is_none()).await.err().or(unfunded) {
             // It may be unfit because a copy of this request, on another server, has just been done.
-            return self.replay_key(order, ask).await?.ok_or(refusal);
+            return self.recall(caller, order, ask).await?.ok_or(refusal);
         }
         let work = order.stage(0).await?;
         let outcome = self.charge(caller, order, ask, price, &work).await;
         if !matches!(outcome, Ok(Some(_))) {
             self.abandon(&work).await?;
         }
-        match outcome? {
-            Some(reply) => Ok(reply),
-            None => self.replay_key(order, ask).await?.ok_or_else(busy),
+        match outcome {
+            Ok(Some(reply)) => Ok(reply),
+            Ok(None) => self.replay_key(order, ask).await?.ok_or_else(busy),
+            Err(error) if error.is_refusal() => {
+                order.earlier(caller.owner()).await?.map(Reply::unpaid).ok_or(error)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The result of an earlier request under this one's key, or for what is sold once.
+    async fn recall<O: Order>(&self, caller: &Caller, order: &mut O, ask: &Ask) -> ApiResult<Option<Reply>> {
+        match self.replay_key(order, ask).await? {
+            None => Ok(order.earlier(caller.owner()).await?.map(Reply::unpaid)),
+            replayed => Ok(replayed),
         }
     }
 
@@ -165,7 +191,7 @@ impl Gate {
             _ => true,
         };
         let fee = Posting { owner, golem, amount, reference: &work.reference(), at };
-        if !allowed || !ledger::charge(&mut tx, O::KIND, &fee).await? {
+        if !allowed || !ledger::charge(&mut tx, O::KIND, work.pot(), &fee).await? {
             return Err(self.unfunded(order, ask, "the credit or the allowance ran out during the request"));
         }
         let request = Earlier { digest, charged: amount, outcome: Outcome::Done(json.clone()) };

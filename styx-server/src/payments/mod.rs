@@ -28,7 +28,7 @@ mod turns;
 pub(crate) use ask::{Ask, PricedHeaders};
 pub(crate) use audit::{audit, counts};
 pub(crate) use claims::{book_stray, erase};
-pub(crate) use confirm::{CONFIRM_JOB, unconfirmed};
+pub(crate) use confirm::{CONFIRM_JOB, has_standing, unconfirmed};
 pub(crate) use credit::{TopUpWork, routes};
 pub(crate) use extensions::Discovery;
 pub(crate) use facilitator::Facilitator;

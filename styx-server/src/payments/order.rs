@@ -18,7 +18,7 @@ use shared_proto::{
     x402::{self, Receipt, Token, v1},
 };
 
-use crate::{backends::db::Tx, http::ApiResult};
+use crate::{backends::db::Tx, http::ApiResult, ledger::Pot};
 
 /// Time for a person to approve a payment, and for a small request to arrive.
 pub const SHORT_WINDOW: Duration = Duration::from_secs(120);
@@ -47,6 +47,9 @@ pub trait Order: Send + 'static {
     /// Whether the money becomes credit and stays so, rather than paying a fee.
     const IS_TOP_UP: bool = false;
 
+    /// Whether a payment is enough, with no session. Its payer is then the owner.
+    const IS_OPEN: bool = false;
+
     /// For a route that a stock client can use with no account, so that facilitators may list it.
     fn discovery() -> Option<Discovery> {
         None
@@ -71,6 +74,16 @@ pub trait Order: Send + 'static {
         Ok(())
     }
 
+    /// Names what is sold, if an owner buys that only once.
+    fn sold_once(&self) -> Option<String> {
+        None
+    }
+
+    /// For what is sold once: the reply's JSON, if `owner` has bought it already.
+    async fn earlier(&mut self, _owner: OwnerId) -> ApiResult<Option<String>> {
+        Ok(None)
+    }
+
     /// Does the slow part, for the price at `choice`, and makes none of it visible. Cleans up if it fails.
     async fn stage(&mut self, choice: usize) -> ApiResult<Self::Work>;
 
@@ -83,6 +96,11 @@ pub trait Order: Send + 'static {
 pub trait Work: Send + Sync {
     /// What the ledger names as the subject of the fee.
     fn reference(&self) -> String;
+
+    /// Where its price goes.
+    fn pot(&self) -> Pot {
+        Pot::Revenue
+    }
 
     /// Makes the work visible, in a transaction that holds `owner`'s turn. Gives the reply's JSON.
     async fn apply(&self, tx: &mut Tx, owner: OwnerId, now: Timestamp) -> ApiResult<String>;
@@ -107,7 +125,11 @@ pub struct Reply {
 
 impl Reply {
     pub fn free(result: &impl Serialize) -> ApiResult<Self> {
-        Ok(Self { json: json_reply(result)?, charged: Usdc::ZERO, receipt: None })
+        Ok(Self::unpaid(json_reply(result)?))
+    }
+
+    pub(super) fn unpaid(json: String) -> Self {
+        Self { json, charged: Usdc::ZERO, receipt: None }
     }
 
     pub fn charged(&self) -> Usdc {

@@ -171,7 +171,7 @@ impl Gate {
                 if !pending.is_top_up {
                     let fee = Posting { reference: &work.reference(), ..deposit };
                     ensure!(
-                        ledger::charge(&mut tx, &pending.kind, &fee).await?,
+                        ledger::charge(&mut tx, &pending.kind, work.pot(), &fee).await?,
                         "a deposit did not cover its own fee"
                     );
                 }

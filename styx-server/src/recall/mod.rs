@@ -23,6 +23,7 @@ use std::sync::Arc;
 use anyhow::Result;
 pub use follow::FOLLOW_JOB;
 pub use index::{IndexOrder, Indexing};
+pub use models::Models;
 pub use query::{Counted, QueryOrder};
 pub use routes::routes;
 use shared_proto::{pricing::RecallPrices, time::Clock};
@@ -47,7 +48,7 @@ pub struct Recall {
     identity: Identity,
     vault: Vault,
     store: Arc<dyn VectorStore>,
-    models: Arc<models::Models>,
+    pub models: Arc<Models>,
     turns: Arc<follow::Turns>,
     pub prices: RecallPrices,
 }
@@ -60,7 +61,7 @@ impl Recall {
             hub,
             identity,
             store: store::open(config.search.qdrant.as_ref())?,
-            models: Arc::new(models::Models::new(config.search.clone())),
+            models: Arc::new(Models::new(config.search.clone())),
             turns: Arc::default(),
             prices: if vault.gate.till.is_some() { RecallPrices::STANDARD } else { RecallPrices::FREE },
             vault,

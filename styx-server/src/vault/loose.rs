@@ -33,7 +33,17 @@ impl Vault {
         size: u64,
         window: Duration,
     ) -> ApiResult<String> {
-        let key = tiers::new_blob_key(tier);
+        self.reserve_key(owner, tiers::new_blob_key(tier), size, window).await
+    }
+
+    /// The same, for a blob that is not a Vault entry's.
+    pub async fn reserve_key(
+        &self,
+        owner: OwnerId,
+        key: String,
+        size: u64,
+        window: Duration,
+    ) -> ApiResult<String> {
         let mut tx = self.db.begin_for(owner).await?;
         let staged = sql("SELECT CAST(COALESCE(SUM(size), 0) AS BIGINT) AS size FROM loose_blobs
                           WHERE owner = $1 AND condemned = 0");
@@ -52,7 +62,7 @@ impl Vault {
     }
 
     /// Gives up a reserved key.
-    pub(super) async fn unreserve(&self, key: &str) -> Result<()> {
+    pub async fn unreserve(&self, key: &str) -> Result<()> {
         let mut tx = self.db.begin().await?;
         abandon(&mut tx, key, self.clock.now()).await?;
         tx.commit().await

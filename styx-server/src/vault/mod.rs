@@ -4,7 +4,7 @@ mod audit;
 mod entries;
 mod extend;
 mod log;
-mod loose;
+pub mod loose;
 mod marker;
 mod quota;
 mod read;
@@ -27,7 +27,7 @@ pub use remove::erase;
 pub use routes::{Sealed, routes};
 use shared_proto::{pricing::VaultPrices, time::Clock};
 pub use sweep::Swept;
-pub use upload::Upload;
+pub use upload::{MIN_RATE, Upload};
 
 pub use write::{Write, WriteOrder};
 

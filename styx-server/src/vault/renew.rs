@@ -35,7 +35,7 @@ impl Vault {
         tx.mark().await?;
         let paid = current.is_some_and(|current| current.entry.expires_at == entry.expires_at)
             && (!limited || allowance::spend(&mut tx, owner, entry.golem, amount, at).await?)
-            && ledger::charge(&mut tx, "vault_renewal", &fee).await?;
+            && ledger::charge(&mut tx, "vault_renewal", ledger::Pot::Revenue, &fee).await?;
         if paid {
             extension.apply(&mut tx, owner, at).await?;
         } else {

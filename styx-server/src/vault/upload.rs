@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// The slowest upload that is waited for, in bytes a second: about 1 Mbit/s.
-const MIN_RATE: u64 = 128 << 10;
+pub const MIN_RATE: u64 = 128 << 10;
 
 pub struct Upload {
     pub size: u64,

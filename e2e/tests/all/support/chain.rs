@@ -19,6 +19,7 @@ pub struct Chain {
     pub rpc: String,
     pub facilitator: String,
     pub registry: String,
+    pub reputation: String,
     control: String,
     pub treasury: SecretKey,
 }
@@ -47,9 +48,10 @@ impl Chain {
         let mut line = String::new();
         BufReader::new(process.stdout.take().unwrap()).read_line(&mut line).unwrap();
         let urls: Value = serde_json::from_str(&line).expect("the chain did not start; run scripts/test");
-        let [rpc, facilitator, registry, control] =
-            ["rpc", "facilitator", "registry", "control"].map(|name| urls[name].as_str().unwrap().to_owned());
-        Self { process, rpc, facilitator, registry, control, treasury: SecretKey::generate() }
+        let [rpc, facilitator, registry, reputation, control] =
+            ["rpc", "facilitator", "registry", "reputation", "control"]
+                .map(|name| urls[name].as_str().unwrap().to_owned());
+        Self { process, rpc, facilitator, registry, reputation, control, treasury: SecretKey::generate() }
     }
 
     /// Stores for a server that is paid here. Of two settings with one name, `more` has the last word.

@@ -3,6 +3,8 @@
 mod api;
 mod chain;
 mod facilitator;
+mod market;
+mod mortal;
 mod process;
 mod proxy;
 mod site;
@@ -13,6 +15,8 @@ mod world;
 pub use api::{Api, Call, Reply};
 pub use chain::Chain;
 pub use facilitator::Fault;
+pub use market::Wares;
+pub use mortal::Mortal;
 pub use process::{Cli, Server};
 pub use proxy::Proxy;
 use shared_proto::{ids::Bytes32, money::Usdc};
@@ -62,6 +66,16 @@ pub fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
     while !is_so() {
         assert!(std::time::Instant::now() < deadline, "it never came to be that {what}");
         std::thread::sleep(std::time::Duration::from_millis(25));
+    }
+}
+
+/// Chance that a seed repeats.
+pub struct Dice(pub Bytes32);
+
+impl Dice {
+    pub fn below(&mut self, bound: usize) -> usize {
+        self.0 = Bytes32::sha256(self.0.0);
+        usize::from(u16::from_be_bytes([self.0.0[0], self.0.0[1]])) % bound
     }
 }
 

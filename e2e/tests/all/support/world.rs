@@ -61,18 +61,18 @@ impl Deref for World {
     }
 }
 
+fn seams(clock: &Arc<TestClock>, faults: &Faults) -> Seams {
+    let faults = faults.clone();
+    Seams { clock: clock.clone(), settlement: Box::new(|sandbox| Arc::new(Unreliable { sandbox, faults })) }
+}
+
 fn serve(
     stores: &Stores,
     clock: &Arc<TestClock>,
     faults: &Faults,
     stop: &CancellationToken,
 ) -> (App, String) {
-    let faults = faults.clone();
-    let seams = Seams {
-        clock: clock.clone(),
-        settlement: Box::new(|sandbox| Arc::new(Unreliable { sandbox, faults })),
-    };
-    let app = block_on(App::prepare(stores.config(), seams)).unwrap();
+    let app = block_on(App::prepare(stores.config(), seams(clock, faults))).unwrap();
     let listener = block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     let (serving, stop) = (app.clone(), stop.clone());
@@ -110,6 +110,11 @@ impl World {
         let (app, url) = serve(&self.stores, &self.clock, &self.faults, &self.stop);
         self.apps.lock().unwrap().push(app.clone());
         (app, url)
+    }
+
+    /// For another server with this world's clock and facilitator.
+    pub(super) fn seams(&self) -> Seams {
+        seams(&self.clock, &self.faults)
     }
 
     pub fn now(&self) -> Timestamp {

@@ -37,6 +37,7 @@ const CALL_GAS: u64 = 5_000_000;
 
 sol! {
     function ownerOf(uint256 id) returns (address);
+    function getSummary(uint256 id, address[] clients, string tag1, string tag2) returns (uint64 count, int128 value, uint8 decimals);
 }
 
 /// Marks an error as the RPC's, so that it is answered as an outage.
@@ -229,6 +230,21 @@ impl Chain {
         let code: Bytes = self.ask("eth_getCode", json!([address, "latest"])).await?;
         ensure!(!code.is_empty(), "there is no contract at {address} on chain {}", self.id);
         Ok(())
+    }
+
+    /// What `reviewers` together say of an ERC-8004 id, in whole points. It is 0 for less, and for nothing.
+    pub async fn score(&self, registry: Address, id: u64, reviewers: &[Address]) -> Result<u32> {
+        let clients = reviewers.iter().copied().map(evm).collect();
+        let call = getSummaryCall {
+            id: primitives::U256::from(id),
+            clients,
+            tag1: String::new(),
+            tag2: String::new(),
+        };
+        let summary = self.call(registry, &call, None).await?.filter(|summary| summary.count > 0);
+        let points =
+            summary.and_then(|summary| Some(summary.value / 10i128.checked_pow(summary.decimals.into())?));
+        Ok(points.unwrap_or(0).clamp(0, u32::MAX.into()) as u32)
     }
 
     /// Who owns an ERC-721 token. `None` if it was never minted, or is burnt.

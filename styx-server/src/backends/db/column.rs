@@ -3,9 +3,9 @@
 use anyhow::Result;
 use serde::{Serialize, de::DeserializeOwned};
 use shared_proto::{
-    api::PayoutState,
+    api::{DisputeState, ListingState, PayoutState, PurchaseState},
     grimoire::Provenance,
-    ids::{Address, Bytes32, EntryId, GolemId, GolemName, ObjectId, OwnerId},
+    ids::{Address, Bytes32, EntryId, GolemId, GolemName, ListingId, ObjectId, OwnerId, PurchaseId},
     money::Usdc,
     pricing::Ttl,
     sealed::ObjectType,
@@ -109,7 +109,12 @@ column!(
     Provenance,
     ObjectType,
     Ttl,
-    PayoutState as String,
+    PayoutState,
+    ListingId,
+    PurchaseId,
+    ListingState,
+    PurchaseState,
+    DisputeState as String,
     |value| value.to_string(),
     |text| text.parse()?
 );
