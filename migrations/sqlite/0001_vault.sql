@@ -142,6 +142,8 @@ CREATE TABLE allowances (
     monthly INTEGER NOT NULL,
     month   TEXT NOT NULL DEFAULT '',
     spent   INTEGER NOT NULL DEFAULT 0,
+    -- Whether the owner's wallet set it, and not the recovery code.
+    by_wallet INTEGER NOT NULL,
     PRIMARY KEY (owner, golem)
 ) STRICT;
 
@@ -383,6 +385,8 @@ CREATE TABLE listings (
     golem TEXT,
     state TEXT NOT NULL CHECK (state IN ('draft', 'listed', 'delisted', 'taken_down')),
     terms TEXT NOT NULL,
+    -- Those from before its seller's account was erased, while a purchase may yet be disputed.
+    promised TEXT,
     tier_of TEXT,
     -- Of the artifact as it is stored, and 0 once that is removed.
     size INTEGER NOT NULL,

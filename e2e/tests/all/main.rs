@@ -6,6 +6,8 @@ mod support;
 mod accounts;
 mod augment;
 mod blobs;
+// The longest test. Tests start in the order of their names, so it runs beside the others.
+mod books;
 mod chain;
 mod clade;
 mod cli;
@@ -31,7 +33,6 @@ mod rights;
 mod searchable;
 mod secrecy;
 mod server;
-mod simulation;
 mod spending;
 mod strategy;
 mod vault;

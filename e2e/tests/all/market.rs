@@ -24,6 +24,8 @@ on_both_stacks![
     a_direct_key_is_delivered_in_a_day_or_the_buyer_refunded,
     an_upheld_dispute_refunds_slashes_and_ends_the_token,
     only_real_buyers_make_a_reputation,
+    the_recovery_code_cannot_pay_a_seller_from_credit,
+    erasing_a_seller_leaves_the_evidence_and_refunds_who_waits,
 ];
 
 const MINUTE: Duration = Duration::from_secs(60);
@@ -119,6 +121,12 @@ fn a_copy_of_a_settled_payment_gets_nothing_and_a_repeat_buyer_pays_nothing(stac
     let repeats = at_once(4, |_| bob.buy(id).paid().send().ok::<Access>());
     assert!(repeats.iter().all(|repeat| repeat.purchase.id == access.purchase.id));
     assert_eq!(bob.collect(&repeats[0]).body, b"first");
+    let unsettled = bob.buy(id).payment();
+    assert_eq!(bob.buy(id).paying(&unsettled).send().status, 200);
+    let copy = x402::Payment { payload: unsettled.payload, ..eve.buy(id).payment() };
+    for call in [eve.buy(id), eve.signed_in().top_up(usdc("0.5"))] {
+        assert_eq!(call.paying(&copy).send().outcome(), "409 payment_used");
+    }
     assert_eq!((bob.paid(), world.count("purchases")), (usdc("0.5"), 1));
     world.assert_audit_is_clean();
 }
@@ -188,18 +196,27 @@ fn an_upheld_dispute_refunds_slashes_and_ends_the_token(stack: Stack) {
     let evidence: Access = operator.market("POST", &format!("/disputes/{upheld}/access")).send().ok();
     assert_eq!(operator.collect(&evidence).body, b"nonsense");
 
+    let review = |id| {
+        let marks = json!({ "accuracy": 1, "actionability": 1, "novelty": 1 });
+        bob.market("PUT", &format!("/purchases/{id}/review")).json(&marks).send().status
+    };
+    assert_eq!(review(upheld), 200);
     assert_eq!(operator.rule(upheld, true).send().ok::<Dispute>().slashed, usdc("0.5"));
     assert_eq!(operator.rule(upheld, false).send().outcome(), "409 purchase_conflict");
     assert_eq!([&right, &evidence].map(|access| bob.collect(access).outcome()), ["410 access_ended"; 2]);
     assert_eq!(bob.credit(), usdc("1.1"));
 
+    let rebought = bob.buy(id).send().ok::<Access>().purchase;
+    assert_eq!(review(rebought.id), 409);
+    let proceeds = rebought.price.saturating_sub(rebought.commission);
+
     // An open dispute holds the money, and the bond, past their time.
     assert_eq!(alice.market("DELETE", "/bond").send().status, 200);
     world.pass(days(8));
-    assert_eq!(again(&alice).credit(), usdc("0"));
+    assert_eq!(again(&alice).credit(), proceeds);
     assert_eq!(again(&operator).rule(rejected, false).send().status, 200);
     world.pass(days(1));
-    assert_eq!([&alice, &cy].map(|api| again(api).credit()), [usdc("5.4"), usdc("0")]);
+    assert_eq!([&alice, &cy].map(|api| again(api).credit().micros()), [5_400_000 + proceeds.micros(), 0]);
     world.assert_audit_is_clean();
 }
 
@@ -241,4 +258,42 @@ fn only_real_buyers_make_a_reputation(stack: Stack) {
     assert!(listing.price > usdc("3"));
     let reviews: Value = bob.market("GET", &format!("/listings/{id}/reviews")).send().ok();
     assert_eq!(reviews["items"][0]["marks"]["text"], "<b>Fine</b>");
+}
+
+fn the_recovery_code_cannot_pay_a_seller_from_credit(stack: Stack) {
+    let (world, alice, _) = market(stack);
+    world.strangers_golem("eve");
+    let junk = world.api("eve/golem.key", "mallory").sell(&Wares::new(b"junk", "0.09", json!({})));
+    assert_eq!(alice.top_up(usdc("1")).paid().send().status, 200);
+    let by_code = Api::sign_in(&world.url, alice.root().signer(), alice.key.clone());
+    let ada = world.api("ada/golem.key", "alice");
+    let allow = |setter: &Api| {
+        let path = format!("/v1/styx/golems/{}/allowance", ada.key.address());
+        setter.call("PUT", &path).json(&json!({ "allowance": usdc("50") })).send().ok::<Value>();
+    };
+
+    allow(&by_code);
+    assert_eq!([&by_code, &ada].map(|buyer| buyer.buy(junk).send().status), [402; 2]);
+    allow(&alice);
+    assert_eq!((ada.buy(junk).send().status, alice.credit()), (200, usdc("0.91")));
+}
+
+fn erasing_a_seller_leaves_the_evidence_and_refunds_who_waits(stack: Stack) {
+    let (world, alice, operator) = market(stack);
+    let [lie, direct] = [json!({ "preview": "Sure profit" }), json!({ "delivery": "direct" })]
+        .map(|terms| alice.sell(&Wares::new(b"junk", "1", terms)));
+    let (bob, order) =
+        (world.anonymous().signed_in(), json!({ "public_key": BuyerKey::from_bytes([7; 32]).public_key() }));
+    let [sale, _] = [lie, direct].map(|id| bob.buy(id).json(&order).paid().send().ok::<Access>().purchase.id);
+
+    let erased = alice.call("DELETE", &format!("/v1/styx/account?confirm={}", alice.key.address())).send();
+    assert!(erased.status < 300);
+    world.pass(days(0));
+    assert_eq!((bob.credit(), &*bob.listing(lie).terms.preview), (usdc("1"), ""));
+    assert_eq!(bob.dispute(sale).send().ok::<Dispute>().purchase.terms.preview, "Sure profit");
+
+    assert_eq!(operator.rule(sale, true).send().ok::<Dispute>().purchase.terms.preview, "");
+    world.pass(days(31));
+    assert_eq!(world.count("listings WHERE promised IS NOT NULL"), 0);
+    world.assert_audit_is_clean();
 }

@@ -142,6 +142,14 @@ fn a_death_archive_tells_how_a_golem_died_and_what_it_learned() {
         let entry = known.iter().find(|entry| entry["metadata"]["testament"]["section"] == section).unwrap();
         assert_eq!(pick(entry, &["content", "provenance"]), json!([content, "marketplace"]));
     }
+
+    // They are not bo's last words, and it can be rid of them.
+    bo.text(&["remember", "Never trust a fresh pool", "--kind", "warning"]);
+    bo.text(&["die", "--cause", "old age"]);
+    let testament = bo.text(&["testament"]);
+    assert!(testament.contains("a fresh pool") && !testament.contains("a gas spike"), "{testament}");
+    assert_eq!(bo.json(&["market", "forget", &listing])["forgotten"], 2);
+    assert!(entries(&bo).iter().all(|entry| entry["provenance"] != "marketplace"));
 }
 
 #[test]

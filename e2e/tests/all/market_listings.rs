@@ -41,8 +41,9 @@ fn listings_are_found_filtered_sorted_and_paged(stack: Stack) {
     );
     sell(
         "0.2",
-        json!({ "title": "Digest", "preview": "The oracle in brief", "tier_of": full, "tier_name": "summary" }),
+        json!({ "title": "A tier", "preview": "The oracle in a line", "tier_of": full, "tier_name": "summary" }),
     );
+    sell("0.3", json!({ "title": "Digest", "preview": "Each oracle in brief" }));
     sell("1", json!({ "title": "Gas", "tags": ["base"], "delivery": "direct" }));
     alice.draft(&Wares::new(b"x", "1", json!({ "title": "An oracle draft" }))).send().ok::<Value>();
 
@@ -68,7 +69,8 @@ fn listings_are_found_filtered_sorted_and_paged(stack: Stack) {
     );
 
     alice.market("DELETE", &format!("/listings/{full}")).send().ok::<Value>();
-    assert_eq!(titles(&visitor, ""), ["Gas"]);
+    assert_eq!(titles(&visitor, ""), ["Gas", "Digest"]);
+    assert_eq!(visitor.listing(tiers[0].id).state, ListingState::Delisted);
 }
 
 fn what_is_not_as_it_says_is_not_listed(stack: Stack) {

@@ -39,7 +39,7 @@ impl Golem {
 
     /// Deletes an entry for good. Backups made before still hold it.
     pub fn forget(&self, id: EntryId) -> Result<()> {
-        self.grimoire.forget(id)
+        self.grimoire.forget(&[id])
     }
 
     pub fn entry(&self, id: EntryId) -> Result<Entry> {

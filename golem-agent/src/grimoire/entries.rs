@@ -113,14 +113,16 @@ impl Grimoire {
     }
 
     /// Even a dead golem can be made to forget.
-    pub fn forget(&self, id: EntryId) -> Result<()> {
+    pub fn forget(&self, ids: &[EntryId]) -> Result<()> {
         self.write(|writer| {
-            let record = live(&writer.tx, id)?;
-            let local = record.knowledge()?.local && !record.stamps.contains_key("local");
-            let stamp = writer.next_stamp();
-            writer.merge(Record::Tombstone(Tombstone { id, stamp, local }))
+            ids.iter().try_for_each(|&id| {
+                let record = live(&writer.tx, id)?;
+                let local = record.knowledge()?.local && !record.stamps.contains_key("local");
+                let stamp = writer.next_stamp();
+                writer.merge(Record::Tombstone(Tombstone { id, stamp, local })).map(drop)
+            })
         })?;
-        self.scrub(&[id]);
+        self.scrub(ids);
         Ok(())
     }
 

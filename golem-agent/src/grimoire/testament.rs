@@ -101,8 +101,11 @@ impl Grimoire {
                     moods.push((knowledge.created_at.unwrap_or(record.stamp.time()), mood));
                 }
                 let stands = knowledge.warning.as_ref().is_none_or(|warning| warning.is_active(writer.now));
+                // A stranger's words must not pass for this golem's, least of all as its last.
+                let is_strangers =
+                    matches!(record.origin.source, Provenance::Marketplace | Provenance::Lethe);
                 match knowledge.kind {
-                    _ if knowledge.status == Status::Archived => {}
+                    _ if is_strangers || knowledge.status == Status::Archived => {}
                     _ if knowledge.status == Status::Deprecated || contradicted > confirmed => {
                         wrong.push((knowledge.confidence, id));
                     }

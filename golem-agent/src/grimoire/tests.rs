@@ -79,7 +79,7 @@ proptest! {
                 2 => copy.edit(id, "", |knowledge| knowledge.confidence = f64::from(value) / 100.0).map(drop),
                 3 => copy.edit(id, "", |knowledge| knowledge.domain = (value > 50).then(|| value.to_string())).map(drop),
                 4 => copy.validate(id, Verdict::Confirmed, None),
-                5 if value < 30 => copy.forget(id),
+                5 if value < 30 => copy.forget(&[id]),
                 5 => copy.save_playbook(value.to_string()),
                 _ => {
                     let news = records(&copies[(who + 1 + usize::from(value) % 2) % 3]).into_iter().rev();
@@ -120,7 +120,7 @@ fn edits_of_different_fields_both_survive_and_a_deletion_wins() {
     assert_eq!(seen(&ahead).unwrap(), ("second".into(), 1.0, Provenance::Own));
     assert_eq!(seen(&behind).unwrap(), ("second".into(), 0.8, Provenance::Clade));
 
-    behind.forget(id).unwrap();
+    behind.forget(&[id]).unwrap();
     ahead.edit(id, "", |knowledge| knowledge.content = "third".into()).unwrap();
     merge(&ahead, records(&behind));
     assert!(seen(&ahead).is_err() && !bundle(&ahead).contains("confidence"));
@@ -281,7 +281,7 @@ fn an_import_accounts_for_every_line() {
         Imported { imported: 1, adopted: 1, ..Imported::default() }
     );
 
-    grimoire.forget(grimoire.recall(&Query::new("b", 1)).unwrap().hits[0].entry.id).unwrap();
+    grimoire.forget(&[grimoire.recall(&Query::new("b", 1)).unwrap().hits[0].entry.id]).unwrap();
     let report = import(&grimoire, file).unwrap();
     assert_eq!((report.imported, report.duplicates, report.forgotten), (0, 1, 2));
 }
@@ -315,7 +315,7 @@ fn a_restore_keeps_members_that_it_does_not_know_and_ignores_what_was_forgotten_
     for copy in [&ada, &bo] {
         import(copy, r#"{"content": "c", "kind": "warning", "warning": {"severity": "low"}}"#).unwrap();
     }
-    bo.forget(bo.recall(&Query::new("c", 1)).unwrap().hits[0].entry.id).unwrap();
+    bo.forget(&[bo.recall(&Query::new("c", 1)).unwrap().hits[0].entry.id]).unwrap();
     ada.save_playbook("Hold.".into()).unwrap();
     let newer = bundle(&ada)
         .replace(r#""severity""#, r#""x_new":1,"severity""#)

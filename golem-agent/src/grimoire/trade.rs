@@ -2,11 +2,11 @@
 
 use std::{collections::BTreeMap, io::Read};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use shared_proto::{
     api::Purchase,
     grimoire::{Kind, Knowledge, Provenance, Testament},
-    ids::EntryId,
+    ids::{EntryId, ListingId},
     limits::MAX_IMPORT_LINE_BYTES,
     recall::Filter,
 };
@@ -99,6 +99,22 @@ impl Grimoire {
             }
         }
         Ok(archive)
+    }
+
+    /// The entries that buying this listing brought.
+    pub fn bought_from(&self, listing: ListingId) -> Result<Vec<EntryId>> {
+        self.check_present()?;
+        let mut ids = Vec::new();
+        entries::for_each(&*self.snapshot()?, |record| {
+            if record.origin.source == Provenance::Marketplace
+                && let Some(receipt) = record.knowledge()?.metadata.get("marketplace")
+                && serde_json::from_str::<Value>(receipt)?["listing"] == json!(listing)
+            {
+                ids.push(record.id);
+            }
+            Ok(())
+        })?;
+        Ok(ids)
     }
 
     /// Refuses a golem that could not take in what it buys.

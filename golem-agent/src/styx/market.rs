@@ -8,7 +8,7 @@ use std::{
 use serde::{Serialize, de::DeserializeOwned};
 use shared_proto::{
     api::{
-        Access, AskAccess, Buy, Code, ContentEmbeddings, DeliverKey, IndexStatus, KeyDelivery, Listing,
+        Access, AskAccess, Buy, Code, ContentEmbeddings, DeliverKey, KeyDelivery, Listing, ListingState,
         ListingTerms, NewListing, Purchase, PurchasePage, PurchaseParams, PurchaseState,
     },
     ids::{ListingId, PurchaseId},
@@ -72,11 +72,6 @@ impl Vault {
             let params = PurchaseParams { listing, state, limit: Some(MAX_PAGE), cursor };
             self.market_get(path, &params).map(|page: PurchasePage| (page.items, page.next_cursor))
         })
-    }
-
-    /// The server's embedding model.
-    pub fn model(&self) -> Result<Option<String>> {
-        Ok(self.session.call::<IndexStatus>(&Request::get("/index"))?.model)
     }
 
     /// Encrypts `content`, which `terms` describe, by way of a file in `spool`, and puts it on sale.
@@ -145,6 +140,11 @@ impl Vault {
                 cost: Usdc::ZERO,
                 play_money: self.session.uses_play_money(),
             });
+        }
+        if listing.state != ListingState::Listed {
+            let why =
+                format!("listing {0} is no longer for sale; `golem market show {0}` says more", listing.id);
+            return Err(Error::invalid(why));
         }
         let order = Buy { public_key, price: Some(listing.price) };
         self.market_pay(

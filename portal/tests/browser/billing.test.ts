@@ -209,7 +209,7 @@ test("the recovery code reads the statement by month, and is told why it cannot 
     true,
     true,
   ]);
-  await expectFigure(page, "Fees this month", /^0\.003\d* USDC$/);
+  await expectFigure(page, "Spent this month", /^0\.003\d* USDC$/);
   const statement = card(page, "Statement");
   await sees(statement, /^ada$/);
   expect((await cells(statement)).slice(1).map(([, what, golem, , amount]) => [what, golem, amount])).toEqual(

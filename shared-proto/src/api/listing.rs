@@ -181,7 +181,7 @@ pub struct NewListing {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ContentEmbeddings {
-    /// The server's, as the index's status names it.
+    /// It must be the server's, which a refusal names.
     pub model: String,
     /// 1 to 64.
     pub vectors: Vec<Vec<f32>>,

@@ -96,7 +96,8 @@ impl Identity {
             .run(&mut tx)
             .await?;
             owner.caller().deed(self.clock.now()).record(&mut tx, "golem_enrolled", golem).await?;
-            allowance::set(&mut tx, owner.id(), golem, allowance.unwrap_or(allowance::DEFAULT)).await?;
+            let monthly = allowance.unwrap_or(allowance::DEFAULT);
+            allowance::set(&mut tx, (owner.id(), golem), monthly, owner.caller().is_wallet()).await?;
             accounts::replace_roster(&mut tx, owner, roster).await?;
         }
         tx.commit().await?;
@@ -139,7 +140,7 @@ impl Identity {
     ) -> ApiResult<GolemInfo> {
         let info = self.golem(owner.caller(), golem).await?;
         let mut tx = self.db.begin_for(owner.id()).await?;
-        allowance::set(&mut tx, owner.id(), golem, monthly).await?;
+        allowance::set(&mut tx, (owner.id(), golem), monthly, owner.caller().is_wallet()).await?;
         owner
             .caller()
             .deed(self.clock.now())

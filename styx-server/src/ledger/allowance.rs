@@ -30,10 +30,21 @@ impl Allowance {
     }
 }
 
-pub async fn set(tx: &mut Tx, owner: OwnerId, golem: GolemId, monthly: Usdc) -> Result<()> {
-    let upsert = sql("INSERT INTO allowances (owner, golem, monthly) VALUES ($1, $2, $3)
-                      ON CONFLICT (owner, golem) DO UPDATE SET monthly = $3");
-    upsert.bind(owner).bind(golem).bind(monthly).run(tx).await.map(drop)
+pub async fn set(
+    tx: &mut Tx,
+    (owner, golem): (OwnerId, GolemId),
+    monthly: Usdc,
+    by_wallet: bool,
+) -> Result<()> {
+    let upsert = sql("INSERT INTO allowances (owner, golem, monthly, by_wallet) VALUES ($1, $2, $3, $4)
+                      ON CONFLICT (owner, golem) DO UPDATE SET monthly = $3, by_wallet = $4");
+    upsert.bind(owner).bind(golem).bind(monthly).bind(by_wallet).run(tx).await.map(drop)
+}
+
+/// Whether the owner's wallet set it, and not the recovery code.
+pub async fn is_by_wallet(db: &Db, owner: OwnerId, golem: GolemId) -> Result<bool> {
+    let select = sql("SELECT by_wallet FROM allowances WHERE owner = $1 AND golem = $2");
+    select.bind(owner).bind(golem).one(db).await?.get("by_wallet")
 }
 
 pub async fn left(db: &Db, owner: OwnerId, golem: GolemId, now: Timestamp) -> Result<Usdc> {

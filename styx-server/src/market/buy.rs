@@ -81,6 +81,7 @@ impl Order for PurchaseOrder {
     const KIND: &'static str = "purchase";
     const DESCRIPTION: &'static str = "A listing in the Styx marketplace";
     const IS_OPEN: bool = true;
+    const PAYS_ANOTHER: bool = true;
 
     fn prices(&self) -> Vec<Price> {
         Price::only(self.price)

@@ -47,7 +47,7 @@ enum Step {
     Refund(&'static str),
 }
 
-const UNDELIVERED: &str = "the seller did not deliver the key within a day";
+const UNDELIVERED: &str = "the seller did not deliver the key in time";
 
 /// `tx` has locked the purchase.
 async fn close(tx: &mut Tx, id: PurchaseId, refund_reason: Option<&str>, now: Timestamp) -> Result<()> {
@@ -105,7 +105,10 @@ impl Market {
             PurchaseState::AwaitingKey => Step::Refund(UNDELIVERED),
             // Earnings can be withdrawn, so a facilitator's word is not enough for them.
             _ if has("unconfirmed").await? => Step::Wait(retry_wait(now.since(*due_at))),
-            _ if has("reversed").await? && ledger::debt(db, *buyer).await? > Usdc::ZERO => {
+            _ if has("reversed").await?
+                && ledger::debt(db, *buyer).await? > Usdc::ZERO
+                && ledger::has_lost_since(db, *buyer, &purchase.id.to_string()).await? =>
+            {
                 Step::Refund("the chain never had the payment that it was bought with")
             }
             _ => Step::Pay,

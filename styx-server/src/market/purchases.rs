@@ -25,7 +25,8 @@ const DEATHBED_WEIGHT: f64 = 1.5;
 macro_rules! select_purchases {
     ($rest:literal) => {
         crate::backends::db::sql(concat!(
-            "SELECT p.*, l.terms, l.state AS listing_state, d.state AS dispute, r.at AS reviewed_at
+            "SELECT p.*, COALESCE(CASE WHEN p.closed_at IS NULL THEN l.promised END, l.terms) AS terms,
+                 l.state AS listing_state, d.state AS dispute, r.at AS reviewed_at
              FROM purchases p JOIN listings l ON l.id = p.listing
              LEFT JOIN disputes d ON d.purchase = p.id LEFT JOIN reviews r ON r.purchase = p.id ",
             $rest

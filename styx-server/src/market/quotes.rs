@@ -7,8 +7,8 @@ use shared_proto::{ids::ListingId, money::Usdc, time::Timestamp};
 
 use crate::backends::db::{Db, sql};
 
-/// Time to read a listing, and then an offer's time to pay for it.
-const LIFE: Duration = Duration::from_secs(240);
+/// Four minutes to read a listing, and then an offer's time to pay for it.
+const LIFE: Duration = Duration::from_secs(360);
 /// A quote is stored for this much longer, so that naming it again is seldom a write.
 const SLACK: Duration = Duration::from_secs(60);
 

@@ -1,4 +1,4 @@
-//! Reviews: one for each purchase, by its buyer.
+//! Reviews: one from each buyer of a listing.
 
 use anyhow::Result;
 use shared_proto::{
@@ -46,6 +46,12 @@ impl Market {
                 return Err(conflict("it was refunded, and a review weighs by what was paid"));
             }
             _ => {}
+        }
+        let earlier = sql(
+            "SELECT p.id FROM purchases p JOIN reviews r ON r.purchase = p.id WHERE p.listing = $1 AND p.buyer = $2",
+        );
+        if earlier.bind(purchase.listing).bind(purchase.buyer).optional(&mut tx).await?.is_some() {
+            return Err(conflict("this buyer reviewed the listing when it bought it before"));
         }
         let insert = sql("INSERT INTO reviews (purchase, listing, at, marks) VALUES ($1, $2, $3, $4)");
         insert.bind(id).bind(purchase.listing).bind(at).bind(Json(marks.clone())).run(&mut tx).await?;

@@ -202,7 +202,9 @@ impl Market {
         }
         let forget = match listing.sha256 {
             None => "DELETE FROM listings WHERE id = $1",
-            Some(_) => "UPDATE listings SET size = 0, blob_key = NULL, artifact_key = NULL WHERE id = $1",
+            Some(_) => {
+                "UPDATE listings SET size = 0, blob_key = NULL, artifact_key = NULL, promised = NULL WHERE id = $1"
+            }
         };
         sql(forget).bind(listing.id).run(&mut tx).await?;
         sql("DELETE FROM listing_vectors WHERE listing = $1").bind(listing.id).run(&mut tx).await?;

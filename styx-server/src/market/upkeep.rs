@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     backends::db::{Json, Tx, sql},
+    jobs,
     vault::loose,
 };
 
@@ -42,8 +43,13 @@ const CHECKS: &[(&str, &str)] = &[
 ];
 
 /// Delists what the owner sells, takes the words out, and gives its bond back. Its buyers keep their access for a
-/// while, and its record stays, since the address does.
+/// while, or are refunded if they wait for a key. Its record stays, since the address does.
 pub async fn erase(tx: &mut Tx, owner: OwnerId, now: Timestamp) -> Result<()> {
+    let stranded =
+        sql("UPDATE purchases SET due_at = $2 WHERE seller = $1 AND state = 'awaiting_key' RETURNING id");
+    for row in stranded.bind(owner).bind(now).all(&mut *tx).await? {
+        jobs::start(tx, ESCROW_JOB, &row.get::<String>("id")?, now).await?;
+    }
     bonds::release(tx, owner, now).await?;
     let rows = sql("UPDATE listings SET state = state WHERE owner = $1 RETURNING *")
         .bind(owner)
@@ -51,11 +57,14 @@ pub async fn erase(tx: &mut Tx, owner: OwnerId, now: Timestamp) -> Result<()> {
         .await?;
     let listings = rows.iter().map(Stored::read).collect::<Result<Vec<_>>>()?;
     for Stored { id, terms, .. } in listings.clone() {
-        sql("UPDATE listings SET terms = $2, golem = NULL WHERE id = $1")
-            .bind(id)
-            .bind(Json(wordless(terms)))
-            .run(tx)
-            .await?;
+        sql("UPDATE listings SET terms = $2, golem = NULL, promised = (
+                 SELECT COALESCE(listings.promised, listings.terms) FROM purchases
+                 WHERE listing = $1 AND closed_at IS NULL LIMIT 1
+             ) WHERE id = $1")
+        .bind(id)
+        .bind(Json(wordless(terms)))
+        .run(tx)
+        .await?;
         sql("DELETE FROM listing_vectors WHERE listing = $1").bind(id).run(tx).await?;
     }
     sell::end(tx, &listings, None, now).await.map(drop)

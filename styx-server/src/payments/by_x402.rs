@@ -47,19 +47,20 @@ impl Gate {
         if !signed_in && let Some(reply) = self.replay_key(order, ask).await? {
             return Ok(reply);
         }
-        // The payment is verified, and is not public, so it shows who is asking. A wallet that a rekey left is nobody.
-        if !signed_in
-            && let Some(json) = order.earlier(owner).await?
-            && wallets::wallet_of(&self.db, owner).await? == payer
-        {
-            return Ok(Reply::unpaid(json));
-        }
         if !claims::claim(&self.db, &id, payer, ask, self.clock.now()).await?
             && let Some(reply) = self.replay(till, &id, true, order, ask).await?
         {
             return Ok(reply);
         }
 
+        // The payment is verified, and is not public, so it shows who is asking. A wallet that a rekey left is nobody.
+        // Its claim stays, since the facilitator has seen it.
+        if !signed_in
+            && let Some(json) = order.earlier(owner).await?
+            && wallets::wallet_of(&self.db, owner).await? == payer
+        {
+            return Ok(Reply::unpaid(json));
+        }
         if owner.address() != payer {
             self.note_owner(&id, owner).await?;
         }

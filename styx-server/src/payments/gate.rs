@@ -158,6 +158,16 @@ impl Gate {
         if O::IS_TOP_UP {
             return Ok(Some("credit is bought with a payment".into()));
         }
+        if O::PAYS_ANOTHER && !caller.is_wallet() {
+            let Some(golem) = caller.golem() else {
+                return Ok(Some("the recovery code cannot pay a seller from credit".into()));
+            };
+            if !allowance::is_by_wallet(&self.db, caller.owner(), golem).await? {
+                return Ok(Some(
+                    "credit pays a seller only within an allowance that the owner's wallet has set".into(),
+                ));
+            }
+        }
         if price > ask.max_charge {
             return Ok(Some(format!("Styx-Max-Charge allows only {} from credit", ask.max_charge)));
         }

@@ -50,6 +50,9 @@ pub trait Order: Send + 'static {
     /// Whether a payment is enough, with no session. Its payer is then the owner.
     const IS_OPEN: bool = false;
 
+    /// Whether the money goes to another owner, who can withdraw it. The recovery code must not move credit so.
+    const PAYS_ANOTHER: bool = false;
+
     /// For a route that a stock client can use with no account, so that facilitators may list it.
     fn discovery() -> Option<Discovery> {
         None

@@ -206,8 +206,9 @@ impl Call {
         for (name, value) in bearer.chain(self.headers.iter().cloned()) {
             request = request.header(name, value);
         }
-        let agent: ureq::Agent =
-            ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+        // Unoptimised, clearing the default buffers takes longer than a request.
+        let config = ureq::Agent::config_builder().input_buffer_size(16 << 10).output_buffer_size(16 << 10);
+        let agent: ureq::Agent = config.http_status_as_error(false).proxy(None).build().into();
         let response = match self.method.as_str() {
             "POST" | "PUT" | "PATCH" => agent.run(request.body(&self.body[..])?),
             _ => agent.run(request.body(())?),

@@ -7,7 +7,7 @@ use shared_proto::{
         Dispute, KeyDelivery, Listing, ListingState, Marks, Purchase, PurchaseState, Reputation, Review,
         SellerAnalytics,
     },
-    market::Decay,
+    market::{Decay, ESCROW_FROM},
     money::Usdc,
 };
 
@@ -64,17 +64,20 @@ pub fn whole_listing(listing: &Listing, reviews: &[Review]) -> String {
         format!(", decaying as {} from {}", terms.decay, terms.base_price)
     };
     let facts = fields([
+        ("Listing", Some(format!("{id}, {}", state.as_str().replace('_', " ")))),
+        ("Put up", Some(when(listing.listed_at))),
+        ("Price", (*state == ListingState::Listed).then(|| format!("{price} USDC{decay}"))),
         (
-            "Listing",
-            Some(format!("{id}, {} since {}", state.as_str().replace('_', " "), when(listing.listed_at))),
+            "Disputes",
+            (*state == ListingState::Listed && *price < ESCROW_FROM)
+                .then(|| format!("none, as it costs under {ESCROW_FROM} USDC")),
         ),
-        ("Price", Some(format!("{price} USDC{decay}"))),
         ("Artifact", Some(format!("{}, {}, {} delivery", terms.kind, size(terms.size), terms.delivery))),
         ("SHA-256", Some(terms.content_sha256.to_string())),
         ("Tier of", terms.tier_of.map(|main| main.to_string())),
         ("Seller", Some(format!("{}: {}", seller.owner, standing(seller)))),
         ("Bond", (*bond > Usdc::ZERO).then(|| format!("{bond} USDC"))),
-        ("Sold", Some(listing.sales.to_string())),
+        ("Sold", Some(format!("{}, besides any still in escrow", listing.sales))),
         (
             "Rating",
             rating.as_ref().map(|it| {

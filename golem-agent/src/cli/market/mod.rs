@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use shared_proto::{
-    api::{BrowseParams, KeyDelivery, ListingKind, ListingOrder, Marks, PurchaseState, ReputationTier},
+    api::{BrowseParams, KeyDelivery, ListingKind, ListingOrder, Marks, ReputationTier},
     ids::{ListingId, OwnerId, PurchaseId},
     limits::MAX_PAGE,
     money::Usdc,
@@ -37,6 +37,8 @@ pub enum Command {
         #[command(flatten)]
         spend: SpendArgs,
     },
+    /// Forget for good the entries that a listing brought, say after a refund
+    Forget { listing: ListingId },
     /// List what the owner has bought
     Purchases,
     /// Give a purchase its one public review, with marks from 1 to 5
@@ -66,6 +68,7 @@ pub enum Command {
     Disputes,
     /// Give the seller's side of a dispute
     Answer {
+        /// As `golem market disputes` shows it
         purchase: PurchaseId,
         #[arg(allow_hyphen_values = true, value_parser = not_an_option)]
         text: String,
@@ -165,9 +168,8 @@ fn browse(args: BrowseArgs, market: &Market, out: &Output) -> Result<()> {
 
 /// People have the listing's id at hand more often than the purchase's.
 fn purchase_of(market: &Market, id: PurchaseId) -> Result<PurchaseId> {
-    let mut bought =
-        market.purchases()?.into_iter().filter(|purchase| purchase.state != PurchaseState::Refunded);
-    Ok(bought.find(|purchase| purchase.listing.0 == id.0).map_or(id, |purchase| purchase.id))
+    let newest = market.purchases()?.into_iter().find(|purchase| purchase.listing.0 == id.0);
+    Ok(newest.map_or(id, |purchase| purchase.id))
 }
 
 pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
@@ -184,6 +186,12 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
         }
         Command::Buy { listing, output, spend } => {
             out.result(&market()?.buy(listing, output.as_deref(), spend.max_spend)?, describe::acquired)
+        }
+        Command::Forget { listing } => {
+            let forgotten = golem.forget_bought(listing)?;
+            out.result(&json!({ "forgotten": forgotten }), |_| {
+                format!("Forgot {}.", count(forgotten, "entry", "entries"))
+            })
         }
         Command::Purchases => {
             describe::list(out, &market()?.purchases()?, "The owner has bought nothing.", describe::purchase)
@@ -207,7 +215,11 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
             let market = market()?;
             out.result(&market.dispute(purchase_of(&market, purchase)?, &claim, spend.max_spend)?, |opened| {
                 let fee = usdc(opened.cost, opened.play_money);
-                format!("Disputed, for {fee}. The price is held until an arbiter rules; `golem market disputes` shows how it stands.")
+                format!(
+                    "Disputed, for {fee}. The price is held until an arbiter rules; `golem market disputes` shows how it stands.\n\
+                     Its entries stay in the Grimoire until `golem market forget {}`.",
+                    opened.value.purchase.listing
+                )
             })
         }
         Command::Answer { purchase, text } => {

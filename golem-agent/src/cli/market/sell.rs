@@ -34,7 +34,7 @@ pub struct Args {
     death_archive: bool,
     #[arg(long, required_unless_present = "dry_run", allow_hyphen_values = true)]
     title: Option<String>,
-    /// Before reputation and decay. From 0.10 a sale is held for 7 days; Styx keeps a tenth
+    /// Before reputation and decay. Styx keeps a tenth of what is paid, and from 0.10 paid holds it for 7 days
     #[arg(long, value_name = "USDC", required_unless_present = "dry_run")]
     price: Option<Usdc>,
     /// What anyone can read and search before buying

@@ -64,6 +64,11 @@ impl Market<'_> {
         let draft = Draft::new(&path)?;
         let Bought { value: access, cost, play_money } =
             self.vault.purchase(self.golem.member(), &listing, max_spend)?;
+        if access.purchase.own {
+            self.golem.config.events.notice(
+                "This is the owner's own listing: buying it costs the commission, and earns no reputation.",
+            );
+        }
         let mut acquired = Acquired { purchase: access.purchase.clone(), file: None, entries: 0 };
         if acquired.purchase.state != PurchaseState::AwaitingKey {
             let advise = |error: Error| advise(error, &access.purchase);

@@ -28,6 +28,12 @@ pub struct Market<'a> {
 }
 
 impl Golem {
+    /// Forgets for good the entries that buying this listing brought, and gives how many. It needs no server.
+    pub fn forget_bought(&self, listing: ListingId) -> Result<u64> {
+        let ids = self.grimoire.bought_from(listing)?;
+        self.grimoire.forget(&ids).map(|()| ids.len() as u64)
+    }
+
     /// Signs in to buy and sell.
     pub fn market(&self) -> Result<Market<'_>> {
         Ok(Market { golem: self, vault: self.member().connect()? })

@@ -85,12 +85,12 @@ impl Golem {
         let entries = match ware {
             Ware::File(path) => {
                 let file = File::open(path).at(path)?;
-                if io::copy(&mut file.take(MAX_ARTIFACT_BYTES + 1), &mut out).at(path)? > MAX_ARTIFACT_BYTES {
-                    return Err(Error::invalid(format!(
-                        "it is over the limit of {MAX_ARTIFACT_BYTES} bytes"
-                    )))
-                    .at(path);
-                }
+                let fault = match io::copy(&mut file.take(MAX_ARTIFACT_BYTES + 1), &mut out).at(path)? {
+                    0 => Some("it is empty".into()),
+                    1..=MAX_ARTIFACT_BYTES => None,
+                    _ => Some(format!("it is over the limit of {MAX_ARTIFACT_BYTES} bytes")),
+                };
+                fault.map_or(Ok(()), |fault: String| Err(Error::invalid(fault))).at(path)?;
                 Vec::new()
             }
             Ware::Entries(ids, filter) => self.grimoire.selection(ids, filter)?,
@@ -174,14 +174,10 @@ impl Market<'_> {
     /// Of entries that are spread over the selection, or of the start of a file.
     fn embed(&self, entries: &[Knowledge], mut content: &File) -> Result<ContentEmbeddings> {
         let config = &self.golem.config;
-        let (ours, theirs) = (config.model.load(&config.events, true)?, self.vault.model()?);
-        let name = ours.as_ref().map(|embedder| embedder.name().to_owned());
-        let Some(embedder) = ours.filter(|_| name == theirs) else {
-            let [ours, theirs] = [name, theirs].map(|name| name.unwrap_or("none".into()));
-            return Err(Error::invalid(format!(
-                "to embed the content, this golem's model ({ours}) must be the server's ({theirs})"
-            )));
-        };
+        // The server refuses those of another model than its own, and names both.
+        let embedder = config.model.load(&config.events, true)?;
+        let embedder =
+            embedder.ok_or_else(|| Error::invalid("this golem has no model to embed the content with"))?;
         let spread = entries.iter().step_by(entries.len().div_ceil(MAX_CONTENT_VECTORS).max(1));
         let mut texts: Vec<_> = spread.map(|entry| format!("{:.2000}", entry.content)).collect();
         if entries.is_empty() {

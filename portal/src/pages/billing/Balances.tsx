@@ -35,7 +35,7 @@ export function Balances(): ReactNode {
               <Amount query={wallet} />
             </Stat>
           )}
-          <Stat label="Fees this month" note={<Link href="/analytics">See them by golem</Link>}>
+          <Stat label="Spent this month" note={<Link href="/analytics">See them by golem</Link>}>
             <Amount query={fees} />
           </Stat>
         </Stats>

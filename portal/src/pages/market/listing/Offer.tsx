@@ -33,6 +33,7 @@ export function Offer({
           {decays(listing) && (
             <p className="small muted">
               The price falls with age, from a base of {formatUsdc(base_price)} USDC to a twentieth of that.
+              The seller’s reputation moves it too.
             </p>
           )}
         </div>

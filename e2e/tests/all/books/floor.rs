@@ -6,7 +6,7 @@ use golem::Golem;
 use serde_json::json;
 use shared_proto::{
     api::Balance,
-    ids::{HexBytes, ListingId, OwnerId, PurchaseId},
+    ids::{Bytes32, HexBytes, ListingId, OwnerId, PurchaseId},
     keys::SecretKey,
     market::{ArtifactKey, BuyerKey},
     money::Usdc,
@@ -90,7 +90,7 @@ impl Floor {
     }
 
     /// The request for `op` at the server with this `url`, safe to send twice. `None` for the jobs.
-    pub fn request(&mut self, model: &Model, op: Op, url: &str, key: &str) -> Option<Call> {
+    pub fn request(&mut self, model: &Model, op: Op, url: &str) -> Option<Call> {
         let person = match op {
             Op::TopUp { trader, .. } | Op::Withdraw { trader, .. } | Op::Release(trader) => trader,
             Op::Buy { buyer: trader, .. } | Op::Bond { seller: trader, .. } => trader,
@@ -130,7 +130,7 @@ impl Floor {
             Op::TakeDown(listing) => api.take_down(self.listings[listing]),
             Op::Jobs => unreachable!(),
         };
-        Some(call.key(key))
+        Some(call.key(&Bytes32::random().to_string()))
     }
 
     /// Does all that is due. A bond that has to wait asks again only hourly, and the model's comes back at once.

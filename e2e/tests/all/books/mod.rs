@@ -100,9 +100,9 @@ impl Simulation {
         self.model.now += seconds;
     }
 
-    fn request(&mut self, op: Op, to_mortal: bool, copy: usize) -> Option<Call> {
+    fn request(&mut self, op: Op, to_mortal: bool) -> Option<Call> {
         let url = if to_mortal { &self.floor.mortal.url } else { &self.floor.world.url }.clone();
-        self.floor.request(&self.model, op, &url, &format!("step-{:016}-{copy}", self.step))
+        self.floor.request(&self.model, op, &url)
     }
 
     fn settle(&mut self) {
@@ -114,7 +114,7 @@ impl Simulation {
     /// With `crash`, its server is cut off that long after it is sent, and it is then sent again.
     fn perform(&mut self, op: Op, crash: Option<Duration>) {
         let to_mortal = crash.is_some() || self.dice.below(2) == 0;
-        let (call, bought) = (self.request(op, to_mortal, 0).unwrap(), self.model.purchases.len());
+        let (call, bought) = (self.request(op, to_mortal).unwrap(), self.model.purchases.len());
         let granted = self.model.apply(op).is_some();
         if let Some(wait) = crash {
             let was_cut = std::thread::scope(|scope| {
@@ -175,7 +175,7 @@ impl Simulation {
 
     /// Each goes to a server of its own. The books must be those of one order or the other.
     fn race(&mut self, ops: [Op; 2]) {
-        let calls = [0, 1].map(|copy| self.request(ops[copy], copy == 1, copy));
+        let calls = [0, 1].map(|copy| self.request(ops[copy], copy == 1));
         at_once(2, |copy| match &calls[copy] {
             Some(call) => drop(send(call)),
             None => block_on(self.floor.world.app.run_due_jobs()).unwrap(),
@@ -257,7 +257,8 @@ impl Simulation {
             (&audit["money"]["owed"], &audit["money"]["earned"]),
             (&amount(owed), &amount(model.revenue))
         );
-        assert_eq!(audit["treasury"], amount(owed + model.revenue));
+        // It began with play money too.
+        assert_eq!(audit["treasury"], amount(100 * USDC + owed + model.revenue));
         let closings = sql(
             "SELECT COUNT(*) AS closings, COUNT(DISTINCT reference) AS closed FROM ledger WHERE kind IN ('sale', 'refund')",
         );
