@@ -121,13 +121,19 @@ fn a_copy_of_a_settled_payment_gets_nothing_and_a_repeat_buyer_pays_nothing(stac
     let repeats = at_once(4, |_| bob.buy(id).paid().send().ok::<Access>());
     assert!(repeats.iter().all(|repeat| repeat.purchase.id == access.purchase.id));
     assert_eq!(bob.collect(&repeats[0]).body, b"first");
+    let keyed = bob.buy(other).key("a-key-of-bobs-own-choosing");
+    assert_eq!(keyed.clone().paid().send().status, 200);
+    let spare = bob.buy(other).payment();
+    assert_eq!(keyed.paying(&spare).send().status, 200);
+    let copy = x402::Payment { payload: spare.payload, ..eve.buy(other).payment() };
+    assert_eq!(eve.buy(other).paying(&copy).send().outcome(), "409 payment_used");
     let unsettled = bob.buy(id).payment();
     assert_eq!(bob.buy(id).paying(&unsettled).send().status, 200);
     let copy = x402::Payment { payload: unsettled.payload, ..eve.buy(id).payment() };
     for call in [eve.buy(id), eve.signed_in().top_up(usdc("0.5"))] {
         assert_eq!(call.paying(&copy).send().outcome(), "409 payment_used");
     }
-    assert_eq!((bob.paid(), world.count("purchases")), (usdc("0.5"), 1));
+    assert_eq!((bob.paid(), world.count("purchases")), (usdc("1"), 2));
     world.assert_audit_is_clean();
 }
 

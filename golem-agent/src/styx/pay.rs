@@ -129,8 +129,8 @@ impl Session {
     ) -> Result<String> {
         let token = self.token()?;
         let header = header_text(unpaid, x402::PAYMENT_REQUIRED).unwrap_or_default();
-        let offers = x402::decode_header::<PaymentRequired>(header.as_bytes())
-            .map(|asked| asked.accepts)
+        let (offers, reason) = x402::decode_header::<PaymentRequired>(header.as_bytes())
+            .map(|asked| (asked.accepts, asked.error))
             .unwrap_or_default();
         let Some(offer) = offers.iter().find(|offer| self.flaw(offer, &token, *price).is_none()) else {
             let flaw = offers
@@ -141,8 +141,10 @@ impl Session {
         };
         if let Some(held) = self.wallet().filter(|held| held < price) {
             let wallet = self.key.address().checksummed();
+            let reason = reason.and_then(|reason| Some(format!(" ({:.200})", reason.split_once(": ")?.1)));
             let why = format!(
-                "it costs {price} USDC, which credit cannot pay, and the wallet {wallet} holds {held}"
+                "it costs {price} USDC, which credit cannot pay{}, and the wallet {wallet} holds {held}",
+                reason.unwrap_or_default()
             );
             return Err(Error::new(ErrorKind::Refused, why).hint(format!("send it USDC on {token}")));
         }

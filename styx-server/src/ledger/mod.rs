@@ -110,12 +110,18 @@ pub async fn debt(on: impl Into<Target<'_>>, owner: OwnerId) -> Result<Usdc> {
     select.bind(owner).bind(LOSSES).one(on).await?.get("amount")
 }
 
-/// Whether a reversal has cost the operator anything since the owner paid for this purchase. One from before left
-/// it no credit, so what it paid with came later.
-pub async fn has_lost_since(on: impl Into<Target<'_>>, owner: OwnerId, purchase: &str) -> Result<bool> {
-    let select = sql("SELECT id FROM ledger WHERE owner = $1 AND kind = 'reversal' AND from_account = $2
-        AND id > (SELECT MAX(id) FROM ledger WHERE owner = $1 AND kind = 'purchase' AND reference = $3) LIMIT 1");
-    Ok(select.bind(owner).bind(LOSSES).bind(purchase).optional(on).await?.is_some())
+/// Whether a payment that was made by `time` has been reversed at a loss since this purchase. A reversal from before
+/// it left the owner no credit, so what it paid with came later.
+pub async fn has_lost_since(
+    on: impl Into<Target<'_>>,
+    owner: OwnerId,
+    purchase: &str,
+    time: Timestamp,
+) -> Result<bool> {
+    let select = sql("SELECT l.id FROM payments p JOIN ledger l ON l.reference = p.id AND l.kind = 'reversal'
+        WHERE p.owner = $1 AND l.owner = $1 AND p.claimed_at <= $4 AND l.from_account = $2
+        AND l.id > (SELECT MAX(id) FROM ledger WHERE owner = $1 AND kind = 'purchase' AND reference = $3) LIMIT 1");
+    Ok(select.bind(owner).bind(LOSSES).bind(purchase).bind(time).optional(on).await?.is_some())
 }
 
 /// Sets credit aside to be paid out. `false`, and no change, if there is too little.

@@ -170,6 +170,10 @@ impl Work for Sale {
             .await?
             .filter(is_there)
             .ok_or_else(|| not_for_sale(self.listing))?;
+        // Erasing took away what it promised, and whoever could deliver it.
+        if !identity::has_account(&mut *tx, listing.owner).await? {
+            return Err(not_for_sale(self.listing));
+        }
         let (state, due_at) = match listing.terms.delivery {
             KeyDelivery::Direct => (PurchaseState::AwaitingKey, now + DELIVERY_PERIOD),
             _ => (PurchaseState::Held, escrow::release_time(self.price, now)),

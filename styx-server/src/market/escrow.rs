@@ -107,7 +107,8 @@ impl Market {
             _ if has("unconfirmed").await? => Step::Wait(retry_wait(now.since(*due_at))),
             _ if has("reversed").await?
                 && ledger::debt(db, *buyer).await? > Usdc::ZERO
-                && ledger::has_lost_since(db, *buyer, &purchase.id.to_string()).await? =>
+                && ledger::has_lost_since(db, *buyer, &purchase.id.to_string(), *created_at + SKEW)
+                    .await? =>
             {
                 Step::Refund("the chain never had the payment that it was bought with")
             }

@@ -44,17 +44,18 @@ impl Gate {
             // It may be unfit because a copy of this request, on another server, has just been done.
             Err(refusal) => return self.replay(till, &id, signed_in, order, ask).await?.ok_or(refusal),
         };
-        if !signed_in && let Some(reply) = self.replay_key(order, ask).await? {
-            return Ok(reply);
-        }
+
         if !claims::claim(&self.db, &id, payer, ask, self.clock.now()).await?
             && let Some(reply) = self.replay(till, &id, true, order, ask).await?
         {
             return Ok(reply);
         }
 
+        // Where an earlier result is given, the payment's claim stays, since the facilitator has seen it.
+        if !signed_in && let Some(reply) = self.replay_key(order, ask).await? {
+            return Ok(reply);
+        }
         // The payment is verified, and is not public, so it shows who is asking. A wallet that a rekey left is nobody.
-        // Its claim stays, since the facilitator has seen it.
         if !signed_in
             && let Some(json) = order.earlier(owner).await?
             && wallets::wallet_of(&self.db, owner).await? == payer

@@ -207,7 +207,7 @@ impl Call {
             request = request.header(name, value);
         }
         // Unoptimised, clearing the default buffers takes longer than a request.
-        let config = ureq::Agent::config_builder().input_buffer_size(16 << 10).output_buffer_size(16 << 10);
+        let config = ureq::Agent::config_builder().input_buffer_size(16 << 10).output_buffer_size(32 << 10);
         let agent: ureq::Agent = config.http_status_as_error(false).proxy(None).build().into();
         let response = match self.method.as_str() {
             "POST" | "PUT" | "PATCH" => agent.run(request.body(&self.body[..])?),

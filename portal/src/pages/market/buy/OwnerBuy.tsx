@@ -18,7 +18,7 @@ import { NeedsKeys } from "./GuestBuy";
 import { useQuote } from "./useQuote";
 
 export function OwnerBuy({ listing }: { listing: Api["Listing"] }): ReactNode {
-  const [{ owner }, keys, purchases] = [useSession(), useKeys(), usePurchases(listing.id)];
+  const [{ owner, wallet }, keys, purchases] = [useSession(), useKeys(), usePurchases(listing.id)];
   const [isOpen, setOpen] = useState(false);
   const offer = (items: Api["Purchase"][]) => {
     const purchase = items.find(({ state }) => state !== "refunded");
@@ -36,6 +36,13 @@ export function OwnerBuy({ listing }: { listing: Api["Listing"] }): ReactNode {
       );
     }
     if (listing.state !== "listed") return null;
+    if (!wallet) {
+      return (
+        <Notice tone="warn" title="Sign in with your wallet to buy">
+          A recovery code cannot pay a seller, so that a leaked one cannot take your credit out.
+        </Notice>
+      );
+    }
     if (listing.delivery === "direct" && !keys()) return <NeedsKeys listing={listing} />;
     return (
       <>

@@ -46,6 +46,7 @@ export function DisputeCard({
       </div>
       <Facts
         items={{
+          Promised: purchase.terms.preview && <Written>{purchase.terms.preview}</Written>,
           Claim: <Written>{claim}</Written>,
           Answer: answer ? (
             <Written>{answer}</Written>
