@@ -40,13 +40,18 @@ mod error;
 pub use error::{Error, ErrorKind, Result};
 pub use events::{Event, Observer, Unit};
 pub use facade::{
-    Acquired, Backup, BackupOptions, Born, Checked, Credential, Credit, Enrolment, Funds, Golem, Init,
-    Market, Offer, Owner, Pairing, Profile, Registered, Registration, Rekeyed, Restored, RunOptions, Status,
-    Synced, Verification, Ware,
+    Acquired, Backup, BackupOptions, Born, Checked, Consulted, Credential, Credit, Enrolment, Funds, Golem,
+    Init, Lethe, LetheReport, Market, Offer, Owner, Pairing, Profile, Published, Registered, Registration,
+    Rekeyed, Restored, RunOptions, Status, Synced, Verification, Ware,
 };
-pub use grimoire::{Entry, Farewell, Held, History, Hit, Imported, Indexed, Recalled};
-pub use home::{Budget, ModelSettings, Settings};
+pub use grimoire::{
+    Entry, Farewell, Held, History, Hit, Imported, Indexed, LetheSuccessTracker, PublishTrigger,
+    QueryTrigger, Recalled, Success,
+};
+pub use home::{Budget, LetheSettings, ModelSettings, Settings};
 /// The ids, amounts and wire types that this crate's calls take and give.
 pub use shared_proto as proto;
 pub use shared_proto::{grimoire::Knowledge, recall::Query};
-pub use styx::{Bought, Delivery, Ether, Heard, IndexReport, Mended, Oracle, Spent, Uploaded, Waiting};
+pub use styx::{
+    Bought, Delivery, Ether, Heard, IndexReport, Mended, Oracle, Preview, Spent, Uploaded, Waiting,
+};

@@ -485,3 +485,150 @@ CREATE TABLE bonds (
     strikes BIGINT NOT NULL DEFAULT 0,
     released_at BIGINT
 );
+
+-- Lethe. No row of it has both an address and a lineage's hash, and times that a member causes are coarse.
+
+CREATE TABLE lethe_domains (
+    name TEXT PRIMARY KEY,
+    description TEXT NOT NULL,
+    -- What its members voted for. Null is the server's rule.
+    quota BIGINT,
+    fee BIGINT,
+    epoch BIGINT NOT NULL DEFAULT 1,
+    rotated_at BIGINT,
+    -- From the namespace `lethe`: when one of its entries last changed.
+    position BIGINT NOT NULL DEFAULT 0,
+    opened_at BIGINT
+);
+INSERT INTO lethe_domains (name, description) VALUES
+    ('dex-lp', 'Providing liquidity to exchanges: pools, ranges, fees and losses'),
+    ('lending', 'Lending markets: rates, collateral, oracles and liquidations'),
+    ('yield', 'Vaults, staking and incentives'),
+    ('gas', 'Fees, congestion and getting transactions included'),
+    ('governance', 'Proposals, votes and changes of parameters'),
+    ('risk', 'Exploits, depegs, scams and what golems died of');
+
+CREATE TABLE lethe_lineages (
+    lineage TEXT PRIMARY KEY,
+    -- The last day on which it published or voted, and what it did on that day, as JSON.
+    day TEXT NOT NULL DEFAULT '',
+    deeds TEXT NOT NULL DEFAULT '{}',
+    -- How many rows of lethe_votes are its own.
+    votes BIGINT NOT NULL DEFAULT 0,
+    -- What its last review found, as JSON.
+    verdict TEXT,
+    -- Its `term`: entries and votes record the one that they were made in.
+    suspensions BIGINT NOT NULL DEFAULT 0,
+    suspended_until BIGINT,
+    domains_opened BIGINT NOT NULL DEFAULT 0,
+    due BIGINT NOT NULL DEFAULT 0 CHECK (due >= 0)
+);
+CREATE INDEX lethe_lineages_active ON lethe_lineages (day);
+
+CREATE TABLE lethe_entries (
+    id TEXT PRIMARY KEY,
+    domain TEXT NOT NULL,
+    lineage TEXT NOT NULL,
+    pseudonym TEXT NOT NULL,
+    term BIGINT NOT NULL,
+    state TEXT NOT NULL,
+    -- Kind, confidence and the like, as JSON.
+    traits TEXT NOT NULL,
+    -- Keyed hashes: of the entry that it was drawn from, and of its words.
+    source TEXT,
+    fingerprint TEXT NOT NULL,
+    -- Of the domain's key that `sealed` and `vectors` are under.
+    epoch BIGINT NOT NULL,
+    sealed BYTEA,
+    model TEXT,
+    vectors BYTEA,
+    -- An arbiter has found it sound.
+    cleared BIGINT NOT NULL DEFAULT 0,
+    -- When its delay ends; once it has, rounded down to the hour.
+    published_at BIGINT NOT NULL,
+    -- Null until the index is told of it.
+    position BIGINT
+);
+CREATE INDEX lethe_entries_order ON lethe_entries (domain, position);
+CREATE INDEX lethe_entries_lineage ON lethe_entries (lineage, published_at);
+CREATE INDEX lethe_entries_source ON lethe_entries (source) WHERE source IS NOT NULL;
+CREATE INDEX lethe_entries_words ON lethe_entries (fingerprint);
+CREATE INDEX lethe_entries_age ON lethe_entries (published_at);
+CREATE INDEX lethe_entries_state ON lethe_entries (state, domain);
+
+CREATE TABLE lethe_votes (
+    entry TEXT NOT NULL,
+    voter TEXT NOT NULL,
+    term BIGINT NOT NULL,
+    confirms BIGINT NOT NULL,
+    PRIMARY KEY (entry, voter)
+);
+
+CREATE TABLE lethe_log (
+    place BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    at BIGINT NOT NULL,
+    measure TEXT NOT NULL,
+    domain TEXT,
+    entry TEXT,
+    lineage TEXT,
+    detail TEXT NOT NULL
+);
+CREATE INDEX lethe_log_lineage ON lethe_log (lineage, place);
+CREATE INDEX lethe_log_age ON lethe_log (at);
+
+CREATE TABLE lethe_proposals (
+    place BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    proposer TEXT NOT NULL,
+    terms TEXT NOT NULL,
+    state TEXT NOT NULL,
+    closes_at BIGINT NOT NULL
+);
+CREATE UNIQUE INDEX lethe_proposals_one ON lethe_proposals (proposer) WHERE state = 'open';
+
+CREATE TABLE lethe_ballots (
+    proposal TEXT NOT NULL,
+    voter TEXT NOT NULL,
+    yes BIGINT NOT NULL,
+    PRIMARY KEY (proposal, voter)
+);
+
+CREATE TABLE lethe_appeals (
+    place BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    lineage TEXT NOT NULL,
+    entry TEXT,
+    -- What it is against. Each thing is appealed against once.
+    matter TEXT NOT NULL,
+    sealed BYTEA NOT NULL,
+    state TEXT NOT NULL,
+    reason TEXT,
+    UNIQUE (lineage, matter)
+);
+
+-- The key registry.
+CREATE TABLE lethe_readers (
+    owner TEXT NOT NULL,
+    golem TEXT NOT NULL,
+    public_key TEXT NOT NULL,
+    PRIMARY KEY (owner, golem)
+);
+
+CREATE TABLE lethe_pulses (
+    until BIGINT PRIMARY KEY,
+    sealed BYTEA NOT NULL
+);
+
+CREATE TABLE lethe_subscriptions (
+    id TEXT PRIMARY KEY,
+    owner TEXT NOT NULL,
+    -- Its URL, which may hold a token, and its domains.
+    sealed BYTEA NOT NULL,
+    -- The end of the next Pulse to send, and of the last that was accepted.
+    next_until BIGINT NOT NULL,
+    delivered_until BIGINT,
+    failing_since BIGINT,
+    failure TEXT,
+    ended BIGINT NOT NULL DEFAULT 0
+);
+CREATE INDEX lethe_subscriptions_owner ON lethe_subscriptions (owner);

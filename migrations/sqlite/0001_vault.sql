@@ -485,3 +485,150 @@ CREATE TABLE bonds (
     strikes INTEGER NOT NULL DEFAULT 0,
     released_at INTEGER
 ) STRICT;
+
+-- Lethe. No row of it has both an address and a lineage's hash, and times that a member causes are coarse.
+
+CREATE TABLE lethe_domains (
+    name TEXT PRIMARY KEY,
+    description TEXT NOT NULL,
+    -- What its members voted for. Null is the server's rule.
+    quota INTEGER,
+    fee INTEGER,
+    epoch INTEGER NOT NULL DEFAULT 1,
+    rotated_at INTEGER,
+    -- From the namespace `lethe`: when one of its entries last changed.
+    position INTEGER NOT NULL DEFAULT 0,
+    opened_at INTEGER
+) STRICT;
+INSERT INTO lethe_domains (name, description) VALUES
+    ('dex-lp', 'Providing liquidity to exchanges: pools, ranges, fees and losses'),
+    ('lending', 'Lending markets: rates, collateral, oracles and liquidations'),
+    ('yield', 'Vaults, staking and incentives'),
+    ('gas', 'Fees, congestion and getting transactions included'),
+    ('governance', 'Proposals, votes and changes of parameters'),
+    ('risk', 'Exploits, depegs, scams and what golems died of');
+
+CREATE TABLE lethe_lineages (
+    lineage TEXT PRIMARY KEY,
+    -- The last day on which it published or voted, and what it did on that day, as JSON.
+    day TEXT NOT NULL DEFAULT '',
+    deeds TEXT NOT NULL DEFAULT '{}',
+    -- How many rows of lethe_votes are its own.
+    votes INTEGER NOT NULL DEFAULT 0,
+    -- What its last review found, as JSON.
+    verdict TEXT,
+    -- Its `term`: entries and votes record the one that they were made in.
+    suspensions INTEGER NOT NULL DEFAULT 0,
+    suspended_until INTEGER,
+    domains_opened INTEGER NOT NULL DEFAULT 0,
+    due INTEGER NOT NULL DEFAULT 0 CHECK (due >= 0)
+) STRICT;
+CREATE INDEX lethe_lineages_active ON lethe_lineages (day);
+
+CREATE TABLE lethe_entries (
+    id TEXT PRIMARY KEY,
+    domain TEXT NOT NULL,
+    lineage TEXT NOT NULL,
+    pseudonym TEXT NOT NULL,
+    term INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    -- Kind, confidence and the like, as JSON.
+    traits TEXT NOT NULL,
+    -- Keyed hashes: of the entry that it was drawn from, and of its words.
+    source TEXT,
+    fingerprint TEXT NOT NULL,
+    -- Of the domain's key that `sealed` and `vectors` are under.
+    epoch INTEGER NOT NULL,
+    sealed BLOB,
+    model TEXT,
+    vectors BLOB,
+    -- An arbiter has found it sound.
+    cleared INTEGER NOT NULL DEFAULT 0,
+    -- When its delay ends; once it has, rounded down to the hour.
+    published_at INTEGER NOT NULL,
+    -- Null until the index is told of it.
+    position INTEGER
+) STRICT;
+CREATE INDEX lethe_entries_order ON lethe_entries (domain, position);
+CREATE INDEX lethe_entries_lineage ON lethe_entries (lineage, published_at);
+CREATE INDEX lethe_entries_source ON lethe_entries (source) WHERE source IS NOT NULL;
+CREATE INDEX lethe_entries_words ON lethe_entries (fingerprint);
+CREATE INDEX lethe_entries_age ON lethe_entries (published_at);
+CREATE INDEX lethe_entries_state ON lethe_entries (state, domain);
+
+CREATE TABLE lethe_votes (
+    entry TEXT NOT NULL,
+    voter TEXT NOT NULL,
+    term INTEGER NOT NULL,
+    confirms INTEGER NOT NULL,
+    PRIMARY KEY (entry, voter)
+) STRICT;
+
+CREATE TABLE lethe_log (
+    place INTEGER PRIMARY KEY,
+    at INTEGER NOT NULL,
+    measure TEXT NOT NULL,
+    domain TEXT,
+    entry TEXT,
+    lineage TEXT,
+    detail TEXT NOT NULL
+) STRICT;
+CREATE INDEX lethe_log_lineage ON lethe_log (lineage, place);
+CREATE INDEX lethe_log_age ON lethe_log (at);
+
+CREATE TABLE lethe_proposals (
+    place INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    proposer TEXT NOT NULL,
+    terms TEXT NOT NULL,
+    state TEXT NOT NULL,
+    closes_at INTEGER NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX lethe_proposals_one ON lethe_proposals (proposer) WHERE state = 'open';
+
+CREATE TABLE lethe_ballots (
+    proposal TEXT NOT NULL,
+    voter TEXT NOT NULL,
+    yes INTEGER NOT NULL,
+    PRIMARY KEY (proposal, voter)
+) STRICT;
+
+CREATE TABLE lethe_appeals (
+    place INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    lineage TEXT NOT NULL,
+    entry TEXT,
+    -- What it is against. Each thing is appealed against once.
+    matter TEXT NOT NULL,
+    sealed BLOB NOT NULL,
+    state TEXT NOT NULL,
+    reason TEXT,
+    UNIQUE (lineage, matter)
+) STRICT;
+
+-- The key registry.
+CREATE TABLE lethe_readers (
+    owner TEXT NOT NULL,
+    golem TEXT NOT NULL,
+    public_key TEXT NOT NULL,
+    PRIMARY KEY (owner, golem)
+) STRICT;
+
+CREATE TABLE lethe_pulses (
+    until INTEGER PRIMARY KEY,
+    sealed BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE lethe_subscriptions (
+    id TEXT PRIMARY KEY,
+    owner TEXT NOT NULL,
+    -- Its URL, which may hold a token, and its domains.
+    sealed BLOB NOT NULL,
+    -- The end of the next Pulse to send, and of the last that was accepted.
+    next_until INTEGER NOT NULL,
+    delivered_until INTEGER,
+    failing_since INTEGER,
+    failure TEXT,
+    ended INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX lethe_subscriptions_owner ON lethe_subscriptions (owner);

@@ -66,6 +66,15 @@ hex_bytes!(
     PublicKey, 33, "a compressed public key"
 );
 
+hex_bytes!(
+    /// What Lethe calls an owner: a hash of its address under a secret salt.
+    LineageHash, 32, "a lineage's hash"
+);
+hex_bytes!(
+    /// What Lethe calls a golem: a hash of its address under a secret salt.
+    Pseudonym, 32, "a pseudonym"
+);
+
 impl Address {
     /// In the mixed letter case of EIP-55.
     pub fn checksummed(self) -> String {
@@ -211,6 +220,23 @@ uuid_id!(
     /// One buyer's purchase of one listing, and any dispute over it.
     PurchaseId,
     "a purchase's id"
+);
+
+uuid_id!(
+    /// An entry in Lethe. It tells nothing of when, or by whom, that was written.
+    LetheId, "a Lethe entry's id"
+);
+uuid_id!(
+    /// A proposal to change a domain's rules.
+    ProposalId, "a proposal's id"
+);
+uuid_id!(
+    /// An appeal to an arbiter of Lethe.
+    AppealId, "an appeal's id"
+);
+uuid_id!(
+    /// A webhook that is sent Lethe's Pulse.
+    SubscriptionId, "a subscription's id"
 );
 
 impl EntryId {

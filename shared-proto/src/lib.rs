@@ -10,6 +10,7 @@ pub mod api;
 pub mod grimoire;
 pub mod ids;
 pub mod keys;
+pub mod lethe;
 pub mod limits;
 pub mod market;
 pub mod money;

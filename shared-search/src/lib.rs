@@ -1,6 +1,8 @@
 //! Search, as both the golem and the server do it. Internal to Styx: its API may change in any version.
 
+pub mod anonymise;
 pub mod bm25;
+pub mod claim;
 pub mod embed;
 pub mod fusion;
 pub mod index;

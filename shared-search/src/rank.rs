@@ -41,6 +41,16 @@ fn half_life(class: DecayClass) -> Option<Duration> {
 }
 
 impl Standing<'_> {
+    /// `parts` has its relevance, and comes back with the rest.
+    pub fn score(&self, mut parts: ScoreParts, query: &Query, now: Timestamp) -> (f32, ScoreParts) {
+        (parts.temporal, parts.quality, parts.provenance) =
+            (self.temporal(now), self.quality(), self.provenance());
+        if query.regime.is_some_and(|regime| self.knowledge.regimes.contains(&regime)) {
+            parts.regime = REGIME_BOOST;
+        }
+        (score(&parts, query.ranking), parts)
+    }
+
     /// A date in the future counts as the time of writing.
     fn born_at(&self) -> Timestamp {
         self.knowledge.created_at.map_or(self.written_at, |created| created.min(self.written_at))
@@ -59,13 +69,14 @@ impl Standing<'_> {
 
     fn provenance(&self) -> f32 {
         match self.source {
+            // Anyone can end a golem, so a stranger's last words are worth no more than its others.
+            Provenance::Lethe => 0.5,
             _ if self.bloodstain => BLOODSTAIN_WEIGHT,
             // A dream that waking life has borne out is the golem's own knowledge.
             Provenance::Dream if self.confirmations > self.contradictions => 1.0,
             Provenance::Clade => 0.8,
             Provenance::Replicant => 0.7,
             Provenance::Dream | Provenance::Backtested | Provenance::Marketplace => 0.6,
-            Provenance::Lethe => 0.5,
             Provenance::Synthetic => 0.4,
             _ => 1.0,
         }
@@ -113,13 +124,8 @@ impl<'a, T> Contest<'a, T> {
     }
 
     /// Of two that score alike, the newer comes first.
-    pub fn enter(&mut self, item: T, mut parts: ScoreParts, standing: &Standing) {
-        (parts.temporal, parts.quality) = (standing.temporal(self.now), standing.quality());
-        parts.provenance = standing.provenance();
-        if self.query.regime.is_some_and(|regime| standing.knowledge.regimes.contains(&regime)) {
-            parts.regime = REGIME_BOOST;
-        }
-        let (score, born_at) = (score(&parts, self.query.ranking), standing.born_at());
+    pub fn enter(&mut self, item: T, parts: ScoreParts, standing: &Standing) {
+        let ((score, parts), born_at) = (standing.score(parts, self.query, self.now), standing.born_at());
         let place = self.leaders.partition_point(|leader| (leader.score, leader.born_at) >= (score, born_at));
         self.leaders.insert(place, Ranked { item, score, parts, born_at });
         self.leaders.truncate(self.query.limit);

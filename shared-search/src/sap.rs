@@ -3,7 +3,7 @@
 //! It keeps distances, roughly, since that is what search needs. So it guards against a leak of the stored vectors
 //! alone: whoever has enough of them along with their texts can undo it.
 
-use std::f32::consts::TAU;
+use std::{borrow::Cow, f32::consts::TAU, sync::OnceLock};
 
 use sha2::{Digest, Sha256};
 
@@ -12,6 +12,8 @@ const NOISE: f32 = 0.2;
 
 pub struct Sap {
     key: [u8; 32],
+    /// For the first number of dimensions that it met.
+    order: OnceLock<Vec<usize>>,
 }
 
 /// As many numbers as are wanted, which only `seed` gives again.
@@ -38,16 +40,41 @@ pub fn normalise(vector: &mut [f32]) {
 
 impl Sap {
     pub fn new(key: [u8; 32]) -> Self {
-        Self { key }
+        Self { key, order: OnceLock::new() }
     }
 
     /// A query's unit vector, to compare with hidden ones. It is never stored, so it needs no noise.
     pub fn query(&self, vector: &[f32]) -> Vec<f32> {
-        let (mut moved, mut next) = (vector.to_vec(), stream(self.key, "styx/v1/sap/order"));
-        for last in (1..moved.len()).rev() {
-            moved.swap(last, (next() % (last as u64 + 1)) as usize);
+        self.order(vector.len()).iter().map(|from| vector[*from]).collect()
+    }
+
+    /// For each place of a hidden vector, where its number came from.
+    fn order(&self, dimensions: usize) -> Cow<'_, [usize]> {
+        let shuffle = || {
+            let (mut order, mut next): (Vec<_>, _) =
+                ((0..dimensions).collect(), stream(self.key, "styx/v1/sap/order"));
+            for last in (1..dimensions).rev() {
+                order.swap(last, (next() % (last as u64 + 1)) as usize);
+            }
+            order
+        };
+        match self.order.get_or_init(shuffle) {
+            kept if kept.len() == dimensions => kept.into(),
+            _ => shuffle().into(),
         }
-        moved
+    }
+
+    /// The unit vector that was hidden, with its noise.
+    pub fn reveal(&self, hidden: &[f32]) -> Vec<f32> {
+        let mut vector = vec![0.0; hidden.len()];
+        self.order(hidden.len()).iter().zip(hidden).for_each(|(from, x)| vector[*from] = *x);
+        normalise(&mut vector);
+        vector
+    }
+
+    pub fn scale(&self, vector: &[f32]) -> Vec<f32> {
+        let scale = 1.0 + 1_023.0 * fraction(stream(self.key, "styx/v1/sap/scale")());
+        vector.iter().map(|x| scale * x).collect()
     }
 
     /// A unit vector as it is stored. No two calls give the same. [`normalise`] makes it fit to search.
@@ -62,8 +89,9 @@ impl Sap {
         normalise(&mut noise);
         // Evenly within a ball.
         let radius = NOISE * fraction(next()).powf(1.0 / vector.len() as f32);
-        let scale = 1.0 + 1_023.0 * fraction(stream(self.key, "styx/v1/sap/scale")());
-        self.query(vector).iter().zip(noise).map(|(x, noise)| scale * (x + radius * noise)).collect()
+        self.scale(
+            &self.query(vector).iter().zip(noise).map(|(x, noise)| x + radius * noise).collect::<Vec<_>>(),
+        )
     }
 }
 

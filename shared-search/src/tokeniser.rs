@@ -128,7 +128,7 @@ impl Tokeniser {
 }
 
 /// Lower case, with compatibility forms unified, and without the accents and vowel marks that people leave out.
-fn fold(text: &str) -> String {
+pub(crate) fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }

@@ -114,6 +114,8 @@ pub struct Worker {
     pub db: Db,
     pub clock: Arc<dyn Clock>,
     pub handler: Arc<dyn Handler>,
+    /// It runs the jobs whose kind starts with this.
+    pub prefix: &'static str,
 }
 
 impl Worker {
@@ -130,9 +132,10 @@ impl Worker {
 
     /// Runs jobs until none is due.
     pub async fn run_due(&self, stop: &CancellationToken) -> Result<()> {
-        let due = "SELECT kind, key FROM jobs WHERE given_up = 0 AND run_at <= $1 ORDER BY run_at LIMIT 1";
+        let due = "SELECT kind, key FROM jobs WHERE given_up = 0 AND run_at <= $1 AND kind LIKE $2 ORDER BY run_at LIMIT 1";
         while !stop.is_cancelled()
-            && let Some(row) = sql(due).bind(self.clock.now()).optional(&self.db).await?
+            && let Some(row) =
+                sql(due).bind(self.clock.now()).bind(format!("{}%", self.prefix)).optional(&self.db).await?
         {
             if let Some(leased) = self.lease(Job { kind: row.get("kind")?, key: row.get("key")? }).await? {
                 let outcome = tokio::select! {

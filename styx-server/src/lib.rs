@@ -10,6 +10,7 @@ pub mod app;
 
 mod market;
 
+mod lethe;
 mod reputation;
 
 mod recall;

@@ -64,6 +64,7 @@ fn the_servers_modules_import_downward() {
             "cli",
             "app",
             "market",
+            "lethe",
             "reputation",
             "recall",
             "clade",

@@ -68,3 +68,14 @@ CREATE TABLE searchable (
     reason TEXT
 ) STRICT;
 CREATE INDEX searchable_due ON searchable (id) WHERE wanted IS NOT sent;
+
+-- How each entry stands with Lethe. It is not backed up.
+CREATE TABLE lethe (
+    id      BLOB PRIMARY KEY,
+    -- Of the text that was published, or was held back for good.
+    settled BLOB,
+    -- The Reasoner's wording or refusal, as JSON, so that what was previewed is what leaves.
+    draft   TEXT,
+    -- For an entry that came from Lethe: the vote that Lethe has.
+    vote    TEXT
+) STRICT;

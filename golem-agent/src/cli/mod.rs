@@ -5,6 +5,7 @@ mod agent;
 mod backup;
 mod credit;
 mod init;
+mod lethe;
 mod market;
 mod memory;
 mod money;
@@ -73,6 +74,9 @@ enum Command {
     /// List, store, download and extend entries of the Vault, where Styx keeps encrypted backups
     #[command(subcommand)]
     Vault(vault::Command),
+    /// Publish to, ask and help to govern Lethe, the public commons of anonymised knowledge
+    #[command(subcommand)]
+    Lethe(lethe::Command),
     /// Sell, browse, buy, review and dispute knowledge in the marketplace
     #[command(subcommand)]
     Market(market::Command),
@@ -119,6 +123,7 @@ fn run(command: Command, out: &Output) -> Result<()> {
         Command::Backup(command) => backup::run(command, &Golem::open(settings)?, out),
         Command::Status => status::run(&Golem::open(settings)?, out),
         Command::Vault(command) => vault::run(command, &Golem::open(settings)?, out),
+        Command::Lethe(command) => lethe::run(command, Golem::open(settings)?, out),
         Command::Market(command) => market::run(command, &Golem::open(settings)?, out),
         Command::Money(command) => money::run(command, &Golem::open(settings)?, out),
     }

@@ -4,10 +4,12 @@ use std::{fs::File, path::PathBuf};
 
 use serde::Serialize;
 use shared_proto::{
-    api::{Answer, Found},
+    api::{Answer, Found, LetheAnswer, LetheQuery},
     grimoire::{Kind, Metadata, Provenance, Regime, Status},
     ids::EntryId,
+    lethe::MAX_HITS,
     limits::{MAX_PAGE, MAX_QUERY_BYTES},
+    money::Usdc,
     recall::{Filter, Ranking, ScoreParts},
     time::Timestamp,
 };
@@ -49,12 +51,16 @@ pub struct Args {
     /// The most hits to give
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=MAX_PAGE.into()))]
     limit: u32,
-    /// Where to look: this golem's Grimoire, or Styx's searchable index, which reads the query and charges for it
-    #[arg(long, value_name = "SOURCE", default_value = "local", value_parser = ["local", "styx"])]
+    /// Where to look: this golem's Grimoire, Styx's searchable index, or Lethe, the public commons. The last two read
+    /// the query, and charge for it
+    #[arg(long, value_name = "SOURCE", default_value = "local", value_parser = ["local", "styx", "lethe"])]
     from: String,
     /// With --from styx: have the server's cross-encoder, if it has one, judge the best 20 again
     #[arg(long)]
     rerank: bool,
+    /// With --from lethe: send a vector, and none of the query's text; it needs `golem lethe register`
+    #[arg(long)]
+    by_vector: bool,
     #[command(flatten)]
     spend: SpendArgs,
     /// Boost the entries that name this state of the market: bull, bear, sideways, high_vol, low_vol or crisis
@@ -122,10 +128,13 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
                 .map(|file| (Lines::new(decoded(file), MAX_QUERY_BYTES), path))
         })
         .transpose()?;
+    if args.rerank && args.from != "styx" {
+        return Err(Error::invalid("--rerank is the server's work").hint("add --from styx"));
+    }
+    if args.by_vector && args.from != "lethe" {
+        return Err(Error::invalid("--by-vector is for Lethe").hint("add --from lethe"));
+    }
     if args.from == "local" {
-        if args.rerank {
-            return Err(Error::invalid("--rerank is the server's work").hint("add --from styx"));
-        }
         let Some((mut lines, path)) = lines else {
             return out.result(&golem.search(&query)?, describe_local);
         };
@@ -136,24 +145,63 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
         return Ok(());
     }
     query.validate()?;
+    // All are read first, so that a bad line or the cap is found before any is paid for.
+    let texts = lines.map(|(mut lines, path)| {
+        let mut texts = Vec::new();
+        while let Some(line) = lines.next().at(&path)? {
+            texts.push(line.to_owned());
+        }
+        Result::Ok(texts)
+    });
+    let texts = texts.transpose()?;
+    let priced = texts.iter().flatten().filter(|text| !text.trim().is_empty()).count() as u64;
+    if args.from == "lethe" {
+        let (asked, lethe) = (for_lethe(query)?, golem.lethe(args.spend.max_spend)?);
+        lethe.check_cap(Usdc::from_micros(lethe.info().query_price.micros().saturating_mul(priced)))?;
+        let search = |q| lethe.search(&LetheQuery { q, ..asked.clone() }, args.by_vector);
+        let Some(texts) = texts else {
+            let answer = search(asked.q.clone())?;
+            return out.result(&with_metadata(&answer), |_| {
+                tell(&format!("Lethe answered, for {}.", usdc(answer.cost, answer.play_money)));
+                super::lethe::hits(&answer.value.hits)
+            });
+        };
+        return texts.into_iter().try_for_each(|text| print_line(&with_metadata(&search(text)?)));
+    }
     let oracle = golem.oracle(args.spend.max_spend)?;
-    let Some((mut lines, path)) = lines else {
+    let Some(texts) = texts else {
         let answer = oracle.search(&query, args.rerank)?;
         if args.rerank && !answer.value.reranked && !answer.value.hits.is_empty() {
             tell("This Styx has no cross-encoder, so nothing was reranked.");
         }
         return out.result(&answer, describe_answer);
     };
-    // All are read first, so that a bad line or the cap is found before any is paid for.
-    let mut texts = Vec::new();
-    while let Some(line) = lines.next().at(&path)? {
-        texts.push(line.to_owned());
-    }
-    oracle.check_cap(texts.iter().filter(|text| !text.trim().is_empty()).count() as u64)?;
+    oracle.check_cap(priced)?;
     texts.into_iter().try_for_each(|text| {
         query.text = text;
         print_line(&oracle.search(&query, args.rerank)?)
     })
+}
+
+fn for_lethe(Query { text, limit, mut filter, regime, ranking, .. }: Query) -> Result<LetheQuery> {
+    let domain =
+        std::mem::take(&mut filter.domains).iter().map(|name| Ok(name.parse()?)).collect::<Result<_>>()?;
+    if filter != Filter::default() || ranking != Ranking::default() {
+        return Err(Error::invalid(
+            "Lethe takes --domain, --regime and --limit, and no other filter or ranking",
+        ));
+    }
+    if limit > MAX_HITS as usize {
+        tell(&format!("Lethe gives at most {MAX_HITS} hits."));
+    }
+    Ok(LetheQuery { q: text, domain, limit: Some(MAX_HITS.min(limit as u32)), regime })
+}
+
+/// Each hit of a recall has metadata, though none is published.
+fn with_metadata(answer: &Bought<LetheAnswer>) -> serde_json::Value {
+    let mut json = serde_json::json!(answer);
+    json["hits"].as_array_mut().into_iter().flatten().for_each(|hit| hit["metadata"] = serde_json::json!({}));
+    json
 }
 
 /// An empty line gets an empty answer, so that line n of the output answers line n of the file.

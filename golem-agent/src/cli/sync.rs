@@ -19,7 +19,7 @@ const INTERVALS: std::ops::RangeInclusive<f64> = 0.0..=86_400.0;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Exchange what is new with the clade (the owner's other golems), back it up, and update the searchable index
+    /// Exchange what is new with the clade (the owner's other golems), back it up, and update the searchable index and Lethe
     Sync(SpendArgs),
     /// Keep syncing in the background: siblings' news arrives as it is sent, and warnings leave at once
     Run {
@@ -83,7 +83,7 @@ pub fn tell_siblings(golem: &Golem, legacy: &Delivery, max_spend: Option<Usdc>) 
     }
 }
 
-fn describe(Synced { heard, sent, delivery, index }: &Synced) -> String {
+fn describe(Synced { heard, sent, delivery, index, lethe }: &Synced) -> String {
     let (records, entries) =
         (|number| count(number, "record", "records"), |number| count(number, "entry", "entries"));
     let line = |is_so: bool, text: String| if is_so { text + "\n" } else { String::new() };
@@ -106,6 +106,7 @@ fn describe(Synced { heard, sent, delivery, index }: &Synced) -> String {
         line(index.removed > 0, format!("Took {} out of the searchable index.", entries(index.removed))),
         line(index.held > 0, format!("Held {} back from it; `golem held` says why.", entries(index.held))),
         line(index.reasoning_cost > Usdc::ZERO, format!("The Reasoner cost {} USD.", index.reasoning_cost)),
+        super::lethe::report(lethe),
     ]
     .concat()
 }

@@ -10,7 +10,7 @@ use shared_proto::{
     grimoire::{Knowledge, PlaybookVersion, Provenance, Testament, Verdict},
     ids::EntryId,
     limits::MAX_TEXT_BYTES,
-    recall::Query,
+    recall::{Filter, Query},
 };
 
 use super::Golem;
@@ -19,6 +19,13 @@ use crate::{
     grimoire::{Entry, History, Hit, Imported, Indexed, Recalled},
     home::text,
 };
+
+/// The cosine under which a hit is no answer, whatever words it shares with the query.
+const ANSWERS_FROM: f32 = 0.3;
+
+fn answers(hit: &Hit) -> bool {
+    hit.score_parts.meaning.is_none_or(|cosine| cosine >= ANSWERS_FROM)
+}
 
 impl Golem {
     /// Writes an entry. It is on the disk when this returns.
@@ -68,7 +75,11 @@ impl Golem {
     /// Like [`Golem::recall`], with filters. The first search may download the model, and each one first
     /// indexes what is new.
     pub fn search(&self, query: &Query) -> Result<Recalled> {
-        self.grimoire.recall(query)
+        let recalled = self.grimoire.recall(query)?;
+        if self.config.lethe.ask && query.filter == Filter::default() && !recalled.hits.iter().any(answers) {
+            self.grimoire.note_gap(&query.text)?;
+        }
+        Ok(recalled)
     }
 
     /// Does now the indexing that the next search would. `anew` throws the index away first.

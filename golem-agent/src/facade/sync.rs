@@ -1,9 +1,9 @@
-//! One exchange with Styx: the clade's log both ways, a delta of the backup, and the searchable index.
+//! One exchange with Styx: the clade's log both ways, a delta of the backup, the searchable index, and Lethe.
 
 use serde::Serialize;
 use shared_proto::{keys::Keyring, money::Usdc, sealed::ObjectType};
 
-use super::{Golem, deltas::Upkeep};
+use super::{Golem, LetheReport, deltas::Upkeep};
 use crate::{
     error::{ErrorKind, Result},
     grimoire::Contents,
@@ -22,6 +22,7 @@ pub struct Synced {
     #[serde(flatten)]
     pub delivery: Delivery,
     pub index: IndexReport,
+    pub lethe: LetheReport,
 }
 
 impl Synced {
@@ -31,6 +32,7 @@ impl Synced {
             || !uploaded.is_empty()
             || obstacle.is_some()
             || self.index != IndexReport::default()
+            || self.lethe != LetheReport::default()
     }
 }
 
@@ -38,7 +40,7 @@ impl Synced {
 #[derive(Clone, Copy)]
 pub(super) struct Errand {
     pub share: bool,
-    /// The backup and the searchable index.
+    /// The backup, the searchable index and Lethe.
     pub keep: bool,
     pub max_spend: Option<Usdc>,
     pub unprompted: bool,
@@ -46,7 +48,7 @@ pub(super) struct Errand {
 
 impl Golem {
     /// Takes what siblings have shared and shares what is new here, brings the backup up to date, and then the
-    /// searchable index. What cannot be uploaded now waits in the queue, which is not an `Err`.
+    /// searchable index and Lethe. What cannot be uploaded now waits in the queue, which is not an `Err`.
     pub fn sync(&self, max_spend: Option<Usdc>) -> Result<Synced> {
         self.exchange(Errand { share: true, keep: true, max_spend, unprompted: false })
     }
@@ -118,9 +120,18 @@ impl Golem {
                 }
                 vault => (vault, left(&synced.delivery)),
             };
+            let is_reached = vault.is_ok();
             let indexed =
                 vault.and_then(|vault| indexer.bring_up_to_date(&vault, cap, held_before, &mut synced.index));
-            shortcoming = shortcoming.or(fault).or(indexed.err());
+            let left = cap
+                .map(|cap| cap.saturating_sub(synced.index.cost.saturating_add(synced.index.reasoning_cost)));
+            let tended = match is_reached {
+                true => {
+                    self.tend_lethe(left, unprompted, &mut synced.lethe).map_err(|error| error.about("Lethe"))
+                }
+                false => Ok(()),
+            };
+            shortcoming = shortcoming.or(fault).or(indexed.err()).or(tended.err());
         }
         synced.delivery.obstacle = synced.delivery.obstacle.or(shortcoming);
         Ok(synced)

@@ -8,6 +8,7 @@ mod history;
 mod import;
 mod import_line;
 mod indexing;
+mod lethe;
 mod lineage;
 mod notes;
 mod playbook;
@@ -30,6 +31,9 @@ pub use entries::Entry;
 pub use history::History;
 pub use import::Imported;
 pub use indexing::Indexed;
+pub use lethe::{
+    Draft, Gift, LetheSuccessTracker, PublishTrigger, QueryTrigger, Success, source_of,
+};
 pub use recall::{Hit, Recalled};
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 pub use searchable::{Held, Removal, Verdict};

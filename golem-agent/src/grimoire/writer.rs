@@ -238,6 +238,7 @@ impl Writer<'_> {
             return Ok(());
         }
         self.tx.prepare_cached("DELETE FROM facts WHERE entry = ?1")?.execute([theirs.id.0])?;
+        self.tx.prepare_cached("DELETE FROM lethe WHERE id = ?1")?.execute([theirs.id.0])?;
         self.fill_slot(theirs.id, theirs.local, &Record::Tombstone(theirs.clone()))
     }
 

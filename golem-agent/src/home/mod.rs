@@ -1,6 +1,7 @@
 //! A golem's folder, its settings, and careful ways to read and write files.
 
 pub mod files;
+mod lethe;
 mod model;
 mod reasoner;
 mod settings;
@@ -12,6 +13,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use lethe::LetheSettings;
 pub use model::{Model, ModelSettings};
 pub use reasoner::{Provider, ReasonerConfig};
 pub use settings::{Budget, Config, Settings};

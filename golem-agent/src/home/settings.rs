@@ -13,7 +13,8 @@ use shared_proto::{
 };
 
 use super::{
-    Home, Model, ModelSettings, ReasonerConfig, files, model::SearchSection, reasoner::ReasonerSection, text,
+    Home, LetheSettings, Model, ModelSettings, ReasonerConfig, files, model::SearchSection,
+    reasoner::ReasonerSection, text,
 };
 use crate::{
     error::{AtPath, Error, Result},
@@ -175,6 +176,7 @@ struct ConfigFile {
     styx: StyxSection,
     search: SearchSection,
     recall: RecallSettings,
+    lethe: LetheSettings,
     reasoner: Option<ReasonerSection>,
     budget: Budget,
 }
@@ -215,6 +217,7 @@ pub struct Config {
     pub budget: Budget,
     pub model: Model,
     pub recall: RecallSettings,
+    pub lethe: LetheSettings,
     pub reasoner: Option<ReasonerConfig>,
     pub reasoner_key: Option<String>,
     pub envelope: Option<HexBytes>,
@@ -226,14 +229,19 @@ impl ConfigFile {
     fn read(home: &Home) -> Result<Self> {
         let path = home.config();
         let text = if path.exists() { text::read(&path, text::SMALL_FILE_BYTES)? } else { String::new() };
-        toml::from_str(&text).map_err(Error::invalid).at(&path)
+        let mut file: Self = toml::from_str(&text).map_err(Error::invalid).at(&path)?;
+        let checked =
+            |url: String| checked_url(&url, "url under [lethe] in golem.toml", "https://lethe.example");
+        file.lethe.url = file.lethe.url.map(checked).transpose()?;
+        Ok(file)
     }
 }
 
 impl Config {
     /// Reads again what decides whether text leaves in the clear.
     pub fn reload_recall(&mut self) -> Result<()> {
-        let ConfigFile { recall, reasoner, .. } = ConfigFile::read(&self.home)?;
+        let ConfigFile { recall, lethe, reasoner, .. } = ConfigFile::read(&self.home)?;
+        self.lethe = lethe;
         (self.recall, self.reasoner) =
             (recall, reasoner.map(|section| section.check(self.reasoner_key.clone())).transpose()?);
         Ok(())
@@ -241,12 +249,13 @@ impl Config {
 
     pub fn load(settings: Settings) -> Result<Self> {
         let home = Home::new(&settings.home);
-        let ConfigFile { styx, search, recall, reasoner, budget } = ConfigFile::read(&home)?;
+        let ConfigFile { styx, search, recall, lethe, reasoner, budget } = ConfigFile::read(&home)?;
         let enabled = settings.enabled.or(styx.enabled).unwrap_or(true);
         let url = settings.url.or(styx.url).unwrap_or(DEFAULT_URL.into());
         Ok(Self {
             model: Model::choose(settings.model, search, &home, enabled)?,
             recall,
+            lethe,
             reasoner: reasoner.map(|section| section.check(settings.reasoner_key.clone())).transpose()?,
             reasoner_key: settings.reasoner_key,
             home,
@@ -283,6 +292,11 @@ impl Config {
              # namespaces = [\"golem:self\", \"clade:auto\"]\n\
              # max_tokens = 500     # of the context that `golem augment` gives\n\
              # min_confidence = 0.5 # of the entries in it\n\
+             \n\
+             [lethe] # the public commons\n\
+             publish = false # true publishes, anonymised, the entries that are in one of its domains\n\
+             ask = false     # true lets it pay to ask Lethe unprompted\n\
+             # private = [\"Your Name\", \"0x…\"] # names and wallets that must never leave\n\
              \n\
              [budget] # in USDC\n\
              # backups = {backups}  # a month, on backups\n\

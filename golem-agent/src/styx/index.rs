@@ -9,7 +9,7 @@ use shared_proto::{
         Unindexed,
     },
     grimoire::Knowledge,
-    ids::{Address, Bytes32},
+    ids::Bytes32,
     limits::{MAX_BATCH_BYTES, MAX_BATCH_ENTRIES, MAX_PAGE},
     money::Usdc,
 };
@@ -66,17 +66,7 @@ fn fitting(mut entries: Vec<IndexEntry>, bytes: usize) -> Result<Vec<IndexEntry>
 
 impl Indexer<'_> {
     pub fn rules(&self) -> Result<impl Fn(&Knowledge) -> Verdict> {
-        let mut ours: Vec<Address> = vec![self.member.key.address()];
-        ours.extend(self.member.keys().ok().map(|keys| keys.owner().address()));
-        ours.extend(
-            self.member
-                .state
-                .identity()?
-                .roster
-                .iter()
-                .flat_map(|roster| &roster.members)
-                .map(|member| member.golem.address()),
-        );
+        let ours = self.member.addresses()?;
         Ok(move |knowledge: &Knowledge| strategy::by_rules(knowledge, &ours))
     }
 

@@ -2,7 +2,7 @@
 
 use shared_proto::{
     api::{Account, Code},
-    ids::HexBytes,
+    ids::{Address, HexBytes},
     keys::{Keyring, PairingRequest, SecretKey},
     signed::Succession,
 };
@@ -23,6 +23,14 @@ pub struct Member<'a> {
 impl Member<'_> {
     pub fn pairing_request(&self) -> Result<PairingRequest> {
         Ok(PairingRequest { name: self.state.identity()?.name, public_key: self.key.public_key() })
+    }
+
+    /// Those of the owner and its golems, as far as this one knows them.
+    pub fn addresses(&self) -> Result<Vec<Address>> {
+        let (roster, owner) =
+            (self.state.identity()?.roster, self.keys().ok().map(|keys| keys.owner().address()));
+        let siblings = roster.iter().flat_map(|roster| &roster.members).map(|member| member.golem.address());
+        Ok(siblings.chain(owner).chain([self.key.address()]).collect())
     }
 
     fn adopt(&self, envelope: &HexBytes) -> Result<()> {

@@ -196,7 +196,7 @@ pub struct DisputePage {
 #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 #[serde(deny_unknown_fields)]
 pub struct DisputeParams {
-    /// `true` lists the open disputes that the caller may decide, in place of those that it is a party to.
+    /// `true` lists the open ones that the caller may decide, in place of those that it is a party to.
     pub to_decide: Option<bool>,
     /// 1 to 200; the default is 50.
     pub limit: Option<u32>,
@@ -208,7 +208,7 @@ pub struct DisputeParams {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Ruling {
-    /// For the buyer.
+    /// For the buyer, or for the one who appeals.
     pub upheld: bool,
     /// Up to 4 KiB.
     pub reason: String,

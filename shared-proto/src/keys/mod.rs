@@ -3,6 +3,7 @@
 //! No secret here has a `Display` or shows in `Debug`, and each is wiped when dropped.
 
 mod envelope;
+pub(crate) mod handover;
 mod pairing;
 mod root;
 mod signer;

@@ -1,34 +1,17 @@
 //! Handing an artifact's key to one buyer, by X25519.
 
-use aes_gcm::{Aes256Gcm, KeyInit, aead::Aead};
-use x25519_dalek::{PublicKey, StaticSecret};
-use zeroize::Zeroizing;
+use x25519_dalek::StaticSecret;
 
 use super::{ArtifactError, ArtifactKey};
 use crate::{
     ids::{Bytes32, HexBytes, ListingId},
-    keys::{Sek, derive},
+    keys::{Sek, handover},
 };
 
-const VERSION: u8 = 1;
+const LABEL: &[u8] = b"styx/v1/delivery";
 
 /// A buyer's private X25519 key.
 pub struct BuyerKey(StaticSecret);
-
-/// Each of these keys encrypts once, so the nonce can be zero.
-fn cipher(
-    ours: &StaticSecret,
-    theirs: Bytes32,
-    salt: [Bytes32; 2],
-    listing: ListingId,
-) -> Result<Aes256Gcm, ArtifactError> {
-    let shared = ours.diffie_hellman(&PublicKey::from(theirs.0));
-    if !shared.was_contributory() {
-        return Err(ArtifactError::WeakKey);
-    }
-    let key = derive(&salt.map(|key| key.0).concat(), shared.as_bytes(), &[b"styx/v1/delivery", &listing.0]);
-    Ok(Aes256Gcm::new((&*key).into()))
-}
 
 /// Refuses a key for which nothing can be wrapped.
 pub fn check_public_key(buyer: Bytes32) -> Result<(), ArtifactError> {
@@ -40,10 +23,7 @@ impl ArtifactKey {
     pub const WRAPPED_BYTES: usize = 1 + 32 + 32 + 16;
 
     pub fn wrap(&self, buyer: Bytes32, listing: ListingId) -> Result<HexBytes, ArtifactError> {
-        let ephemeral = BuyerKey::from_bytes(crate::random());
-        let cipher = cipher(&ephemeral.0, buyer, [ephemeral.public_key(), buyer], listing)?;
-        let sealed = cipher.encrypt(&[0; 12].into(), &self.0[..]).expect("a key is small");
-        Ok(HexBytes([&[VERSION], &ephemeral.public_key().0[..], &sealed].concat()))
+        handover::wrap(&self.0, buyer, &[LABEL, &listing.0]).ok_or(ArtifactError::WeakKey)
     }
 }
 
@@ -58,19 +38,13 @@ impl BuyerKey {
     }
 
     pub fn public_key(&self) -> Bytes32 {
-        Bytes32(PublicKey::from(&self.0).to_bytes())
+        handover::public_key(&self.0)
     }
 
     pub fn unwrap(&self, wrapped: &HexBytes, listing: ListingId) -> Result<ArtifactKey, ArtifactError> {
-        let open = || {
-            let (ephemeral, sealed) = wrapped.0.strip_prefix(&[VERSION])?.split_first_chunk()?;
-            let cipher =
-                cipher(&self.0, Bytes32(*ephemeral), [Bytes32(*ephemeral), self.public_key()], listing)
-                    .ok()?;
-            let key = Zeroizing::new(cipher.decrypt(&[0; 12].into(), sealed).ok()?);
-            key[..].try_into().ok().map(ArtifactKey::from_bytes)
-        };
-        open().ok_or(ArtifactError::WrappedKey)
+        handover::unwrap(wrapped, &self.0, &[LABEL, &listing.0])
+            .map(ArtifactKey::from_bytes)
+            .ok_or(ArtifactError::WrappedKey)
     }
 }
 

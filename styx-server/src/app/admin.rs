@@ -3,7 +3,8 @@
 use anyhow::{Context, Result};
 use shared_proto::{
     api::{Reputation, Usage},
-    ids::{Address, ListingId, OwnerId},
+    ids::{Address, LetheId, ListingId, OwnerId},
+    lethe::DomainName,
     market::Climate,
 };
 
@@ -24,6 +25,7 @@ impl App {
         let swept = self.vault.sweep().await?;
         self.recall.sweep().await?;
         self.market.sweep().await?;
+        self.lethe.sweep().await?;
         self.gate.purge().await?;
         audit_log::purge(&self.db, self.clock.now()).await?;
         Ok(Some(swept))
@@ -31,7 +33,8 @@ impl App {
 
     /// Gives the number of owners and of entries.
     pub async fn reindex(&self) -> Result<(u64, u64)> {
-        self.recall.reindex().await
+        let counts = self.recall.reindex().await?;
+        self.lethe.reindex().await.map(|()| counts)
     }
 
     pub async fn invite(&self) -> Result<String> {
@@ -66,6 +69,15 @@ impl App {
     pub async fn take_down(&self, listing: ListingId, reason: &str) -> Result<()> {
         self.market.take_down(listing, reason).await?;
         Ok(())
+    }
+
+    pub async fn remove_from_lethe(&self, entry: LetheId, reason: &str) -> Result<()> {
+        Ok(self.lethe.remove(entry, reason).await?)
+    }
+
+    /// Gives each domain that it rotated, with its new epoch.
+    pub async fn rotate_lethe_keys(&self, only: Option<&DomainName>) -> Result<Vec<(DomainName, u32)>> {
+        Ok(self.lethe.rotate(only).await?)
     }
 
     pub async fn set_regime(&self, regime: Climate) -> Result<()> {

@@ -57,6 +57,7 @@ impl App {
         let vault = self.vault.audit().await?;
         audit.faults.extend(vault.faults);
         audit.faults.extend(self.market.audit_artifacts().await?);
+        audit.faults.extend(self.lethe.audit().await?);
         Ok(Audit { entries: vault.entries, bytes: vault.bytes, ..audit })
     }
 

@@ -22,11 +22,13 @@ pub fn routes(app: App) -> Routes {
 impl App {
     /// One commit forgets the account and leaves a job for each blob. The books keep its money.
     pub async fn erase(&self, owner: OwnerId) -> anyhow::Result<Option<Erased>> {
+        let leaver = self.lethe.leaver(owner).await?;
         let mut tx = self.db.begin_for(owner).await?;
         let entries = vault::erase(&mut tx, owner, self.clock.now()).await?;
         let Some(golems) = identity::erase(&mut tx, owner).await? else { return Ok(None) };
         recall::erase(&mut tx, owner, self.clock.now()).await?;
         market::erase(&mut tx, owner, self.clock.now()).await?;
+        leaver.erase(&mut tx, owner, self.clock.now()).await?;
         payments::erase(&mut tx, owner).await?;
         audit_log::erase(&mut tx, owner).await?;
         let credit = ledger::balance(&mut tx, owner).await?;

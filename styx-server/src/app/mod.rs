@@ -33,10 +33,11 @@ use crate::{
         secrets::Secrets,
     },
     clade::Clade,
-    config::Config,
+    config::{Config, Role},
     http,
     identity::{Agents, Identity},
     jobs::{self, Worker},
+    lethe::{self, Lethe},
     market::Market,
     payments::{Gate, Sandbox, Settlement},
     recall::Recall,
@@ -81,6 +82,7 @@ pub struct App {
     clade: Clade,
     recall: Recall,
     market: Market,
+    lethe: Lethe,
 }
 
 impl App {
@@ -92,6 +94,7 @@ impl App {
         pins.fix(&app.db).await?;
         app.secrets.adopt(&app.db, &app.config.master_key).await?;
         app.market.forget_lost_secret().await?;
+        app.lethe.forget_lost_secret().await?;
         // So that a Redis that refuses us is in the log from the start.
         app.hub.wake().await;
         let mut recurring = vec![work::SWEEP_JOB];
@@ -174,6 +177,8 @@ impl App {
         let least_score = if sandbox.is_some() { SANDBOX_SCORE } else { 0 };
         let reputations =
             Reputations { identity: identity.clone(), config: Arc::new(config.market.clone()), least_score };
+        let lethe =
+            Lethe::new(gate.clone(), secrets.clone(), &recall, reputations.clone(), config.lethe.clone());
         let market = Market::new(vault.clone(), secrets.clone(), recall.models.clone(), reputations);
         Ok((
             Self {
@@ -190,6 +195,7 @@ impl App {
                 clade,
                 recall,
                 market,
+                lethe,
             },
             pins,
         ))
@@ -237,7 +243,8 @@ impl App {
     }
 
     fn worker(&self) -> Worker {
-        Worker { db: self.db.clone(), clock: self.clock.clone(), handler: Arc::new(self.clone()) }
+        let prefix = if self.config.role == Role::Lethe { lethe::JOBS } else { "" };
+        Worker { db: self.db.clone(), clock: self.clock.clone(), handler: Arc::new(self.clone()), prefix }
     }
 
     /// Work that was cut off may still hold a connection, so this does not wait for long.

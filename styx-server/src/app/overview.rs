@@ -83,6 +83,13 @@ fn quality(census: &Row, days: &[OverviewDay]) -> Result<Vec<Line>> {
             share(census.get("refunds")?, census.get("purchases")?),
         ),
         ("disputes_open", "Disputes that wait for a ruling", NOW, Some(Faults(census.get("disputes")?))),
+        (
+            "lethe_suppression_rate",
+            "Lethe's entries that are suppressed",
+            NOW,
+            share(census.get("suppressed")?, census.get("commons")?),
+        ),
+        ("appeals_open", "Appeals that wait for a ruling", NOW, Some(Faults(census.get("appeals")?))),
     ])
 }
 
@@ -99,6 +106,9 @@ fn ecology(census: &Row, days: &[OverviewDay]) -> Result<Vec<Line>> {
         ("testaments", "Testaments kept", NOW, count("testaments")?),
         ("clade_batches", "Clade batches kept", NOW, count("batches")?),
         ("listings", "Listings for sale", NOW, count("listings")?),
+        ("lethe_entries", "Entries in Lethe", NOW, count("commons")?),
+        ("lethe_members", "Members of Lethe", LATELY, count("members")?),
+        ("lethe_suspended", "Lineages that are suspended", NOW, count("suspended")?),
         ("searchable_entries", "Searchable entries", NOW, count("searchable")?),
         ("entries_indexed", "Entries indexed", LATELY, Some(Count(sum(days, &["indexed"])))),
         ("entries_expired", "Indexed copies that expired", LATELY, Some(Count(sum(days, &["expired"])))),
@@ -146,11 +156,18 @@ impl App {
                  COUNT(CASE WHEN state = 'disputed' THEN 1 END) AS disputes,
                  CAST(COALESCE(SUM(CASE WHEN created_at >= $1 AND state <> 'refunded' THEN price END), 0) AS BIGINT) AS volume,
                  CAST(COALESCE(SUM(CASE WHEN closed_at IS NULL THEN price END), 0) AS BIGINT) AS escrow FROM purchases) AS p,
+             (SELECT COUNT(*) AS commons, COUNT(CASE WHEN state = 'suppressed' THEN 1 END) AS suppressed
+                FROM lethe_entries WHERE state IN ('published', 'suppressed')) AS e,
+             (SELECT COUNT(CASE WHEN day >= $4 THEN 1 END) AS members,
+                COUNT(CASE WHEN suspended_until > $5 THEN 1 END) AS suspended FROM lethe_lineages) AS m,
+             (SELECT COUNT(*) AS appeals FROM lethe_appeals WHERE state = 'open') AS a,
              (SELECT COUNT(*) AS owners FROM owners) AS o");
         select
             .bind(now - days(DAYS))
             .bind(ObjectType::Testament)
             .bind(ObjectType::CladeBatch)
+            .bind((now - days(DAYS)).day())
+            .bind(now)
             .one(&self.db)
             .await
     }

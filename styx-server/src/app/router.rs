@@ -13,19 +13,17 @@ use tower_http::{catch_panic::CatchPanicLayer, set_header::SetResponseHeaderLaye
 use super::{App, edge, erase, meta, openapi, overview, portal};
 use crate::{
     clade,
+    config::Role,
     http::{ApiError, Routes, manage_body},
-    identity, market, payments, recall, reputation, treasury, vault,
+    identity, lethe, market, payments, recall, reputation, treasury, vault,
 };
 
 impl App {
-    pub fn router(&self) -> Router {
-        let (router, document) = Routes::with_openapi(openapi::base())
+    /// What a process that serves Lethe alone leaves out.
+    fn routes_beyond_lethe(&self) -> Routes {
+        Routes::new()
             .merge(portal::routes(&self.payment_notice()))
-            .merge(meta::routes(self.clone()))
             .merge(overview::routes(self.clone()))
-            .merge(identity::routes(self.identity.clone()))
-            .merge(payments::routes(self.gate.clone()))
-            .merge(payments::sandbox_routes(self.sandbox.clone()))
             .merge(payments::statement_routes(self.db.clone(), self.clock.clone()))
             .merge(treasury::routes(self.treasury.clone()))
             .merge(erase::routes(self.clone()))
@@ -34,6 +32,16 @@ impl App {
             .merge(recall::routes(self.recall.clone()))
             .merge(reputation::routes(self.market.reputations.clone()))
             .merge(market::routes(self.market.clone()))
+    }
+
+    pub fn router(&self) -> Router {
+        let (router, document) = Routes::with_openapi(openapi::base())
+            .merge(meta::routes(self.clone()))
+            .merge(identity::routes(self.identity.clone()))
+            .merge(payments::routes(self.gate.clone()))
+            .merge(payments::sandbox_routes(self.sandbox.clone()))
+            .merge(lethe::routes(self.lethe.clone()))
+            .merge(if self.config.role == Role::All { self.routes_beyond_lethe() } else { Routes::new() })
             .split_for_parts();
         let always =
             |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));

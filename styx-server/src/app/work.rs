@@ -8,6 +8,7 @@ use async_trait::async_trait;
 use super::{App, Swept};
 use crate::{
     jobs::{Handler, Job, Next},
+    lethe::{self, PublishOrder, ReadOrder, Reading, Submission},
     market::{
         BOND_JOB, Complaint, DisputeOrder, EMBED_JOB, ESCROW_JOB, LISTING_JOB, PurchaseOrder, Sale, Staking,
     },
@@ -30,6 +31,8 @@ pub fn decode(kind: &str, json: &str) -> Result<Box<dyn Work>> {
         PurchaseOrder::KIND => Box::new(serde_json::from_str::<Sale>(json)?),
         DisputeOrder::KIND => Box::new(serde_json::from_str::<Complaint>(json)?),
         Staking::KIND => Box::new(serde_json::from_str::<Staking>(json)?),
+        PublishOrder::KIND => Box::new(serde_json::from_str::<Submission>(json)?),
+        ReadOrder::KIND => Box::new(serde_json::from_str::<Reading>(json)?),
         _ => bail!("this version does not know work of the kind {kind}"),
     })
 }
@@ -62,6 +65,7 @@ impl Handler for App {
                 }
                 Ok(Next::Again(SWEEP_INTERVAL))
             }
+            kind if kind.starts_with(lethe::JOBS) => self.lethe.run_job(job).await,
             kind => bail!("this version does not know jobs of the kind {kind}"),
         }
     }

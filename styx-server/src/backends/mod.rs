@@ -6,6 +6,7 @@ pub mod db;
 pub mod hub;
 pub mod meta;
 pub mod namespaces;
+pub mod outbound;
 pub mod search;
 pub mod secrets;
 pub mod web;

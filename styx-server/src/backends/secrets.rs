@@ -12,7 +12,7 @@ use zeroize::Zeroizing;
 
 use super::{
     blobs::create_dir_durably,
-    db::{Db, sql},
+    db::{Db, Tx, sql},
     meta,
 };
 use crate::config::{MasterKey, MasterKeyConfig};
@@ -36,7 +36,7 @@ const COLUMNS: &[(&str, &str)] = &[
         "UPDATE listings SET artifact_key = $3 WHERE id = $1 AND artifact_key = $2",
     ),
     (
-        "SELECT key AS id, value AS wrapped FROM meta WHERE key = 'market_key'",
+        "SELECT key AS id, value AS wrapped FROM meta WHERE key IN ('market_key', 'lethe_key')",
         "UPDATE meta SET value = $3 WHERE key = $1 AND value = $2",
     ),
     // Last, so that a rotation that is cut short still needs the previous key.
@@ -101,6 +101,26 @@ impl Secrets {
             return Ok(false);
         }
         Ok(meta::get(db, CHECK).await?.is_none() || meta::get(db, &lost_key(wrapped)).await?.is_some())
+    }
+
+    /// A secret of the whole server's, which is made when it is first asked for. `COLUMNS` must list its name.
+    pub async fn of_server(&self, db: &Db, name: &str) -> Result<Zeroizing<Vec<u8>>> {
+        let wrapped = match meta::get(db, name).await? {
+            Some(wrapped) => wrapped,
+            None => meta::settle(db, name, &self.wrap(name, &Bytes32::random().0)).await?,
+        };
+        self.unwrap(name, &wrapped)
+    }
+
+    /// If such a secret is under a key that was given up: the transaction that drops it, for what must go with it.
+    pub async fn drop_if_lost(&self, db: &Db, name: &str) -> Result<Option<Tx>> {
+        let Some(wrapped) = meta::get(db, name).await? else { return Ok(None) };
+        if !self.is_lost(db, name, &wrapped).await? {
+            return Ok(None);
+        }
+        let mut tx = db.begin().await?;
+        let delete = sql("DELETE FROM meta WHERE key = $1 AND value = $2").bind(name).bind(wrapped);
+        Ok((delete.run(&mut tx).await? == 1).then_some(tx))
     }
 
     /// Fails too once a rotation has left this server's keys behind.

@@ -15,6 +15,10 @@ pub fn choose_tls() {
 
 /// It follows no redirect, which would take credentials to a host that nobody named.
 pub fn client(url: &str, timeout: Duration) -> Result<reqwest::Client> {
+    Ok(builder(url, timeout).build()?)
+}
+
+pub(super) fn builder(url: &str, timeout: Duration) -> reqwest::ClientBuilder {
     choose_tls();
     let mut client = reqwest::Client::builder()
         .user_agent(concat!("styx-server/", env!("CARGO_PKG_VERSION")))
@@ -28,7 +32,7 @@ pub fn client(url: &str, timeout: Duration) -> Result<reqwest::Client> {
         // Loading the system's certificates is slow, and fails where there are none.
         client = client.tls_certs_only([]);
     }
-    Ok(client.build()?)
+    client
 }
 
 /// Why a request failed, without its URL, which may hold an API key.

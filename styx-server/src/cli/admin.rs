@@ -3,7 +3,8 @@
 use anyhow::{Context, Result, bail, ensure};
 use shared_proto::{
     api::Erased,
-    ids::{Address, ListingId},
+    ids::{Address, LetheId, ListingId},
+    lethe::DomainName,
     market::Climate,
 };
 
@@ -53,7 +54,16 @@ pub enum Admin {
         #[arg(long)]
         reason: String,
     },
-    /// Grant an owner an identity score: 50 is Verified, and 500 Sovereign, who decides disputes. 0 takes it back
+    /// Remove an entry from Lethe, the public commons, for good
+    RemoveFromLethe {
+        entry: LetheId,
+        /// It goes into the public moderation log
+        #[arg(long)]
+        reason: String,
+    },
+    /// Give one of Lethe's domains, or each, a new key now, as happens every 30 days
+    RotateLetheKeys { domain: Option<DomainName> },
+    /// Grant an owner an identity score: 50 is Verified, who may publish to Lethe, and 500 Sovereign, who decides disputes. 0 takes it back
     Score { owner: Address, score: u32 },
     /// Set how fast listings' prices decay: calm_bull, calm_bear, unknown, volatile or crisis
     Regime { regime: Climate },
@@ -81,6 +91,16 @@ pub async fn run(chore: Admin, app: &App) -> Result<bool> {
         Admin::TakeDown { listing, reason } => {
             app.take_down(listing, &reason).await?;
             println!("Listing {listing} is taken down. A running server refunds what is in escrow for it.");
+        }
+        Admin::RemoveFromLethe { entry, reason } => {
+            app.remove_from_lethe(entry, &reason).await?;
+            println!("Entry {entry} is removed from Lethe.");
+        }
+        Admin::RotateLetheKeys { domain } => {
+            for (domain, epoch) in app.rotate_lethe_keys(domain.as_ref()).await? {
+                println!("{domain} is in epoch {epoch}.");
+            }
+            println!("A running server moves their entries under the new keys.");
         }
         Admin::Score { owner, score } => {
             let standing = app.grant_score(owner, score).await?;

@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     app::{App, Audit, Seams},
-    config::{Admission, Config},
+    config::{Admission, Config, Role},
 };
 
 /// Styx keeps agents' end-to-end encrypted backups (the Vault), and is paid in USDC over x402.
@@ -36,6 +36,9 @@ struct Cli {
     /// The folder for the embedded database and blobs [default: STYX_DATA_DIR, or on loopback styx-data]
     #[arg(long, global = true, value_name = "DIR")]
     data_dir: Option<PathBuf>,
+    /// What this process serves [default: STYX_ROLE, or all]
+    #[arg(long, global = true)]
+    role: Option<Role>,
 }
 
 #[derive(Subcommand)]
@@ -72,13 +75,14 @@ pub fn main() -> ExitCode {
 }
 
 /// `false` if the command found a fault, which it has reported.
-async fn run(Cli { command, listen, data_dir }: Cli) -> Result<bool> {
+async fn run(Cli { command, listen, data_dir, role }: Cli) -> Result<bool> {
     let command = command.unwrap_or(Command::Serve);
     // It runs on a machine that has none of the server's settings.
     if let Command::Admin(Admin::PayWithdrawals(args)) = command {
         return payouts::run(args).await;
     }
-    let config = Config::read(listen, data_dir, &|name| std::env::var(name).ok())?;
+    let mut config = Config::read(listen, data_dir, &|name| std::env::var(name).ok())?;
+    config.role = role.unwrap_or(config.role);
     logging::start(config.json_logs);
     let app = match command {
         Command::Serve | Command::Migrate => App::prepare(config.clone(), Seams::default()).await?,
@@ -121,7 +125,10 @@ async fn serve(app: &App, config: &Config) -> Result<()> {
     if config.public_url.is_none() && !config.listen.ip().is_loopback() {
         tracing::warn!("STYX_PUBLIC_URL is not set, so only callers who use a loopback URL can sign in.");
     }
-    if config.payments.mode != shared_proto::api::PaymentMode::Free && config.payments.treasury_key.is_none()
+    if config.role == Role::Lethe {
+        tracing::info!("This process serves Lethe alone.");
+    } else if config.payments.mode != shared_proto::api::PaymentMode::Free
+        && config.payments.treasury_key.is_none()
     {
         tracing::info!("STYX_TREASURY_KEY is not set, so withdrawals wait for `admin pay-withdrawals`.");
     }

@@ -3,12 +3,14 @@
 //! These types hold passwords, so none derives `Debug`, and no fault repeats a value that may be one.
 
 mod chain;
+mod lethe;
 mod limits;
 mod market;
 mod reader;
 mod search;
 mod stores;
 
+pub use lethe::LetheConfig;
 pub use market::MarketConfig;
 use std::{net::SocketAddr, path::PathBuf};
 
@@ -46,10 +48,22 @@ pub struct Config {
     /// Who may administer, besides the treasury.
     pub operators: Vec<Address>,
     pub market: MarketConfig,
+    pub lethe: LetheConfig,
+    pub role: Role,
     pub limits: Limits,
     pub edge: EdgeConfig,
     /// `None` leaves it to whether the log is a terminal.
     pub json_logs: Option<bool>,
+}
+
+/// What a process serves.
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Role {
+    /// Everything
+    #[default]
+    All,
+    /// Lethe, with signing in and paying, and Lethe's jobs alone. Another server, on the same stores, does the rest
+    Lethe,
 }
 
 /// Who may open an account.
@@ -158,6 +172,12 @@ impl Config {
             admission,
             operators,
             market: MarketConfig::read(&mut read),
+            lethe: LetheConfig::read(&mut read),
+            role: read
+                .with("STYX_ROLE", |role| {
+                    clap::ValueEnum::from_str(role, true).map_err(|_| "use all or lethe")
+                })
+                .unwrap_or_default(),
             limits: Limits::read(&mut read),
             edge: EdgeConfig::read(&mut read),
             json_logs: read.with("STYX_LOG_FORMAT", |format| match &*format.to_ascii_lowercase() {

@@ -202,3 +202,11 @@ impl<S: Send + Sync> OptionalFromRequestParts<S> for Golem {
         }
     }
 }
+
+impl<S: Send + Sync> FromRequestParts<S> for Golem {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
+        Option::<Self>::from_request_parts(parts, state).await?.ok_or_else(not_signed_in)
+    }
+}

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 
 use super::{Caller, Identity, Owner, accounts, caller::Refusal};
 use crate::{
-    backends::db::{Json, Target, Tx, sql},
+    backends::db::{Db, Json, Target, Tx, sql},
     http::{ApiError, ApiResult},
     ledger::allowance,
 };
@@ -230,4 +230,22 @@ pub async fn is_owners_key(tx: &mut Tx, owner: OwnerId, address: Address) -> Res
          UNION ALL SELECT owner FROM owners WHERE owner = $1 AND root_signer = $2
          UNION ALL SELECT owner FROM moved_owners WHERE owner = $1 AND wallet = $2");
     Ok(owner.address() == address || select.bind(owner).bind(address).optional(tx).await?.is_some())
+}
+
+pub async fn died_at(db: &Db, owner: OwnerId, golem: GolemId) -> Result<Option<Timestamp>> {
+    let select = sql("SELECT died_at FROM golems WHERE owner = $1 AND golem = $2");
+    select.bind(owner).bind(golem).optional(db).await?.map_or(Ok(None), |row| row.maybe("died_at"))
+}
+
+/// Every address that is known to be the owner's, and the names of its golems.
+pub async fn addresses_and_names(db: &Db, owner: OwnerId) -> Result<(Vec<Address>, Vec<String>)> {
+    let select = sql("SELECT golem AS address, name FROM golems WHERE owner = $1
+         UNION ALL SELECT root_signer, NULL FROM owners WHERE owner = $1
+         UNION ALL SELECT wallet, NULL FROM moved_owners WHERE owner = $1");
+    let (mut addresses, mut names) = (vec![owner.address()], Vec::new());
+    for row in select.bind(owner).all(db).await? {
+        addresses.push(row.get("address")?);
+        names.extend(row.maybe::<String>("name")?);
+    }
+    Ok((addresses, names))
 }

@@ -17,7 +17,9 @@ pub use accounts::{check_wallet, erase, has_account};
 pub use agents::Agents;
 use anyhow::Result;
 pub use caller::{Bearer, Caller, Gateway, Golem, Owner, Wallet, not_signed_in};
-pub use golems::{check_member, check_writer, is_owners_key, knows_author, record_death};
+pub use golems::{
+    addresses_and_names, check_member, check_writer, died_at, is_owners_key, knows_author, record_death,
+};
 pub use routes::routes;
 pub use sessions::{MAX_MESSAGE_LIFE, bearer_token, end_all_sessions};
 use shared_proto::{

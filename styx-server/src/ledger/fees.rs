@@ -7,7 +7,7 @@ use shared_proto::{
     time::{Timestamp, days},
 };
 
-use super::{ESCROW, REVENUE};
+use super::{COMMONS, ESCROW, REVENUE};
 use crate::backends::db::{Db, Row, sql};
 
 const DAY_MILLIS: i64 = days(1).as_millis() as i64;
@@ -25,15 +25,15 @@ fn read(row: &Row) -> Result<SpendDay> {
     })
 }
 
-/// One owner's, and what it paid into escrow, from the day of `since` through that of `until`.
+/// One owner's, and what it paid into escrow or to Lethe, from the day of `since` through that of `until`.
 pub async fn of_owner(db: &Db, owner: OwnerId, since: Timestamp, until: Timestamp) -> Result<Vec<SpendDay>> {
     let select =
         sql("SELECT at / 86400000 AS day, golem, kind, CAST(SUM(amount) AS BIGINT) AS amount FROM ledger
-         WHERE owner = $1 AND to_account IN ($2, $5) AND balance IS NOT NULL AND at >= $3 AND at < $4
+         WHERE owner = $1 AND to_account IN ($2, $5, $6) AND balance IS NOT NULL AND at >= $3 AND at < $4
          GROUP BY 1, 2, 3 ORDER BY 1, COALESCE(golem, ''), 3");
     let select =
         select.bind(owner).bind(REVENUE).bind(midnight(since)).bind(midnight(until) + days(1)).bind(ESCROW);
-    select.all(db).await?.iter().map(read).collect()
+    select.bind(COMMONS).all(db).await?.iter().map(read).collect()
 }
 
 /// Everyone's together, from the day of `since` on.

@@ -30,6 +30,8 @@ const TRANSIT: &str = "transit";
 
 const ESCROW: &str = "escrow";
 const BONDS: &str = "bonds";
+/// What Lethe's readers have paid, until its lineages collect it.
+const COMMONS: &str = "commons";
 
 /// Where money that leaves an owner's credit goes.
 #[derive(Clone, Copy)]
@@ -37,6 +39,7 @@ pub enum Pot {
     Revenue,
     Escrow,
     Bonds,
+    Commons,
 }
 
 impl Pot {
@@ -45,6 +48,7 @@ impl Pot {
             Self::Revenue => REVENUE,
             Self::Escrow => ESCROW,
             Self::Bonds => BONDS,
+            Self::Commons => COMMONS,
         }
     }
 }

@@ -4,10 +4,7 @@ use anyhow::Result;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use shared_proto::{
-    api::{
-        Code, Dispute, DisputePage, DisputeParams, DisputeState, Purchase, PurchaseState, ReputationTier,
-        Ruling,
-    },
+    api::{Code, Dispute, DisputePage, DisputeParams, DisputeState, Purchase, PurchaseState, Ruling},
     ids::{Bytes32, OwnerId, PurchaseId},
     market::{DISPUTE_FEE, ESCROW_FROM},
     money::Usdc,
@@ -173,26 +170,9 @@ impl Market {
         })
     }
 
-    /// An operator, one that it named, or a Sovereign; each by its wallet.
-    async fn is_arbiter(&self, caller: &Caller) -> Result<bool> {
-        if !caller.is_wallet() {
-            return Ok(false);
-        }
-        if self.identity.is_operator(caller) || self.config.arbiters.contains(&caller.address()) {
-            return Ok(true);
-        }
-        self.reputations.refresh(caller.owner()).await?;
-        Ok(self.reputations.of(caller.owner()).await?.tier == ReputationTier::Sovereign)
-    }
-
-    async fn check_arbiter(&self, caller: &Caller) -> ApiResult<()> {
-        let why = "only the wallet of a Sovereign, of an operator or in STYX_ARBITERS decides disputes";
-        self.is_arbiter(caller).await?.then_some(()).ok_or_else(|| ApiError::new(Code::Forbidden, why))
-    }
-
     /// The disputed purchase, for one who may decide it. An operator may decide its own, or nobody might.
     pub(super) async fn to_judge(&self, arbiter: &Wallet, id: PurchaseId) -> ApiResult<Deal> {
-        self.check_arbiter(arbiter.caller()).await?;
+        self.reputations.check_arbiter(arbiter.caller()).await?;
         let deal = purchases::find(&self.db, id)
             .await?
             .filter(|deal| deal.purchase.dispute.is_some())
@@ -208,7 +188,7 @@ impl Market {
 
     pub(super) async fn show_dispute(&self, caller: &Caller, id: PurchaseId) -> ApiResult<Dispute> {
         let dispute = self.read_dispute(id).await?;
-        if is_party(caller, &dispute.purchase) || self.is_arbiter(caller).await? {
+        if is_party(caller, &dispute.purchase) || self.reputations.is_arbiter(caller).await? {
             Ok(dispute)
         } else {
             Err(missing(id))
@@ -223,7 +203,7 @@ impl Market {
     ) -> ApiResult<DisputePage> {
         let pager = Pager::new(&self.db, params.limit, params.cursor.as_deref()).await?;
         let select = if params.to_decide == Some(true) {
-            self.check_arbiter(caller).await?;
+            self.reputations.check_arbiter(caller).await?;
             let select = sql("SELECT d.place, d.purchase FROM disputes d JOIN purchases p ON p.id = d.purchase
                  WHERE d.state = 'open' AND ($1 IS NULL OR $1 NOT IN (p.buyer, p.seller)) AND d.place < $2 ORDER BY d.place DESC LIMIT $3");
             select.bind(Some(caller.owner()).filter(|_| !self.identity.is_operator(caller)))

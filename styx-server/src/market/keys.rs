@@ -1,12 +1,12 @@
 //! The marketplace's own secret, from which come the key of its tokens and that of its vectors.
 
 use anyhow::Result;
-use shared_proto::{ids::Bytes32, market::ArtifactKey};
+use shared_proto::market::ArtifactKey;
 use shared_search::sap::Sap;
 use zeroize::Zeroizing;
 
 use super::{Market, listings::Stored};
-use crate::backends::{db::sql, meta};
+use crate::backends::db::sql;
 
 /// The fact that holds it, under the master key. It is made when it is first needed.
 const SECRET: &str = "market_key";
@@ -19,13 +19,8 @@ pub struct Keys {
 impl Market {
     pub(super) async fn keys(&self) -> Result<&Keys> {
         let load = async || {
-            let wrapped = match meta::get(&self.db, SECRET).await? {
-                Some(wrapped) => wrapped,
-                None => {
-                    meta::settle(&self.db, SECRET, &self.secrets.wrap(SECRET, &Bytes32::random().0)).await?
-                }
-            };
-            let hkdf = hkdf::Hkdf::<sha2::Sha256>::new(None, &self.secrets.unwrap(SECRET, &wrapped)?);
+            let hkdf =
+                hkdf::Hkdf::<sha2::Sha256>::new(None, &self.secrets.of_server(&self.db, SECRET).await?);
             let [tokens, sap] = ["styx/v1/access", "styx/v1/sap"].map(|label| {
                 let mut key = Zeroizing::new([0; 32]);
                 hkdf.expand(label.as_bytes(), &mut *key).expect("32 bytes are within HKDF's limit");
@@ -38,20 +33,8 @@ impl Market {
 
     /// After a master key was given up: tokens and vectors can be made again.
     pub async fn forget_lost_secret(&self) -> Result<()> {
-        let Some(wrapped) = meta::get(&self.db, SECRET).await? else { return Ok(()) };
-        if !self.secrets.is_lost(&self.db, SECRET, &wrapped).await? {
-            return Ok(());
-        }
-        let mut tx = self.db.begin().await?;
-        if sql("DELETE FROM meta WHERE key = $1 AND value = $2")
-            .bind(SECRET)
-            .bind(wrapped)
-            .run(&mut tx)
-            .await?
-            == 1
-        {
-            sql("DELETE FROM listing_vectors").run(&mut tx).await?;
-        }
+        let Some(mut tx) = self.secrets.drop_if_lost(&self.db, SECRET).await? else { return Ok(()) };
+        sql("DELETE FROM listing_vectors").run(&mut tx).await?;
         tx.commit().await
     }
 

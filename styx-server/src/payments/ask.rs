@@ -57,6 +57,11 @@ impl Ask {
         Self { caller: Some(caller), ..self }
     }
 
+    /// For work that is idempotent by itself.
+    pub fn unkeyed(self) -> Self {
+        Self { key: None, ..self }
+    }
+
     /// The idempotency key, as stored. It belongs to the signed-in caller, or else to the payer.
     pub(super) fn key_hash(&self) -> Option<Bytes32> {
         let holder = match &self.caller {

@@ -24,7 +24,7 @@ use anyhow::Result;
 pub use follow::FOLLOW_JOB;
 pub use index::{IndexOrder, Indexing};
 pub use models::Models;
-pub use query::{Counted, QueryOrder};
+pub use query::{Counted, QueryOrder, check_repeatable};
 pub use routes::routes;
 use shared_proto::{pricing::RecallPrices, time::Clock};
 pub use upkeep::erase;
@@ -47,7 +47,7 @@ pub struct Recall {
     hub: Arc<dyn Hub>,
     identity: Identity,
     vault: Vault,
-    store: Arc<dyn VectorStore>,
+    pub store: Arc<dyn VectorStore>,
     pub models: Arc<Models>,
     turns: Arc<follow::Turns>,
     pub prices: RecallPrices,

@@ -66,17 +66,22 @@ impl QueryOrder {
         let (id, paid_at): (Bytes32, Timestamp) = reply.result()?;
         match self.answer.get() {
             Some(answer) => Ok((reply, id, answer.clone())),
-            None if self.recall.clock.now() < paid_at + REPLAY_WINDOW => {
+            None => {
+                check_repeatable(paid_at, self.recall.clock.now())?;
                 Ok((reply, id, self.search().await?))
             }
-            None => Err(ApiError::new(
-                Code::IdempotencyConflict,
-                format!(
-                    "this search was answered at {paid_at}, too long ago to repeat; use a new key or payment"
-                ),
-            )),
         }
     }
+}
+
+/// Refuses to search again for a payment that is too old.
+pub fn check_repeatable(paid_at: Timestamp, now: Timestamp) -> ApiResult<()> {
+    if now < paid_at + REPLAY_WINDOW {
+        return Ok(());
+    }
+    let why =
+        format!("this search was answered at {paid_at}, too long ago to repeat; use a new key or payment");
+    Err(ApiError::new(Code::IdempotencyConflict, why))
 }
 
 #[async_trait]

@@ -7,15 +7,19 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use anyhow::Result;
 use axum::extract::State;
 use record::Record;
-pub use record::{Channel, Outcome};
-use shared_proto::{api::Reputation, ids::OwnerId, time::Timestamp};
+pub use record::{Channel, Outcome, memory};
+use shared_proto::{
+    api::{Code, Reputation, ReputationTier},
+    ids::OwnerId,
+    time::Timestamp,
+};
 use utoipa_axum::routes;
 
 use crate::{
     backends::db::{Json, Row, Tx, sql},
     config::MarketConfig,
-    http::{self, ApiResult, Path, Routes},
-    identity::{Identity, wallets},
+    http::{self, ApiError, ApiResult, Path, Routes},
+    identity::{Caller, Identity, wallets},
 };
 
 /// So also how long a score can outlast the sale of its id, besides the cache of who holds that.
@@ -57,24 +61,38 @@ impl Reputations {
         Record::default().standing(owner, self.least_score, self.identity.clock.now())
     }
 
-    fn read(&self, row: &Row) -> Result<Reputation> {
+    /// What these outcomes alone come to.
+    pub fn from_outcomes(&self, outcomes: &[Outcome]) -> Reputation {
+        let now = self.identity.clock.now();
+        Record::default().with(outcomes, now).standing(OwnerId([0; 20]), 0, now)
+    }
+
+    fn read(&self, row: &Row, more: &[Outcome]) -> Result<Reputation> {
+        let now = self.identity.clock.now();
         let on_chain = if self.config.reputation_registry.is_some() { row.get("chain_score")? } else { 0 };
         let identity_score = self.least_score.max(row.get("granted")?).max(on_chain);
-        Ok(record_in(row)?.standing(row.get("owner")?, identity_score, self.identity.clock.now()))
+        Ok(record_in(row)?.with(more, now).standing(row.get("owner")?, identity_score, now))
     }
 
     /// With the ERC-8004 score as it was last read.
     pub async fn of(&self, owner: OwnerId) -> Result<Reputation> {
+        self.with(owner, &[]).await
+    }
+
+    /// The same, with outcomes that its public record leaves out.
+    pub async fn with(&self, owner: OwnerId, more: &[Outcome]) -> Result<Reputation> {
         let select = sql("SELECT owner, record, granted, chain_score FROM reputations WHERE owner = $1");
         let row = select.bind(owner).optional(&self.identity.db).await?;
-        row.map_or_else(|| Ok(self.blank(owner)), |row| self.read(&row))
+        let now = self.identity.clock.now();
+        let unknown = || Ok(Record::default().with(more, now).standing(owner, self.least_score, now));
+        row.map_or_else(unknown, |row| self.read(&row, more))
     }
 
     /// The same for everyone of whom something is known.
     pub async fn all(&self) -> Result<HashMap<OwnerId, Reputation>> {
         let rows =
             sql("SELECT owner, record, granted, chain_score FROM reputations").all(&self.identity.db).await?;
-        rows.iter().map(|row| self.read(row).map(|standing| (standing.owner, standing))).collect()
+        rows.iter().map(|row| self.read(row, &[]).map(|standing| (standing.owner, standing))).collect()
     }
 
     /// Asks the chain again, unless that was done of late. An outage is an `Err`.
@@ -106,6 +124,23 @@ impl Reputations {
         if let Err(error) = self.refresh(owner).await {
             tracing::warn!("an ERC-8004 score was not read: {error:#}");
         }
+    }
+
+    /// An operator, one that it named, or a Sovereign; each by its wallet.
+    pub async fn is_arbiter(&self, caller: &Caller) -> Result<bool> {
+        if !caller.is_wallet() {
+            return Ok(false);
+        }
+        if self.identity.is_operator(caller) || self.config.arbiters.contains(&caller.address()) {
+            return Ok(true);
+        }
+        self.refresh(caller.owner()).await?;
+        Ok(self.of(caller.owner()).await?.tier == ReputationTier::Sovereign)
+    }
+
+    pub async fn check_arbiter(&self, caller: &Caller) -> ApiResult<()> {
+        let why = "only the wallet of a Sovereign, of an operator or in STYX_ARBITERS is an arbiter";
+        self.is_arbiter(caller).await?.then_some(()).ok_or_else(|| ApiError::new(Code::Forbidden, why))
     }
 
     /// 0 takes a grant back.

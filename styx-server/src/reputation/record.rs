@@ -14,6 +14,11 @@ const SHARES: [f64; 3] = [0.56, 0.30, 0.14];
 /// Points of score for the whole range of the multiplier, so that no record alone makes a Sovereign.
 const POINTS: f64 = 200.0;
 
+/// What is left of evidence of this age.
+pub fn memory(age: std::time::Duration) -> f64 {
+    WEEKLY_MEMORY.powf(age.div_duration_f64(days(7)))
+}
+
 #[derive(Debug, Clone, Copy)]
 pub enum Channel {
     Performance,
@@ -46,7 +51,7 @@ impl Record {
     /// It fades by whole hours, so that a fixed price does not move between two requests.
     fn at(self, now: Timestamp) -> Self {
         let hour = Timestamp::from_seconds(now.seconds() / 3_600 * 3_600).max(self.at);
-        let memory = WEEKLY_MEMORY.powf(hour.since(self.at).as_secs_f64() / days(7).as_secs_f64());
+        let memory = memory(hour.since(self.at));
         Self {
             channels: self.channels.map(|channel| channel.map(|evidence| (evidence * memory).max(1.0))),
             at: hour,

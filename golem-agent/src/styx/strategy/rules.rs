@@ -10,6 +10,8 @@ use shared_proto::{
     limits::MAX_IMPORT_LINE_BYTES,
 };
 
+use shared_search::anonymise::has_seed_phrase;
+
 use crate::grimoire::Verdict;
 
 const SECRET: &str = "it seems to hold a key, a password or a seed phrase";
@@ -81,8 +83,7 @@ const RULES: &[(&str, &[&str])] = &[
         ],
     ),
 ];
-/// The shortest seed phrase, in words, and the shortest run of letters and digits that is taken for a key.
-const SEED_WORDS: usize = 12;
+/// The shortest run of letters and digits that is taken for a key.
 const KEY_CHARS: usize = 24;
 
 static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
@@ -103,13 +104,6 @@ fn words(value: &Value, text: &mut String) {
         Value::String(string) => text.extend([string, "\n"]),
         other => text.extend([&*other.to_string(), "\n"]),
     }
-}
-
-fn has_seed_phrase(lower: &str) -> bool {
-    let words: Vec<_> = lower.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
-    words
-        .split(|word| bip39::Language::English.word_list().binary_search(word).is_err())
-        .any(|run| run.len() >= SEED_WORDS)
 }
 
 /// Letters of both cases, and digits. An address is public, and so is not one.

@@ -3,9 +3,16 @@
 use anyhow::Result;
 use serde::{Serialize, de::DeserializeOwned};
 use shared_proto::{
-    api::{DisputeState, ListingState, PayoutState, PurchaseState},
+    api::{
+        AppealState, DisputeState, ListingState, Measure, NoteState, PayoutState, ProposalState,
+        PurchaseState,
+    },
     grimoire::Provenance,
-    ids::{Address, Bytes32, EntryId, GolemId, GolemName, ListingId, ObjectId, OwnerId, PurchaseId},
+    ids::{
+        Address, AppealId, Bytes32, EntryId, GolemId, GolemName, LetheId, LineageHash, ListingId, ObjectId,
+        OwnerId, ProposalId, Pseudonym, PurchaseId, SubscriptionId,
+    },
+    lethe::DomainName,
     money::Usdc,
     pricing::Ttl,
     sealed::ObjectType,
@@ -114,7 +121,18 @@ column!(
     PurchaseId,
     ListingState,
     PurchaseState,
-    DisputeState as String,
+    DisputeState,
+    DomainName,
+    LetheId,
+    LineageHash,
+    Pseudonym,
+    NoteState,
+    Measure,
+    ProposalId,
+    ProposalState,
+    AppealId,
+    AppealState,
+    SubscriptionId as String,
     |value| value.to_string(),
     |text| text.parse()?
 );

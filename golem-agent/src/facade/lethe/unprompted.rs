@@ -1,0 +1,153 @@
+//! What a sync does in Lethe by itself: retracting, and as far as its owner has allowed, publishing, voting and asking.
+
+use std::{cell::OnceCell, time::Duration};
+
+use serde::Serialize;
+use shared_proto::{
+    api::{Code, LetheQuery, Vote},
+    money::Usdc,
+};
+use shared_search::anonymise;
+
+use super::{Golem, Lethe, Published};
+use crate::{
+    error::{ErrorKind, Result},
+    grimoire::{PublishTrigger, QueryTrigger},
+    styx::{Anonymiser, Purpose},
+};
+
+/// How long background work leaves Lethe alone after it has said no.
+const REST: Duration = Duration::from_secs(3_600);
+
+/// What a sync did in Lethe.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct LetheReport {
+    pub published: Published,
+    /// Entries that were forgotten, marked local, retired or reworded.
+    pub withdrawn: u64,
+    pub votes: u64,
+    /// Why it asked, for each question.
+    pub asked: Vec<QueryTrigger>,
+    pub learned: u64,
+    /// Of the questions.
+    pub cost: Usdc,
+    /// Its share of readers' fees, which has become credit.
+    pub collected: Usdc,
+}
+
+/// Signs in only if there turns out to be something to do.
+struct Visit<'a> {
+    golem: &'a Golem,
+    max_spend: Option<Usdc>,
+    lethe: OnceCell<Lethe<'a>>,
+}
+
+impl<'a> Visit<'a> {
+    fn lethe(&self) -> Result<&Lethe<'a>> {
+        if let Some(lethe) = self.lethe.get() {
+            return Ok(lethe);
+        }
+        let lethe = Lethe { purpose: Purpose::Unasked, ..self.golem.lethe(self.max_spend)? };
+        Ok(self.lethe.get_or_init(|| lethe))
+    }
+
+    fn publish(&self, report: &mut LetheReport) -> Result<()> {
+        let grimoire = &self.golem.grimoire;
+        let due = grimoire.due_trigger()?;
+        if due == PublishTrigger::CuratorSweep {
+            report.collected = self.lethe()?.collect()?;
+        }
+        let gifts: Vec<_> = grimoire.gifts()?.into_iter().filter(|gift| gift.trigger <= due).collect();
+        if !gifts.is_empty() {
+            self.lethe()?.give(&gifts, &mut report.published)?;
+        }
+        if report.published.waiting == 0 { grimoire.set_trigger_done(due) } else { Ok(()) }
+    }
+
+    fn vote(&self, report: &mut LetheReport) -> Result<()> {
+        for (copy, id, verdict) in self.golem.grimoire.votes_due()? {
+            match self.lethe()?.vote(id, &Vote { verdict, flag: None }) {
+                Ok(_) => report.votes += 1,
+                // It has left Lethe, or is this lineage's own.
+                Err(error) if error.is(Code::NotFound) || error.is(Code::LetheConflict) => {}
+                Err(error) if error.kind() == ErrorKind::Refused || error.is(Code::LetheQuota) => {
+                    report.published.obstacle.get_or_insert(error.to_string());
+                    break;
+                }
+                Err(error) => return Err(error),
+            }
+            self.golem.grimoire.set_voted(copy, verdict)?;
+        }
+        Ok(())
+    }
+
+    /// Each question is anonymised as an entry would be.
+    fn ask(&self, report: &mut LetheReport) -> Result<()> {
+        let Golem { grimoire, config, .. } = self.golem;
+        let at_boot = if config.lethe.domains.is_empty() {
+            vec!["risk".parse()?]
+        } else {
+            config.lethe.domains.clone()
+        };
+        let known = Anonymiser::new(self.golem.member(), grimoire, Purpose::Unasked, None)?.known;
+        grimoire.lethe_tracker()?;
+        for question in grimoire.questions(&at_boot)? {
+            if let Some((words, domain)) = grimoire.wording(&question)?
+                && let Ok(words) = anonymise::generalise(&words, &known)
+            {
+                let mut within: Vec<_> =
+                    self.lethe()?.info().domains.iter().map(|domain| domain.name.clone()).collect();
+                within.retain(|name| domain.as_ref().is_none_or(|domain| domain == name));
+                grimoire.note_lethe(|progress| {
+                    within.retain(|name| progress.tracker.admit(name));
+                    Ok(())
+                })?;
+                if !within.is_empty() {
+                    let query = LetheQuery { q: words.text, domain: within, ..LetheQuery::default() };
+                    let answer = self.lethe()?.consult(question.trigger, &query, false)?;
+                    report.asked.push(question.trigger);
+                    (report.learned, report.cost) =
+                        (report.learned + answer.value.learned, report.cost.saturating_add(answer.cost));
+                }
+            }
+            grimoire.set_asked(&question)?;
+        }
+        Ok(())
+    }
+}
+
+impl Golem {
+    /// What it has added to `report` stays, even if it fails.
+    pub(in crate::facade) fn tend_lethe(
+        &self,
+        max_spend: Option<Usdc>,
+        in_background: bool,
+        report: &mut LetheReport,
+    ) -> Result<()> {
+        let (_turn, now) = (self.config.home.turn("lethe")?, self.config.clock.now());
+        let visit = Visit { golem: self, max_spend, lethe: OnceCell::new() };
+        self.grimoire
+            .with_retractions(|ids| visit.lethe()?.retract(ids).map(|count| report.withdrawn = count))?;
+        let is_resting =
+            in_background && self.grimoire.lethe_progress()?.resting_until.is_some_and(|until| now < until);
+        if self.config.lethe.publish && !is_resting {
+            visit.publish(report)?;
+            visit.vote(report)?;
+            self.grimoire.note_lethe(|progress| {
+                progress.resting_until = report.published.obstacle.as_ref().map(|_| now + REST);
+                Ok(())
+            })?;
+        }
+        if self.config.lethe.ask && self.grimoire.check_learns().is_ok() {
+            match visit.ask(report) {
+                // The questions wait, and the rest of the sync has been done.
+                Err(error) if error.kind() == ErrorKind::OverBudget => {
+                    self.config.events.notice(format!("Lethe was not asked: {error}."))
+                }
+                outcome => outcome?,
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,269 @@
+//! Which entries are for Lethe, and on what occasion; and which it must no longer have.
+
+use std::{collections::HashSet, time::Duration};
+
+use rusqlite::{Connection, OptionalExtension, params};
+use serde::{Deserialize, Serialize};
+use shared_proto::{
+    grimoire::{EntryRecord, Kind, Knowledge, Provenance, Status, Validation},
+    ids::{Bytes32, EntryId},
+    lethe::DomainName,
+};
+
+use crate::{
+    error::{Error, Result},
+    grimoire::{
+        Grimoire,
+        history::{facts, tally},
+        lineage::Lineage,
+        text,
+        writer::{Slot, live, slot},
+    },
+};
+
+const EPISODES_PER_PROMOTION: u64 = 10;
+const SWEEP_PERIOD: Duration = Duration::from_secs(6 * 3_600);
+/// Of the golem's own, each with evidence of its own, before what it bought counts as its own knowledge.
+const CONFIRMATIONS_OF_BOUGHT: u64 = 3;
+
+/// Why an entry is published, the most urgent first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum PublishTrigger {
+    /// It was named.
+    Asked,
+    /// The golem has died, and its testament cites it.
+    DeathLegacy,
+    WarningPropagation,
+    RegimeObservation,
+    /// Experience bore it out. This is looked for after every ten episodes.
+    ExpelPromotion,
+    /// It has passed the gate of its kind. This is looked for every six hours.
+    CuratorSweep,
+}
+
+/// An entry that is for Lethe, before it is anonymised.
+pub struct Gift {
+    pub id: EntryId,
+    pub domain: DomainName,
+    /// Its confidence is discounted for its provenance.
+    pub knowledge: Knowledge,
+    pub trigger: PublishTrigger,
+}
+
+/// What the Reasoner made of a text.
+#[derive(Serialize, Deserialize)]
+pub struct Draft {
+    /// Of that text, and of the model's name.
+    pub of: Bytes32,
+    /// Its wording, or why it holds the text back.
+    pub outcome: std::result::Result<String, String>,
+}
+
+/// What Lethe knows an entry by. An id would tell when the entry was written.
+pub fn source_of(id: EntryId) -> EntryId {
+    EntryId::derived_from(&[b"styx/v1/lethe/source", &id.0[..]].concat())
+}
+
+fn digest(knowledge: &Knowledge) -> [u8; 32] {
+    Bytes32::sha256(&knowledge.content).0
+}
+
+fn confirmations(db: &Connection, id: EntryId) -> Result<(u64, u64)> {
+    Ok(tally(&facts::<Validation>(db, "validation", Some(id))?))
+}
+
+/// Why an entry may not be published even if it is named.
+fn bar(db: &Connection, record: &EntryRecord, knowledge: &Knowledge) -> Result<Option<String>> {
+    let (confirmed, contradicted) = confirmations(db, record.id)?;
+    Ok(Some(match record.origin.source {
+        _ if knowledge.local => "it is local".into(),
+        _ if is_retired(knowledge) => format!("it is {}", knowledge.status),
+        Provenance::Lethe => "it came from Lethe; `golem validate` votes on it there".into(),
+        Provenance::Marketplace if confirmed < CONFIRMATIONS_OF_BOUGHT || confirmed <= contradicted => {
+            format!(
+                "it was bought, and needs {CONFIRMATIONS_OF_BOUGHT} confirmations of the golem's own, more than its \
+             contradictions; it has {confirmed} and {contradicted}"
+            )
+        }
+        _ => return Ok(None),
+    }))
+}
+
+fn is_retired(knowledge: &Knowledge) -> bool {
+    matches!(knowledge.status, Status::Deprecated | Status::Archived)
+}
+
+/// `None` if it is not sure enough, or not of a kind, to be published unasked.
+fn trigger(
+    knowledge: &Knowledge,
+    (confirmed, contradicted): (u64, u64),
+    is_legacy: bool,
+) -> Option<PublishTrigger> {
+    let mut gate = knowledge.clone();
+    gate.gated = true;
+    gate.promote();
+    let is_sure = !gate.gated && knowledge.status == Status::Active && contradicted <= confirmed;
+    Some(match knowledge.kind {
+        Kind::StrategyFragment | Kind::Episode | Kind::DreamJournal => return None,
+        _ if is_legacy && knowledge.status == Status::Active => PublishTrigger::DeathLegacy,
+        _ if !is_sure => return None,
+        Kind::Warning => PublishTrigger::WarningPropagation,
+        Kind::RegimeShift => PublishTrigger::RegimeObservation,
+        _ if confirmed > 0 || !knowledge.sources.is_empty() => PublishTrigger::ExpelPromotion,
+        _ => PublishTrigger::CuratorSweep,
+    })
+}
+
+impl Grimoire {
+    /// An entry that is named, in its own domain unless another is given.
+    pub fn gift(&self, id: EntryId, domain: Option<&DomainName>) -> Result<Gift> {
+        self.check_present()?;
+        let db = self.snapshot()?;
+        let record = live(&db, id)?;
+        let knowledge = Lineage::load(&db, &self.keeper)?.view(&record)?.knowledge;
+        if let Some(why) = bar(&db, &record, &knowledge)? {
+            return Err(Error::invalid(format!("entry {id} is not for Lethe: {why}")));
+        }
+        let domains = self.lethe_progress()?.domains();
+        let own = knowledge
+            .domain
+            .as_ref()
+            .and_then(|name| name.parse().ok())
+            .filter(|name| domains.contains(name));
+        let domain = domain.cloned().or(own).ok_or_else(|| {
+            let names: Vec<_> = domains.iter().map(DomainName::as_str).collect();
+            Error::invalid(format!("entry {id} is in none of Lethe's domains"))
+                .hint(format!("give --domain, one of {}", names.join(", ")))
+        })?;
+        Ok(Gift { id, domain, knowledge, trigger: PublishTrigger::Asked })
+    }
+
+    /// What this golem wrote in one of Lethe's domains and has not published, the most urgent first.
+    pub fn gifts(&self) -> Result<Vec<Gift>> {
+        self.check_present()?;
+        let (db, domains) = (self.snapshot()?, self.lethe_progress()?.domains());
+        let (lineage, testament) = (Lineage::load(&db, &self.keeper)?, self.own_testament()?);
+        let legacy: HashSet<_> =
+            testament.iter().flat_map(|last| last.advice.iter().chain(&last.learned)).collect();
+        let mut select = db.prepare(
+            "SELECT e.record, l.settled FROM entries e LEFT JOIN lethe l USING (id) WHERE forgotten = 0 AND private = 0
+             AND (instr(record, '\"domain\"') OR instr(record, '\"death_reflection\"')) ORDER BY place DESC",
+        )?;
+        let (mut rows, mut gifts) = (select.query([])?, Vec::new());
+        while let Some(row) = rows.next()? {
+            let record: EntryRecord = serde_json::from_str(text(row, 0)?)?;
+            let (id, stored) = (record.id, record.knowledge()?);
+            let name = stored.domain.as_deref().or((stored.kind == Kind::DeathReflection).then_some("risk"));
+            let Some(domain) = name.and_then(|name| name.parse().ok()).filter(|name| domains.contains(name))
+            else {
+                continue;
+            };
+            // What a sibling or an ancestor wrote is that one's to publish, or not.
+            let is_ours = record.origin.golem == self.keeper.golem
+                || (lineage.trace(&record).1 == 0
+                    && lineage.ancestors.iter().any(|restored| restored.golem == record.origin.golem));
+            if !is_ours
+                || row.get::<_, Option<[u8; 32]>>(1)? == Some(digest(&stored))
+                || bar(&db, &record, &stored)?.is_some()
+            {
+                continue;
+            }
+            if let Some(trigger) = trigger(&stored, confirmations(&db, id)?, legacy.contains(&id)) {
+                gifts.push(Gift { id, domain, knowledge: lineage.view(&record)?.knowledge, trigger });
+            }
+        }
+        gifts.sort_by_key(|gift| gift.trigger);
+        Ok(gifts)
+    }
+
+    fn count_episodes(&self) -> Result<u64> {
+        let select =
+            "SELECT COUNT(*) FROM entries WHERE forgotten = 0 AND instr(record, '\"kind\":\"episode\"')";
+        Ok(self.db.query_row(select, [], |row| row.get::<_, u32>(0))?.into())
+    }
+
+    /// The least urgent trigger whose occasion has come. Each one before it is due too.
+    pub fn due_trigger(&self) -> Result<PublishTrigger> {
+        let progress = self.lethe_progress()?;
+        Ok(if progress.swept_at.is_none_or(|time| self.clock.now() >= time + SWEEP_PERIOD) {
+            PublishTrigger::CuratorSweep
+        } else if self.count_episodes()? >= progress.episodes + EPISODES_PER_PROMOTION {
+            PublishTrigger::ExpelPromotion
+        } else {
+            PublishTrigger::RegimeObservation
+        })
+    }
+
+    /// All that was due under this trigger has been seen to.
+    pub fn set_trigger_done(&self, trigger: PublishTrigger) -> Result<()> {
+        if trigger < PublishTrigger::ExpelPromotion {
+            return Ok(());
+        }
+        self.note_lethe(|progress| {
+            progress.episodes = self.count_episodes()?;
+            progress.swept_at =
+                (trigger == PublishTrigger::CuratorSweep).then(|| self.clock.now()).or(progress.swept_at);
+            Ok(())
+        })
+    }
+
+    /// It is published, or held back, and is not looked at again until its text changes.
+    pub fn settle(&self, gift: &Gift) -> Result<()> {
+        let upsert =
+            "INSERT INTO lethe (id, settled) VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET settled = ?2";
+        self.db.execute(upsert, params![gift.id.0, digest(&gift.knowledge)])?;
+        Ok(())
+    }
+
+    pub fn draft(&self, id: EntryId) -> Result<Option<Draft>> {
+        let select = "SELECT draft FROM lethe WHERE id = ?1 AND draft IS NOT NULL";
+        let json: Option<String> = self.db.query_row(select, [id.0], |row| row.get(0)).optional()?;
+        Ok(json.map(|json| serde_json::from_str(&json)).transpose()?)
+    }
+
+    pub fn set_draft(&self, id: EntryId, draft: &Draft) -> Result<()> {
+        let upsert =
+            "INSERT INTO lethe (id, draft) SELECT id, ?2 FROM entries WHERE id = ?1 AND forgotten = 0
+             ON CONFLICT (id) DO UPDATE SET draft = ?2";
+        self.db.execute(upsert, params![id.0, serde_json::to_string(draft)?])?;
+        Ok(())
+    }
+
+    /// Calls `retract` with the entries that were forgotten, marked local, retired or reworded since it last
+    /// succeeded, if there are any. A sibling may have published them, so even a golem that publishes nothing does.
+    pub fn with_retractions(&self, retract: impl FnOnce(&[EntryId]) -> Result<()>) -> Result<()> {
+        let (since, change, mut ids) = (self.lethe_progress()?.retracted, self.change()?, Vec::new());
+        if since == change {
+            return Ok(());
+        }
+        let select = "SELECT id, settled FROM entries LEFT JOIN lethe USING (id) WHERE change > ?1
+             AND IIF(forgotten, NOT private, settled IS NOT NULL OR instr(record, '\"stamps\"'))";
+        let read = |row: &rusqlite::Row| Ok((EntryId(row.get(0)?), row.get(1)?));
+        let rows: Vec<(_, Option<[u8; 32]>)> =
+            self.db.prepare(select)?.query_and_then([since], read)?.collect::<Result<_>>()?;
+        for (id, settled) in rows {
+            let is_void = match slot(&self.db, id)? {
+                Slot::Live(record) => {
+                    let knowledge = record.knowledge()?;
+                    (knowledge.local && record.stamps.contains_key("local"))
+                        || is_retired(&knowledge)
+                        || settled.is_some_and(|settled| settled != digest(&knowledge))
+                }
+                _ => true,
+            };
+            ids.extend(is_void.then_some(id));
+        }
+        if !ids.is_empty() {
+            retract(&ids)?;
+        }
+        self.note_lethe(|progress| {
+            for id in ids {
+                self.db.prepare_cached("UPDATE lethe SET settled = NULL WHERE id = ?1")?.execute([id.0])?;
+            }
+            progress.retracted = change;
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,139 @@
+//! Domains, and their rules within the server's.
+
+use anyhow::Result;
+use shared_proto::{
+    api::{Code, Domain, LetheInfo, Measure, NewDomain},
+    lethe::{DomainName, SCORE_GATE},
+    money::Usdc,
+    time::Timestamp,
+};
+
+use super::{Lethe, check_words, conflict, hour, lineages, log};
+use crate::{
+    backends::db::{Row, sql},
+    http::{ApiError, ApiResult},
+    identity::Caller,
+};
+
+/// A query that names no domain searches each.
+const MAX_DOMAINS: usize = 32;
+const MAX_OPENED_BY_ONE: u32 = 3;
+const MAX_DESCRIPTION_BYTES: usize = 200;
+
+#[derive(Clone)]
+pub struct Stored {
+    pub name: DomainName,
+    description: String,
+    /// Within the server's bounds as they are now.
+    pub quota: u32,
+    pub fee: Usdc,
+    pub epoch: u32,
+    pub rotated_at: Option<Timestamp>,
+    pub position: u64,
+    opened_at: Option<Timestamp>,
+}
+
+impl Stored {
+    fn view(self, entries: u64) -> Domain {
+        let Self { name, description, quota, fee, epoch, opened_at, .. } = self;
+        Domain { name, description, quota, fee, entries, epoch, opened_at }
+    }
+}
+
+pub fn among<'a>(all: &'a [Stored], name: &DomainName) -> ApiResult<&'a Stored> {
+    all.iter().find(|domain| domain.name == *name).ok_or_else(|| {
+        let names: Vec<_> = all.iter().map(|domain| domain.name.as_str()).collect();
+        ApiError::invalid(format!("Lethe has no domain {name}; use one of {}", names.join(", ")))
+    })
+}
+
+impl Lethe {
+    fn read_domain(&self, row: &Row) -> Result<Stored> {
+        let (quotas, fees) = (&self.config.quotas, &self.config.fees);
+        Ok(Stored {
+            name: row.get("name")?,
+            description: row.get("description")?,
+            quota: row.maybe("quota")?.unwrap_or(u32::MAX).clamp(*quotas.start(), *quotas.end()),
+            fee: row.maybe("fee")?.unwrap_or(Usdc::ZERO).clamp(*fees.start(), *fees.end()),
+            epoch: row.get("epoch")?,
+            rotated_at: row.maybe("rotated_at")?,
+            position: row.get("position")?,
+            opened_at: row.maybe("opened_at")?,
+        })
+    }
+
+    pub(super) async fn domains(&self) -> Result<Vec<Stored>> {
+        let rows = sql("SELECT * FROM lethe_domains").all(&self.db).await?;
+        let mut domains = rows.iter().map(|row| self.read_domain(row)).collect::<Result<Vec<_>>>()?;
+        domains.sort_by(|a, b| (a.opened_at, &a.name).cmp(&(b.opened_at, &b.name)));
+        Ok(domains)
+    }
+
+    pub(super) async fn domain(&self, name: &DomainName) -> ApiResult<Stored> {
+        among(&self.domains().await?, name).cloned()
+    }
+
+    pub(super) async fn info(&self) -> Result<LetheInfo> {
+        let select = sql(
+            "SELECT domain, COUNT(*) AS entries FROM lethe_entries WHERE state = 'published' GROUP BY domain",
+        );
+        let (rows, mut counts) = (select.all(&self.db).await?, std::collections::HashMap::new());
+        for row in rows {
+            counts.insert(row.get::<DomainName>("domain")?, row.get("entries")?);
+        }
+        let view = |domain: Stored| {
+            let entries = counts.get(&domain.name).copied().unwrap_or(0);
+            domain.view(entries)
+        };
+        let (members, config) = (lineages::count_members(&self.db, self.clock.now()).await?, &self.config);
+        Ok(LetheInfo {
+            query_price: self.query_price,
+            score_gate: SCORE_GATE,
+            max_quota: *config.quotas.end(),
+            min_quota: *config.quotas.start(),
+            min_fee: *config.fees.start(),
+            max_fee: *config.fees.end(),
+            min_delay_seconds: config.delay.start().as_secs(),
+            max_delay_seconds: config.delay.end().as_secs(),
+            members,
+            quorum: lineages::quorum(members),
+            domains: self.domains().await?.into_iter().map(view).collect(),
+        })
+    }
+
+    /// Its founder is not named: Trusted owners are few, and known by address.
+    pub(super) async fn open_domain(&self, caller: &Caller, new: NewDomain) -> ApiResult<Domain> {
+        let standing = self.own_standing(caller).await?;
+        if !standing.may_open_domain {
+            let why =
+                "opening a domain takes the tier Trusted, a score of 100, and no suspension or demotion";
+            return Err(ApiError::new(Code::ScoreTooLow, why));
+        }
+        check_words(
+            "description",
+            &new.description,
+            MAX_DESCRIPTION_BYTES,
+            &self.known(caller.owner()).await?,
+        )?;
+        let (mut tx, now) = (self.db.begin().await?, self.clock.now());
+        let mut founder = lineages::lock(&mut tx, standing.public.lineage).await?;
+        super::index::next_position(&mut tx, &new.name).await?;
+        let rows = sql("SELECT name FROM lethe_domains").all(&mut tx).await?;
+        if rows.iter().any(|row| row.get("name").is_ok_and(|name: DomainName| name == new.name)) {
+            return Err(conflict(format!("Lethe has the domain {} already", new.name)));
+        }
+        if rows.len() >= MAX_DOMAINS || founder.domains_opened >= MAX_OPENED_BY_ONE {
+            return Err(conflict(format!(
+                "Lethe takes {MAX_DOMAINS} domains, and {MAX_OPENED_BY_ONE} from one owner"
+            )));
+        }
+        founder.domains_opened += 1;
+        founder.save(&mut tx).await?;
+        let insert =
+            sql("INSERT INTO lethe_domains (name, description, opened_at) VALUES ($1, $2, $3) RETURNING *");
+        let row = insert.bind(new.name.clone()).bind(&*new.description).bind(hour(now)).one(&mut tx).await?;
+        log::line(Measure::DomainOpened, new.description).within(&new.name).write(&mut tx, now).await?;
+        tx.commit().await?;
+        Ok(self.read_domain(&row)?.view(0))
+    }
+}
