@@ -27,7 +27,9 @@ export function Withdrawals(): ReactNode {
   );
 
   // When one ends, the credit, the wallet and the statement have changed too.
-  const state = withdrawals.data?.[0]?.state;
+  // A new one may have ended before it is first seen, so its id counts as a change.
+  const newest = withdrawals.data?.[0];
+  const state = withdrawals.data && `${newest?.id ?? ""} ${newest?.state ?? ""}`;
   const before = useRef(state);
   useEffect(() => {
     if (before.current && before.current !== state) refresh();
