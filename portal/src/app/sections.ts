@@ -5,6 +5,7 @@ import {
   BookOpen,
   Bot,
   ChartColumn,
+  Droplets,
   Gauge,
   Store,
   UserRound,
@@ -48,6 +49,13 @@ export const SECTIONS: Section[] = [
     icon: Store,
     needs: "nothing",
     ...page(() => import("../pages/market/MarketSection")),
+  },
+  {
+    path: "/lethe",
+    name: "Lethe",
+    icon: Droplets,
+    needs: "nothing",
+    ...page(() => import("../pages/lethe/LetheSection")),
   },
   {
     path: "/analytics",

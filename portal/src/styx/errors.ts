@@ -12,3 +12,8 @@ export class StyxError extends Error {
 export function hasCode(error: unknown, ...codes: string[]): error is StyxError {
   return error instanceof StyxError && codes.includes(error.code);
 }
+
+/** The server's reasons start in lower case, and have no full stop. */
+export function sentence(words: string): string {
+  return `${words.charAt(0).toUpperCase()}${words.slice(1).replace(/\.$/, "")}.`;
+}

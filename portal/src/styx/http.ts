@@ -2,7 +2,7 @@
 
 import createClient, { type Client } from "openapi-fetch";
 
-import { StyxError } from "./errors";
+import { sentence, StyxError } from "./errors";
 import type { paths } from "./openapi";
 
 export type Http = Client<paths>;
@@ -28,11 +28,7 @@ async function refusalOf(response: Response): Promise<Refusal> {
   if (typeof code !== "string" || typeof detail !== "string") {
     return new Refusal("unreachable", `Something in front of Styx answered ${response.status}.`, response);
   }
-  return new Refusal(
-    code,
-    `${detail.charAt(0).toUpperCase()}${detail.slice(1).replace(/\.$/, "")}.`,
-    response,
-  );
+  return new Refusal(code, sentence(detail), response);
 }
 
 /** Gives a reply that succeeded, or throws. */

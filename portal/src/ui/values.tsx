@@ -60,3 +60,12 @@ export function Snippet({ text, what }: { text: string; what: string }): ReactNo
     </div>
   );
 }
+
+/** What somebody wrote, as they wrote it. */
+export function Written({ children }: { children: string }): ReactNode {
+  return (
+    <p className="written" dir="auto">
+      {children}
+    </p>
+  );
+}

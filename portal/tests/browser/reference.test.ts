@@ -39,8 +39,9 @@ test("a search finds an operation, with who may call it and its schemas", async 
   const page = await visit(styx, { at: "/api" });
   await page.getByLabel("Search").fill("no such thing at all whatsoever");
   await button(page, "Show them all").click();
+  await sees(page.getByRole("region", { name: "Lethe" }), "/v1/styx/lethe/query");
   await page.getByLabel("Search").fill("POST withdraw");
-  await sees(page, /^2 operations$/);
+  await sees(page, /^3 operations$/);
   const withdraw = await open(page, "POST", "/v1/styx/withdrawals");
   await sees(withdraw, /^The owner's wallet only$/);
   await sees(withdraw, "Authorization: Bearer $STYX_TOKEN");

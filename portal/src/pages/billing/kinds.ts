@@ -12,6 +12,10 @@ const NAMES = new Map([
   ["bond_return", "Bond returned"],
   ["slash", "Bond slashed"],
   ["recovery", "Reversed payment made good"],
+  ["lethe_query", "Lethe search"],
+  ["lethe_publish", "Lethe publishing fee"],
+  ["lethe_income", "Lethe earnings"],
+  ["lethe_commission", "Lethe commission"],
 ]);
 
 /** What a kind of line in the ledger is called. */

@@ -1,8 +1,9 @@
 import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link, useLocation } from "wouter";
+import { Link } from "wouter";
 
 import { Page } from "../../ui/layout";
+import { Tabs } from "../../ui/Tabs";
 
 const TABS = {
   "/market": "Browse",
@@ -21,7 +22,6 @@ export function Frame({
   lead: string;
   children: ReactNode;
 }): ReactNode {
-  const [path] = useLocation();
   const sell = (
     <Link href="/market/sell" className="button primary">
       <Plus aria-hidden /> Sell a file
@@ -29,13 +29,7 @@ export function Frame({
   );
   return (
     <Page title={title} lead={lead} actions={sell}>
-      <nav className="market-tabs" aria-label="Market">
-        {Object.entries(TABS).map(([href, name]) => (
-          <Link key={href} href={href} aria-current={href === path ? "page" : undefined}>
-            {name}
-          </Link>
-        ))}
-      </nav>
+      <Tabs label="Market" tabs={TABS} />
       {children}
     </Page>
   );

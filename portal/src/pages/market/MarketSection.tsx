@@ -4,11 +4,9 @@ import { Gift } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Redirect, Route, Switch, useRoute, useSearch } from "wouter";
 
-import { useDoor } from "../../app/context";
 import { Card, Page } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";
-import { NoKeys } from "../sign-in/NoKeys";
-import { SignIn } from "../sign-in/SignIn";
+import { Needs } from "../sign-in/Needs";
 import { BrowsePage } from "./browse/BrowsePage";
 import { PurchasesPage } from "./buy/PurchasesPage";
 import { DisputesPage } from "./disputes/DisputesPage";
@@ -75,13 +73,6 @@ export default function MarketSection(): ReactNode {
       }
     </Loaded>
   );
-}
-
-/** Asks for a session, and with `keys` for the account's keys too. */
-function Needs({ keys, children }: { keys?: boolean; children: ReactNode }): ReactNode {
-  const { visit } = useDoor();
-  if (!visit) return <SignIn />;
-  return keys && visit.account instanceof Error ? <NoKeys obstacle={visit.account} /> : children;
 }
 
 function Closed(): ReactNode {

@@ -17,15 +17,6 @@ const PURCHASES: Record<Api["PurchaseState"], [string, Tone?]> = {
   refunded: ["Refunded"],
 };
 
-/** What somebody wrote, as they wrote it. */
-export function Written({ children }: { children: string }): ReactNode {
-  return (
-    <p className="market-written" dir="auto">
-      {children}
-    </p>
-  );
-}
-
 export function ListingLink({ id, terms }: { id: string; terms: Api["ListingTerms"] }): ReactNode {
   return (
     <Link href={listingPath(id)} className="market-title">

@@ -19,6 +19,12 @@ import { QueriesChart } from "../analytics/QueriesChart";
 import { kindName } from "../billing/kinds";
 import { grouped, isFault, textOf, type Metric } from "./figures";
 
+/** Where the faults that wait for a ruling are decided. */
+const DOCKETS = new Map([
+  ["disputes_open", "/market/disputes"],
+  ["appeals_open", "/lethe/moderation"],
+]);
+
 export default function OperatorPage(): ReactNode {
   return useSession().granted.operator ? <Overview /> : <NotOperator />;
 }
@@ -88,16 +94,19 @@ function Faults({ faults }: { faults: Metric[] }): ReactNode {
   if (faults.length === 0) return <Notice tone="good">The server reports no faults.</Notice>;
   return (
     <Notice tone="bad" title="These need your attention">
-      {faults.map((fault) => (
-        <p key={fault.name}>
-          {fault.label}: {textOf(fault)}
-          {fault.name === "disputes_open" && (
-            <>
-              . <Link href="/market/disputes">Decide them</Link>
-            </>
-          )}
-        </p>
-      ))}
+      {faults.map((fault) => {
+        const docket = DOCKETS.get(fault.name);
+        return (
+          <p key={fault.name}>
+            {fault.label}: {textOf(fault)}
+            {docket && (
+              <>
+                . <Link href={docket}>Decide them</Link>
+              </>
+            )}
+          </p>
+        );
+      })}
     </Notice>
   );
 }

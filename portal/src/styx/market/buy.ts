@@ -4,9 +4,9 @@ import type { Api } from "../api";
 import { StyxError } from "../errors";
 import { body, httpFor, send, type Http } from "../http";
 import type { Keyring } from "../keys";
+import type { Order } from "../orders";
 import { checkArtifact, openArtifact } from "./artifact";
 import { buyerKeyOf, publicKeyOf, unwrapKey } from "./delivery";
-import type { Order } from "./orders";
 
 function needKeys(keys: Keyring | null): Uint8Array[] {
   if (keys) return keys.seks;

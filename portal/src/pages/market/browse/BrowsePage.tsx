@@ -9,10 +9,10 @@ import { Card } from "../../../ui/layout";
 import { Badge, Empty, Loaded } from "../../../ui/states";
 import { More } from "../../../ui/Table";
 import { Money } from "../../../ui/values";
+import { publicHttp, usePages } from "../../shared/queries";
 import { Frame } from "../Frame";
 import { ListingLink, Stars, TierBadge } from "../labels";
 import { decays, KINDS } from "../names";
-import { publicHttp, usePages } from "../queries";
 import { browsePath, filterIn, queryOf } from "./filter";
 import { Filters } from "./Filters";
 
@@ -21,7 +21,7 @@ const LISTINGS_A_PAGE = 24;
 
 export function BrowsePage(): ReactNode {
   const filter = filterIn(useSearch());
-  const listings = usePages(["browse", filter], (cursor) => {
+  const listings = usePages(["market", "browse", filter], (cursor) => {
     const query = { ...queryOf(filter), cursor, limit: LISTINGS_A_PAGE };
     return body(publicHttp.GET("/v1/styx/marketplace/listings", { params: { query } }));
   });

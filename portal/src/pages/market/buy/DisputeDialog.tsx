@@ -5,7 +5,7 @@ import type { Api } from "../../../styx/api";
 import { formatUsdc } from "../../../styx/money";
 import { TextArea } from "../../../ui/forms";
 import { toast } from "../../../ui/toast";
-import { PayDialog } from "../PayDialog";
+import { PayDialog } from "../../shared/PayDialog";
 
 interface Props {
   purchase: Api["Purchase"];

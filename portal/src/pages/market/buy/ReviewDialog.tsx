@@ -3,8 +3,8 @@ import { useState, type ReactNode } from "react";
 import { useSession } from "../../../app/context";
 import type { Api } from "../../../styx/api";
 import { formatWord } from "../../../ui/format";
+import { RemarkDialog } from "../../shared/RemarkDialog";
 import { MARKS } from "../names";
-import { RemarkDialog } from "../RemarkDialog";
 
 const QUESTIONS = {
   accuracy: "Was it true?",

@@ -3,12 +3,12 @@ import { useState } from "react";
 import type { Api } from "../../../styx/api";
 import { hasCode, StyxError } from "../../../styx/errors";
 import { formatUsdc } from "../../../styx/money";
-import { fetchListing, useChanged } from "../queries";
+import { useChanged } from "../../shared/queries";
+import { fetchListing } from "../queries";
 
 /** The price that a buyer is shown. It changes only when the server refuses it, and `explain` then says so. */
 export function useQuote(listing: Api["Listing"]): {
   price: bigint;
-  setPrice: (price: bigint) => void;
   explain: (error: unknown) => Promise<void>;
 } {
   const [[price, setPrice], changed] = [useState(BigInt(listing.price)), useChanged()];
@@ -20,5 +20,5 @@ export function useQuote(listing: Api["Listing"]): {
     const why = `The price is now ${formatUsdc(now)} USDC, not ${formatUsdc(price)}. Nothing was paid.`;
     throw new StyxError("price_changed", why);
   };
-  return { price, setPrice, explain };
+  return { price, explain };
 }

@@ -6,10 +6,10 @@ import { body } from "../../../styx/http";
 import { formatTime, shorten } from "../../../ui/format";
 import { Facts } from "../../../ui/layout";
 import { Badge, type Tone } from "../../../ui/states";
-import { Money } from "../../../ui/values";
+import { Money, Written } from "../../../ui/values";
+import { RemarkDialog } from "../../shared/RemarkDialog";
 import { DownloadButton } from "../DownloadButton";
-import { ListingLink, Written } from "../labels";
-import { RemarkDialog } from "../RemarkDialog";
+import { ListingLink } from "../labels";
 import { RulingDialog } from "./RulingDialog";
 
 const STATES: Record<Api["DisputeState"], [string, Tone?]> = {

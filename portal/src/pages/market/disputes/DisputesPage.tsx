@@ -7,8 +7,8 @@ import { body } from "../../../styx/http";
 import { Card } from "../../../ui/layout";
 import { Empty, Loaded } from "../../../ui/states";
 import { More } from "../../../ui/Table";
+import { usePages } from "../../shared/queries";
 import { Frame } from "../Frame";
-import { usePages } from "../queries";
 import { DisputeCard } from "./DisputeCard";
 
 export function DisputesPage(): ReactNode {
@@ -30,7 +30,7 @@ function Disputes({
   blank: string;
 }): ReactNode {
   const { http } = useSession();
-  const disputes = usePages(["disputes", toDecide], (cursor) =>
+  const disputes = usePages(["market", "disputes", toDecide], (cursor) =>
     body(http.GET("/v1/styx/marketplace/disputes", { params: { query: { to_decide: toDecide, cursor } } })),
   );
   // Only the server knows who is an arbiter.

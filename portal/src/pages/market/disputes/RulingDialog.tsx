@@ -4,7 +4,7 @@ import { useSession } from "../../../app/context";
 import type { Api } from "../../../styx/api";
 import { StyxError } from "../../../styx/errors";
 import { Choice } from "../../../ui/Choice";
-import { RemarkDialog } from "../RemarkDialog";
+import { RemarkDialog } from "../../shared/RemarkDialog";
 
 export function RulingDialog({
   purchase,

@@ -7,14 +7,15 @@ import { formatTime, formatWord } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Empty, Loaded } from "../../../ui/states";
 import { More } from "../../../ui/Table";
-import { Stars, Written } from "../labels";
+import { Written } from "../../../ui/values";
+import { publicHttp, usePages } from "../../shared/queries";
+import { Stars } from "../labels";
 import { MARKS } from "../names";
-import { publicHttp, usePages } from "../queries";
 
 const REVIEWS_A_PAGE = 10;
 
 export function Reviews({ listing: { id, rating } }: { listing: Api["Listing"] }): ReactNode {
-  const reviews = usePages(["reviews", id], (cursor) => {
+  const reviews = usePages(["market", "reviews", id], (cursor) => {
     const params = { path: { listing: id }, query: { cursor, limit: REVIEWS_A_PAGE } };
     return body(publicHttp.GET("/v1/styx/marketplace/listings/{listing}/reviews", { params }));
   });

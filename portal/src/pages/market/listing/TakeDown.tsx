@@ -3,7 +3,7 @@ import { useState, type ReactNode } from "react";
 
 import { useSession } from "../../../app/context";
 import type { Api } from "../../../styx/api";
-import { RemarkDialog } from "../RemarkDialog";
+import { RemarkDialog } from "../../shared/RemarkDialog";
 
 export function TakeDown({ listing }: { listing: Api["Listing"] }): ReactNode {
   const [{ http }, [isOpen, setOpen]] = [useSession(), useState(false)];

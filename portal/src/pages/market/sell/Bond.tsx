@@ -12,10 +12,10 @@ import { Card, Facts } from "../../../ui/layout";
 import { Badge } from "../../../ui/states";
 import { toast } from "../../../ui/toast";
 import { Money } from "../../../ui/values";
+import { PayDialog } from "../../shared/PayDialog";
+import { useChanged } from "../../shared/queries";
 import { TierBadge } from "../labels";
 import { recordOf } from "../listing/Seller";
-import { PayDialog } from "../PayDialog";
-import { useChanged } from "../queries";
 
 export function Bond({ bond, reputation }: { bond: Api["Bond"]; reputation: Api["Reputation"] }): ReactNode {
   const [dialog, setDialog] = useState<"post" | "release" | null>(null);

@@ -13,15 +13,15 @@ import { Empty, Loaded, Notice, Problem, Spinner } from "../../../ui/states";
 import { More, Table } from "../../../ui/Table";
 import { toast } from "../../../ui/toast";
 import { Address, Money } from "../../../ui/values";
+import { useChanged, usePages } from "../../shared/queries";
 import { ListingLink, Standing } from "../labels";
-import { useChanged, usePages } from "../queries";
 
 const SALES_A_PAGE = 10;
 
 function useSales(state?: Api["PurchaseState"]) {
   const { http } = useVisit().session;
   const limit = state ? undefined : SALES_A_PAGE;
-  return usePages(["sales", state], (cursor) =>
+  return usePages(["market", "sales", state], (cursor) =>
     body(http.GET("/v1/styx/marketplace/sales", { params: { query: { state, cursor, limit } } })),
   );
 }

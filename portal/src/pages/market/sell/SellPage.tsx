@@ -10,8 +10,9 @@ import { Choice } from "../../../ui/Choice";
 import { Field, Form, Input, Select, TextArea } from "../../../ui/forms";
 import { Card, Page } from "../../../ui/layout";
 import { toast } from "../../../ui/toast";
+import { useChanged } from "../../shared/queries";
 import { DECAYS, listingPath } from "../names";
-import { useChanged, useStock } from "../queries";
+import { useStock } from "../queries";
 
 /** The server's largest page. A tier can be added to one of that many newest listings. */
 const MAX_PAGE = 200;

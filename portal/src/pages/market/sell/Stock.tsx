@@ -11,8 +11,9 @@ import { Badge, Empty, Loaded, type Tone } from "../../../ui/states";
 import { More, Table } from "../../../ui/Table";
 import { toast } from "../../../ui/toast";
 import { Money } from "../../../ui/values";
+import { useChanged } from "../../shared/queries";
 import { ListingLink } from "../labels";
-import { useChanged, useStock } from "../queries";
+import { useStock } from "../queries";
 
 type Listing = Api["Listing"];
 

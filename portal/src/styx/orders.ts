@@ -1,7 +1,7 @@
-// The marketplace's priced requests. One whose reply was lost is finished by the next try, and not made anew.
+// Priced requests. One whose reply was lost is finished by the next try, and not made anew.
 
-import { hasCode } from "../errors";
-import { Purchase, type Means, type Payer } from "../pay";
+import { hasCode } from "./errors";
+import { Purchase, type Means, type Payer } from "./pay";
 
 /** What is paid for. A payer has one of each under way at a time. */
 export interface Order<T> {
@@ -30,7 +30,9 @@ export async function place<T>(payer: Payer, { name, price, request }: Order<T>,
   } catch (error) {
     // The server gives these only for an order that it has not taken, even if a payment came with it.
     const isRefused = hasCode(error, "price_changed", "not_for_sale", "purchase_conflict", "invalid_request");
-    if (isRefused || !purchase.unanswered) purchases.delete(name);
+    // A search is repeated only for a while. After that its payment can get no answer.
+    const isStale = hasCode(error, "idempotency_conflict");
+    if (isRefused || isStale || !purchase.unanswered) purchases.delete(name);
     throw error;
   }
 }

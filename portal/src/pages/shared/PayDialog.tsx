@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from "react";
 
 import { useCredit, useSession } from "../../app/context";
-import { place, unansweredOrder, type Order } from "../../styx/market/orders";
+import { place, unansweredOrder, type Order } from "../../styx/orders";
 import { formatUsdc } from "../../styx/money";
 import type { Means } from "../../styx/pay";
 import { Dialog } from "../../ui/Dialog";

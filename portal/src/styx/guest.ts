@@ -1,10 +1,10 @@
 // A wallet that buys without signing in. It signs the payment, and nothing else.
 
-import type { Api } from "../api";
-import { httpFor, type Http } from "../http";
-import type { Payer } from "../pay";
-import { serverInfo } from "../session";
-import { walletSigner, type Wallet } from "../wallets";
+import type { Api } from "./api";
+import { httpFor, type Http } from "./http";
+import type { Payer } from "./pay";
+import { serverInfo } from "./session";
+import { walletSigner, type Wallet } from "./wallets";
 
 export type Buyer = Payer & { http: Http };
 
