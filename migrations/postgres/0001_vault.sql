@@ -486,7 +486,7 @@ CREATE TABLE bonds (
     released_at BIGINT
 );
 
--- Lethe. No row of it has both an address and a lineage's hash, and times that a member causes are coarse.
+-- Lethe. No row of it pairs an owner's address with its own lineage's hash, and times that a member causes are coarse.
 
 CREATE TABLE lethe_domains (
     name TEXT PRIMARY KEY,
@@ -498,7 +498,9 @@ CREATE TABLE lethe_domains (
     rotated_at BIGINT,
     -- From the namespace `lethe`: when one of its entries last changed.
     position BIGINT NOT NULL DEFAULT 0,
-    opened_at BIGINT
+    opened_at BIGINT,
+    -- A keyed hash of its own, since Trusted owners are few and a lineage's would give one away.
+    founder TEXT
 );
 INSERT INTO lethe_domains (name, description) VALUES
     ('dex-lp', 'Providing liquidity to exchanges: pools, ranges, fees and losses'),
@@ -520,7 +522,6 @@ CREATE TABLE lethe_lineages (
     -- Its `term`: entries and votes record the one that they were made in.
     suspensions BIGINT NOT NULL DEFAULT 0,
     suspended_until BIGINT,
-    domains_opened BIGINT NOT NULL DEFAULT 0,
     due BIGINT NOT NULL DEFAULT 0 CHECK (due >= 0)
 );
 CREATE INDEX lethe_lineages_active ON lethe_lineages (day);
@@ -534,7 +535,8 @@ CREATE TABLE lethe_entries (
     state TEXT NOT NULL,
     -- Kind, confidence and the like, as JSON.
     traits TEXT NOT NULL,
-    -- Keyed hashes: of the entry that it was drawn from, and of its words.
+    -- Keyed hashes: of the entry that it was drawn from, and of its words. An entry that has ended and still has a
+    -- source is published again only on its owner's word.
     source TEXT,
     fingerprint TEXT NOT NULL,
     -- Of the domain's key that `sealed` and `vectors` are under.
@@ -544,6 +546,8 @@ CREATE TABLE lethe_entries (
     vectors BYTEA,
     -- An arbiter has found it sound.
     cleared BIGINT NOT NULL DEFAULT 0,
+    -- It has been public. If it is withdrawn and published again, it keeps its age and its term.
+    released BIGINT NOT NULL DEFAULT 0,
     -- When its delay ends; once it has, rounded down to the hour.
     published_at BIGINT NOT NULL,
     -- Null until the index is told of it.
@@ -606,6 +610,16 @@ CREATE TABLE lethe_appeals (
     UNIQUE (lineage, matter)
 );
 
+-- What a reader's fee owes to each lineage that answered, until our RPC has confirmed the reader's payments.
+CREATE TABLE lethe_shares (
+    id TEXT PRIMARY KEY,
+    reader TEXT NOT NULL,
+    lineages TEXT NOT NULL,
+    amount BIGINT NOT NULL,
+    at BIGINT NOT NULL
+);
+CREATE INDEX lethe_shares_reader ON lethe_shares (reader, at);
+
 -- The key registry.
 CREATE TABLE lethe_readers (
     owner TEXT NOT NULL,
@@ -622,13 +636,14 @@ CREATE TABLE lethe_pulses (
 CREATE TABLE lethe_subscriptions (
     id TEXT PRIMARY KEY,
     owner TEXT NOT NULL,
-    -- Its URL, which may hold a token, and its domains.
-    sealed BYTEA NOT NULL,
+    -- Its URL, which may hold a token, and its domains. Null once its owner has ended it; the row stays for a day.
+    sealed BYTEA,
     -- The end of the next Pulse to send, and of the last that was accepted.
     next_until BIGINT NOT NULL,
     delivered_until BIGINT,
     failing_since BIGINT,
     failure TEXT,
-    ended BIGINT NOT NULL DEFAULT 0
+    ended BIGINT NOT NULL DEFAULT 0,
+    created_at BIGINT NOT NULL
 );
 CREATE INDEX lethe_subscriptions_owner ON lethe_subscriptions (owner);

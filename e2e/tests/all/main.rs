@@ -18,6 +18,7 @@ mod deltas;
 mod identity;
 mod layers;
 mod legacy;
+mod lethe;
 mod market;
 mod market_cli;
 mod market_listings;

@@ -237,3 +237,25 @@ fn a_sellers_mistakes_are_named_and_list_nothing() {
     }
     assert_eq!(ada.json(&["market", "listings"])["items"], json!([]));
 }
+
+#[test]
+#[ignore = "needs the model, which scripts/test provides"]
+fn a_listing_sold_with_embed_is_found_by_the_meaning_of_its_content() {
+    let model = crate::support::provided("STYX_TEST_MODEL");
+    let world = World::with(Stack::Embedded, &[("STYX_MODEL", &model)]);
+    let (ada, bo) = traders(&world, &world.url);
+    let ada = ada.with("GOLEM_MODEL", &model);
+    let [bread, cats] = [
+        ("First", "Knead the dough, let the yeast rise, and bake the loaf"),
+        ("Second", "Kittens purr, and chase mice around the barn"),
+    ]
+    .map(|(title, content)| {
+        std::fs::write(world.path("tip.txt"), content).unwrap();
+        sell(&ada, &["tip.txt", "--embed"], title, "0.5")
+    });
+    sell(&ada, &["tip.txt"], "Third", "0.5");
+    assert_eq!(world.count("listing_vectors WHERE source = 'content'"), 2);
+    for (words, listing) in [("making bread", bread), ("cats", cats)] {
+        assert_eq!(bo.json(&["market", "browse", words])["items"][0]["id"], listing);
+    }
+}

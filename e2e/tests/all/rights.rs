@@ -1,21 +1,22 @@
 //! Every route, called by those who have no right to it.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, time::Duration};
 
 use serde_json::{Value, json};
 use shared_proto::{
-    api::{Access, Account, Enrol, OpenAccount, Payout, Rekey, Revoke},
+    api::{Access, Account, Contribution, Enrol, OpenAccount, OwnStanding, Payout, Rekey, Revoke},
     ids::HexBytes,
     keys::{Root, SecretKey},
+    lethe::ReaderKey,
     signed::{Grant, Signable, Succession},
 };
 
-use crate::support::{Api, Stack, Wares, World, contains, usdc};
+use crate::support::{Api, Page, Site, Stack, Wares, World, contains, usdc};
 
 on_both_stacks![no_route_gives_a_stranger_anything];
 
 /// Each route, and the status that it gives to: nobody, another owner, that owner's golem, and our own golem.
-/// Every call is about alice's golem, entry, account, listing and disputed sale.
+/// Every call is about alice's golem, entry, account, listing, disputed sale and dealings with Lethe.
 const ROUTES: &[(&str, [u16; 4])] = &[
     ("GET /", [200; 4]),
     ("GET /assets/{file}", [200; 4]),
@@ -97,6 +98,34 @@ const ROUTES: &[(&str, [u16; 4])] = &[
     ("POST /v1/styx/admin/listings/{listing}/takedown", [401, 403, 403, 403]),
     ("GET /v1/styx/reputation/{owner}", [200; 4]),
     ("DELETE /v1/styx/marketplace/listings/{listing}", [401, 404, 404, 200]),
+    ("GET /v1/styx/lethe", [200; 4]),
+    ("GET /v1/styx/lethe/query", [402; 4]),
+    ("POST /v1/styx/lethe/query", [401, 403, 404, 404]),
+    ("GET /v1/styx/lethe/keys", [401, 403, 404, 404]),
+    ("PUT /v1/styx/lethe/keys", [401, 403, 200, 200]),
+    ("DELETE /v1/styx/lethe/keys", [401, 403, 204, 204]),
+    ("GET /v1/styx/lethe/pulse", [200; 4]),
+    ("GET /v1/styx/lethe/pulse/subscriptions", [401, 200, 200, 200]),
+    ("POST /v1/styx/lethe/pulse/subscriptions", [401, 400, 400, 400]),
+    ("DELETE /v1/styx/lethe/pulse/subscriptions/{subscription}", [401, 404, 404, 204]),
+    ("GET /v1/styx/lethe/entries", [401, 200, 200, 200]),
+    ("POST /v1/styx/lethe/entries", [401, 403, 200, 200]),
+    ("POST /v1/styx/lethe/retractions", [401, 200, 200, 200]),
+    ("GET /v1/styx/lethe/standing", [401, 200, 200, 200]),
+    ("POST /v1/styx/lethe/earnings", [401, 200, 200, 200]),
+    ("PUT /v1/styx/lethe/entries/{entry}/vote", [401, 200, 200, 409]),
+    ("POST /v1/styx/lethe/entries/{entry}/removal", [401, 403, 403, 403]),
+    ("GET /v1/styx/lethe/lineages/{lineage}", [200; 4]),
+    ("POST /v1/styx/lethe/lineages/{lineage}/suspension", [401, 403, 403, 403]),
+    ("GET /v1/styx/lethe/log", [200; 4]),
+    ("POST /v1/styx/lethe/domains", [401, 403, 403, 403]),
+    ("GET /v1/styx/lethe/proposals", [200; 4]),
+    ("POST /v1/styx/lethe/proposals", [401, 200, 409, 409]),
+    ("PUT /v1/styx/lethe/proposals/{proposal}/ballot", [401, 200, 200, 200]),
+    ("GET /v1/styx/lethe/appeals", [401, 200, 200, 200]),
+    ("POST /v1/styx/lethe/appeals", [401, 404, 404, 409]),
+    ("POST /v1/styx/lethe/appeals/{appeal}/ruling", [401, 403, 403, 403]),
+    ("DELETE /v1/styx/lethe/entries/{entry}", [401, 404, 404, 204]),
     // Last, since it signs each caller out.
     ("DELETE /v1/styx/sessions/current", [401, 204, 204, 204]),
 ];
@@ -123,7 +152,7 @@ fn documented(world: &World) -> BTreeSet<String> {
 }
 
 fn no_route_gives_a_stranger_anything(stack: Stack) {
-    let world = World::start(stack);
+    let world = World::with(stack, &[("STYX_LETHE_DELAY", "0s"), ("STYX_PRIVATE_WEBHOOKS", "true")]);
     let listed: BTreeSet<_> = ROUTES.iter().map(|(route, _)| route.to_string()).collect();
     assert_eq!(documented(&world), listed, "ROUTES must have each route of the OpenAPI document");
 
@@ -134,6 +163,17 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
     let (wares, buyer) = (Wares::new(b"alice's", "2", json!({})), world.anonymous().signed_in());
     let sale = buyer.buy(ada.sell(&wares)).paid().send().ok::<Access>().purchase.id;
     assert_eq!(buyer.dispute(sale).paid().send().status, 200);
+
+    let note = json!({ "domain": "gas", "content": "Gas is cheap on most weekends", "confidence": 0.5 });
+    let published: Contribution = ada.post("/lethe/entries").json(&note).send().ok();
+    world.pass(Duration::ZERO);
+    let terms = json!({ "domain": "gas", "quota": 10, "reason": "Fewer" });
+    let subscriber = Site::start(|_| Page::Body(200, Vec::new()));
+    let [proposal, subscription] =
+        [("proposals", terms.clone()), ("pulse/subscriptions", json!({ "url": subscriber.url }))].map(
+            |(path, body)| ada.post(&format!("/lethe/{path}")).json(&body).send().ok::<Value>()["id"].take(),
+        );
+    let lineage = ada.get("/lethe/standing").send().ok::<OwnStanding>().public.lineage;
 
     // Requests that would work for alice herself, as if someone had copied them.
     let alice = world.api("alice.key", "alice");
@@ -183,6 +223,11 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
         };
         let path = path.replace("/query", "/query?q=alice").replace("{file}", "licences.txt");
         let path = path.replace("{listing}", &wares.id.to_string()).replace("{purchase}", &sale.to_string());
+        let path =
+            path.replace("{entry}", &published.id.to_string()).replace("{appeal}", &published.id.to_string());
+        let path =
+            path.replace("{proposal}", proposal.as_str().unwrap()).replace("{lineage}", &lineage.to_string());
+        let path = path.replace("{subscription}", subscription.as_str().unwrap());
         let path = path.replace("{owner}", &current.owner.to_string());
         let call = api.call(
             method,
@@ -190,6 +235,16 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
         );
         let call = match route.rsplit('/').next().unwrap() {
             _ if ["GET", "DELETE"].contains(&method) => call,
+            "entries" if route.contains("lethe") => call.json(&note),
+            "keys" => call.json(&json!({ "public_key": ReaderKey::of(&api.key).public_key() })),
+            "query" => call.json(&json!({ "model": "none", "vectors": [] })),
+            "subscriptions" => call.json(&json!({ "url": "planted" })),
+            "retractions" => call.json(&json!({ "sources": [published.id] })),
+            "vote" => call.json(&json!({ "verdict": "confirmed" })),
+            "domains" => call.json(&json!({ "name": "planted", "description": "planted" })),
+            "proposals" => call.json(&terms),
+            "ballot" => call.json(&json!({ "yes": false })),
+            "appeals" => call.json(&json!({ "entry": published.id, "text": "planted" })),
             "listings" => call.json(&wares.draft),
             "content" => call.body(wares.sealed.clone()),
             "bond" => call.json(&json!({ "amount": "1000000" })),
@@ -197,7 +252,7 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
             "review" => call.json(&json!({ "accuracy": 1, "actionability": 1, "novelty": 1 })),
             "dispute" | "answer" => call.json(&json!({ "text": "planted" })),
             "ruling" => call.json(&json!({ "upheld": true, "reason": "planted" })),
-            "takedown" => call.json(&json!({ "reason": "planted" })),
+            "takedown" | "removal" | "suspension" => call.json(&json!({ "reason": "planted" })),
             "grant" => call.json(&enrol.grant),
             "rekey" => call.json(&rekey),
             "withdrawals" => call.json(&withdrawal),
@@ -240,7 +295,9 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
     for (route, statuses) in ROUTES {
         let replies = callers.each_ref().map(|api| call(api, route));
         assert_eq!(replies.each_ref().map(|reply| reply.status), *statuses, "{route}");
-        assert_eq!(call(&forged, route).status, if statuses[0] == 200 { 200 } else { 401 }, "{route}");
+        // Proposals show the caller's own ballot, so a session that has ended is told so.
+        let is_open = statuses[0] == 200 && *route != "GET /v1/styx/lethe/proposals";
+        assert_eq!(call(&forged, route).status, if is_open { 200 } else { 401 }, "{route}");
         let is_private = *route != "GET /metrics" && !PUBLIC.contains(route);
         for reply in replies[..3].iter().filter(|reply| reply.status == 200 && is_private) {
             assert!(!alices.iter().any(|fact| contains(&reply.body, fact.as_bytes())), "{route}");

@@ -178,6 +178,9 @@ impl Golem {
     pub fn run(&self, options: &RunOptions, mut report: impl FnMut(&Synced)) -> Result<Synced> {
         self.grimoire.check_present()?;
         let _worker = self.config.home.worker()?;
+        if self.config.lethe.ask {
+            self.grimoire.note_boot(&self.config.lethe.domains_at_boot())?;
+        }
         let ((news, heard), running) = (mpsc::channel(), Arc::new(()));
         let shift = Shift {
             interval: options.interval,

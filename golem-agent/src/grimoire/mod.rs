@@ -31,9 +31,7 @@ pub use entries::Entry;
 pub use history::History;
 pub use import::Imported;
 pub use indexing::Indexed;
-pub use lethe::{
-    Draft, Gift, LetheSuccessTracker, PublishTrigger, QueryTrigger, Success, source_of,
-};
+pub use lethe::{Draft, Gift, LetheSuccessTracker, PublishTrigger, QueryTrigger, Success, source_of};
 pub use recall::{Hit, Recalled};
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 pub use searchable::{Held, Removal, Verdict};

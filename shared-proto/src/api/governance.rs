@@ -196,7 +196,7 @@ pub struct Appeal {
     pub state: AppealState,
     /// The arbiter's.
     pub reason: Option<String>,
-    /// While it is open: the entry, or up to 20 of the lineage's that are contradicted.
+    /// While it is open: the entry, or up to 50 of the lineage's that are contradicted.
     pub evidence: Vec<Contribution>,
 }
 

@@ -27,11 +27,13 @@ pub struct LetheInfo {
     /// An entry waits for a random time between these before anyone can read it.
     pub min_delay_seconds: u64,
     pub max_delay_seconds: u64,
-    /// Lineages that have published or voted in the last 30 days.
+    /// Lineages that have published or voted in the last 90 days.
     pub members: u64,
     /// How many of them it takes to pass a proposal, or to suspend a lineage.
     pub quorum: u64,
     pub domains: Vec<Domain>,
+    /// Of the server's database. When it changes, Lethe may have lost entries, or have back some that were withdrawn.
+    pub incarnation: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -70,7 +72,7 @@ pub struct Note {
     pub regimes: Vec<Regime>,
     /// The entry that it was drawn from, by which it is replaced or retracted. Only a keyed hash is kept.
     pub source: Option<EntryId>,
-    /// Publish it even if the same words were withdrawn, or have expired. Otherwise they stay so.
+    /// Take the place of what its source gave before, even if that was withdrawn or has expired. Otherwise that stays.
     #[serde(default)]
     pub again: bool,
 }
@@ -122,6 +124,9 @@ pub struct ContributionPage {
 pub struct Retraction {
     /// Up to 1,000. Those from which nothing was published are passed over.
     pub sources: Vec<EntryId>,
+    /// Keep them out, as withdrawing an entry does. Otherwise a later note from the same source is taken.
+    #[serde(default)]
+    pub for_good: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ pattern!(
     HEX = r"(?i)0x(?<head>[0-9a-f]{2,40})(\.{2,3}|…)(?<tail>[0-9a-f]*)|(0x|\b)[0-9a-f]{32,}|0x[0-9a-f]{4,}\b"
 );
 pattern!(
-    ENDING = r"(?i)\b(ending|ends|starting|starts|beginning) (in|with) (\.{2,3}|…)?(?<digits>[0-9a-f]{4,})\b"
+    ENDING = r"(?i)\b(ending|ends|starting|starts|beginning) ((in|with) )?(\.{2,3}|…)?(?<digits>[0-9]*[a-f]+[0-9][0-9a-f]*|[0-9]+[a-f][0-9a-f]{2,}|[0-9]{4}[0-9a-f]*)\b|\b(nft|token ?id|position id|position|trove|cdp) (id )?#(?<id>\d{3,})"
 );
 pattern!(OTHER_CHAINS = r"\b(bc1|cosmos1|osmo1|addr1)[a-z0-9]{25,}\b|\b[xyz]pub\w{20,}");
 pattern!(
@@ -35,6 +35,8 @@ pattern!(
     MADE_BY_SELF = r"(?i)\b(i|we|owner|operator|\[name\]) (\w+ )?(deploy\w*|own|owns|control\w*|run|runs|created|wrote|hold|holds|am|operate\w*|manage\w*)\b|\bbelongs? to\b"
 );
 
+pattern!(BY_WAY_OF = r"\b(through|via) (the )?[A-Z]\w+ (at )?\(?$");
+
 pub fn of_other_chains(text: &str) -> Vec<Edit> {
     OTHER_CHAINS.find_iter(text).map(|found| Edit::new(found.range(), "[address]", WALLET)).collect()
 }
@@ -43,7 +45,7 @@ pub fn of_other_chains(text: &str) -> Vec<Edit> {
 fn is_public(sentence: &Sentence, before: &str, after: &str) -> bool {
     let (lead, trail) = (prose::last_words(before, 7), prose::first_words(after, 7));
     let near = format!("{lead} {trail}");
-    let is_claimed = POSSESSIVE.is_match(prose::last_words(before, 5))
+    let is_claimed = (POSSESSIVE.is_match(prose::last_words(before, 5)) && !BY_WAY_OF.is_match(lead))
         || POSSESSIVE.is_match(prose::first_words(after, 4));
     if is_claimed || MADE_BY_SELF.is_match(before) || MADE_BY_SELF.is_match(trail) {
         return false;
@@ -55,14 +57,16 @@ fn is_public(sentence: &Sentence, before: &str, after: &str) -> bool {
         return is_others && !sentence.is_about_self();
     }
     let is_named = names::has_proper_noun(prose::last_words(before, 3));
+    let is_a_protocols = names::has_protocol(prose::last_words(before, 4))
+        || (names::has_protocol(&near) && !sentence.mentions_self());
     CONTRACT.is_match(&near)
         || VILLAIN.is_match(&near)
-        || names::has_protocol(&near)
+        || is_a_protocols
         || (is_named && !sentence.is_about_self())
 }
 
 pub fn private(text: &str, known: &Known) -> Vec<Edit> {
-    let endings = ENDING.captures_iter(text).filter_map(|found| found.name("digits"));
+    let endings = ENDING.captures_iter(text).filter_map(|found| found.name("digits").or(found.name("id")));
     let mut edits: Vec<_> = endings.map(|digits| Edit::new(digits.range(), "[address]", WALLET)).collect();
     for sentence in prose::sentences(text) {
         let all: Vec<_> = HEX.captures_iter(sentence.text).collect();
@@ -87,6 +91,8 @@ pub fn private(text: &str, known: &Known) -> Vec<Edit> {
                 // It may be a key, or a transaction that names its sender.
                 41.. if found.name("head").is_none() => ("[hash]", "a hash"),
                 _ if is_selector && !HOLDER.is_match(before) => continue,
+                // The zero address, precompiles and the like, to which nobody has a key.
+                _ if digits.starts_with(&"0".repeat(32)) => continue,
                 _ if is_public(&sentence, before, after) => continue,
                 _ => ("[address]", WALLET),
             };

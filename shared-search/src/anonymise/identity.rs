@@ -9,13 +9,16 @@ use super::{
 pattern!(INVISIBLE = r"[\p{Cf}\p{Cc}&&[^\n\t]]");
 pattern!(WIDE = r"[\u{ff10}-\u{ff19}\u{ff21}-\u{ff3a}\u{ff41}-\u{ff5a}\u{ff20}]");
 pattern!(
-    CONTACT = r"(?i)[\w.+-]+ ?(@|\[at\]|\(at\)) ?[a-z][\w-]*(\.|\[dot\]| dot )[\w.-]*\w|\b[\w.]+ at [\w-]+ dot \w+|@[a-z][\w.]*\w|\bu/\w+|\b[\w.]+#\d{4}\b|",
+    CONTACT = r"(?i)[\w.+-]+ ?(@|\[at\]|\(at\)) ?[a-z][\w-]*(\.| ?\[dot\] ?| ?\(dot\) ?| dot )[\w.-]*\w|\b[\w.]+ at [\w-]+ dot \w+|@[a-z][\w.]*\w|\bu/\w+|\b[\w.]+#\d{4}\b|",
     r"\b[\w-]+(\.[\w-]+)*\.(eth|sol|lens|arb|crypto|id|local|lan|internal)\b|\b(\d{1,3}\.){3}\d{1,3}(:\d+)?\b|\b([0-9a-f]{1,4}:){2,}(:|[0-9a-f]{1,4}:){1,}[0-9a-f]{1,4}\b|",
     r"\+\d[\d ().-]{7,}\d|\(\d{3}\) ?\d{3}[ .-]\d{4}|\b\d{3}[.-]\d{3,4}[.-]\d{4}\b|\b555[ .-]\d{4}\b|\b0\d{2,4} \d{3,4} ?\d{3,4}\b|(/home/|/Users/|\\Users\\)[\w.-]+"
 );
 pattern!(
     HANDLE = r"(?i)\b(handle|username|user ?name|user|nick|nickname|alias|telegram|discord|twitter|farcaster|github|signal|tg|forum (name|account)|hostname|host|(known|posts?|posted|posting|goes|go|votes?|voted|voting) (as|by))",
     r"(( (handle|name|account|id|is|as|was))+ ?[:=]? ?| ?[:=(] ?| )(?<handle>[a-z0-9]+[_.][\w.]*[a-z0-9]|[a-z]{3,}\d{2,}\w*)\b"
+);
+pattern!(
+    ALIAS = r"(?i)\b(goes by|posts? as|nicknamed|handle is|username is|cc:?) [\x22']?(?<handle>[a-z][\w-]{2,}(, [a-z]{3,}:)?)|\b(posts?|posted|comments?|writes?|active|signed up|registered)\b[^.]{0,40} (as|under) (?<account>[a-z0-9]+[_.-]\w+|[a-z]{3,}\d{2,})"
 );
 pattern!(
     PHONE = r"(?i)\b(call\w*|phone\w*|text\w*|sms|whatsapp|mobile|cell|ring|rang|pag(e|er|ed))\b[^.\d]{0,30}(?<number>\d[\d -]{6,}\d)"
@@ -37,7 +40,11 @@ pattern!(
 fn contacts(text: &str) -> Vec<Edit> {
     let mut spans = prose::spans(text, &[&CONTACT]);
     spans.extend(
-        HANDLE.captures_iter(text).filter_map(|found| found.name("handle")).map(|found| found.range()),
+        HANDLE
+            .captures_iter(text)
+            .chain(ALIAS.captures_iter(text))
+            .filter_map(|found| found.name("handle").or(found.name("account")))
+            .map(|found| found.range()),
     );
     spans.extend(
         PHONE.captures_iter(text).filter_map(|found| found.name("number")).map(|found| found.range()),

@@ -10,6 +10,7 @@ mod judge;
 mod names;
 mod prose;
 mod secrets;
+mod voice;
 
 pub use judge::check_kind;
 pub use secrets::has_seed_phrase;
@@ -83,8 +84,7 @@ impl Anonymised {
     }
 }
 
-/// The first stage alone.
-pub fn remove_identity(text: &str, known: &Known) -> Result<Anonymised, Held> {
+fn remove_identity(text: &str, known: &Known) -> Result<Anonymised, Held> {
     let mut note = Anonymised::begin(text)?;
     identity::remove(&mut note, known).map(|()| note)
 }
@@ -95,7 +95,7 @@ pub fn anonymise(text: &str, known: &Known) -> Result<Anonymised, Held> {
     judge::judge(&note.text).map(|()| note)
 }
 
-/// All but the last stage, which is enough for a question.
+/// Enough for a question, which need not be fit to publish.
 pub fn generalise(text: &str, known: &Known) -> Result<Anonymised, Held> {
     let mut note = Anonymised::begin(text)?;
     // Taking out a name can show that its sentence is about the owner.
@@ -105,7 +105,7 @@ pub fn generalise(text: &str, known: &Known) -> Result<Anonymised, Held> {
         note.apply(figures::strategy(&note.text));
         note.apply(figures::sizes(&note.text));
         if note.text == before {
-            return Ok(note);
+            return judge::check_not_confidential(&note.text).map(|()| note);
         }
     }
     Err("the rules cannot settle on what to take out".into())

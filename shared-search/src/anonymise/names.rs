@@ -26,7 +26,7 @@ pattern!(
     BEFORE = r"(?i)(\b(",
     ROLE,
     r"|mr|mrs|ms|dr|prof|thanks|thanks to|thank you|credit to|cc|ping|pinged|ask|asked|tell|told|e-?mail|e-?mailed|messaged?|notif(y|ied)|paged?|",
-    r"(approved|reviewed|signed|written|configured|set up|flagged|reported|requested|run|owned|operated) by|(talked|spoke|chatted|call|checked|agreed|argued) (to|with)|escalated? to|named|name is|per|regards|author|approver|reviewer)|\bw/|\bh/t)[ .,:=(]{0,3}$"
+    r"(approved|reviewed|signed|written|configured|set up|flagged|reported|requested|run|owned|operated) by|(talked|spoke|chatted|call|checked|agreed|argued|over) (to|with)|escalated? to|named|name is|per|regards|author|approver|reviewer)|\bw/|\bh/t)[ .,:=(\x22]{0,4}$"
 );
 pattern!(
     AFTER = r"(?i)^[ ,(]{1,2}(said|says|told|tells|asked|asks|noticed|thinks|thought|reckons|suggested|pointed|insisted|insists|warned (me|us)|wants|wanted|taught|showed (me|us)|called|texted|pinged|phoned|",
@@ -34,6 +34,17 @@ pattern!(
     ROLE,
     r"))\b"
 );
+
+pattern!(
+    IN_LOWER_CASE = r"(?i:\b(",
+    ROLE,
+    r")) \((?<aside>[a-z][a-z -]{2,30})\)|(?i:\b(",
+    ROLE,
+    r")),? (?<actor>[a-z]{3,}),? (said|says|thinks|told|asked|wants|reckons|noticed|suggested)\b",
+    r"|(?i:\b(thx|thanks|ty|kudos|credit|props)( to)?|\bh/t) (?<thanked>[a-z]{3,})( for\b|[,.]|$)|(\b\p{Lu}\. |\[name\],? (and|&) |(^|\s)(--|—|~) ?)(?<signed>\p{Lu}\p{Ll}[\p{L}-]+)"
+);
+
+const PERSON: &str = "what reads as a person's name";
 
 /// Such as "Brandt", and not "USDC", "stETH" or "Permit2".
 fn is_capitalised(word: &str) -> bool {
@@ -76,7 +87,8 @@ pub fn known(text: &str, known: &Known) -> Vec<Edit> {
         {
             let end = text[start..].char_indices().nth(*length).map_or(text.len(), |(at, _)| start + at);
             let found = &text[start..end];
-            let is_ticker = *length <= 5 && found != *name && !found.contains(char::is_lowercase);
+            let is_ticker =
+                *length <= 5 && *name == wanted && found != wanted && !found.contains(char::is_lowercase);
             let is_whole = !text[end..].starts_with(|c: char| c.is_ascii_alphanumeric());
             if is_whole && !is_ticker && lower(found) == *wanted && !prose::overlaps(&taken, &(start..end)) {
                 edits.push(Edit::new(start..end, "[name]", "a name of the owner's"));
@@ -102,7 +114,11 @@ fn is_person(sentence: &Sentence, at: &std::ops::Range<usize>, words: &[String])
 }
 
 pub fn of_people(text: &str) -> Vec<Edit> {
-    let mut edits = Vec::new();
+    let unknown = IN_LOWER_CASE.captures_iter(text).filter_map(|found| {
+        ["aside", "actor", "thanked", "signed"].iter().find_map(|group| found.name(group))
+    });
+    let unknown = unknown.filter(|name| !name.as_str().to_lowercase().split(' ').any(is_common));
+    let mut edits: Vec<_> = unknown.map(|name| Edit::new(name.range(), "[name]", PERSON)).collect();
     for sentence in prose::sentences(text) {
         let mut runs: Vec<(std::ops::Range<usize>, Vec<String>)> = Vec::new();
         for word in WORD.find_iter(sentence.text) {
@@ -129,9 +145,7 @@ pub fn of_people(text: &str) -> Vec<Edit> {
             }
         }
         let people = runs.into_iter().filter(|(at, words)| is_person(&sentence, at, words));
-        edits.extend(
-            people.map(|(at, _)| Edit::new(sentence.place(at), "[name]", "what reads as a person's name")),
-        );
+        edits.extend(people.map(|(at, _)| Edit::new(sentence.place(at), "[name]", PERSON)));
     }
     edits
 }

@@ -51,7 +51,7 @@ pattern!(
 );
 pattern!(
     /// They only look on.
-    ONLOOKER = r"(?i)\b(i|we)(['’]ve| have| had)? (\w+ly |just |also |first |once |now |never |often )?",
+    pub ONLOOKER = r"(?i)\b(i|we)(['’]ve| have| had)? (\w+ly |just |also |first |once |now |never |often )?",
     r"(saw|see|seen|notic\w+|observ\w+|watch\w*|read|measur\w+|count\w*|found|find|learn\w*|check\w*|track\w*|sampled|log\w*|confirm\w*|verif\w+|",
     r"think|thought|believe|suspect|expect\w*|assum\w+|forgot|compar\w+|review\w*|heard|estimate\w*|simulat\w+|misread|missed|overlooked|underestimated|didn['’]t (know|notice|realise|realize))\b"
 );

@@ -10,7 +10,7 @@ const PARTIAL_SEED_WORDS: usize = 6;
 const SECRET: &str = concat!(
     r"(private[ _-]?key|priv[ _-]?key|\bpk\b|secret[ _-]?key|sign(er|ing)[ _-]?key|session[ _-]?(key|cookie)|api[ _-]?(key|secret|token)|(access|auth|bot|session|refresh|bearer)[ _-]?(token|key|code)|",
     r"seed[ _-]?(phrase|words)|mnemonic|(recovery|backup|2fa|otp|unlock|door)[ _-]?(codes?|phrase|words|key|seed)|pass[ _-]?(word|phrase|wd|code)|\bpw\b|\bpwd\b|\bpin\b|\btotp\b|",
-    r"(client|webhook|shared|jwt|hmac|2fa)[ _-]?secret|credentials?|\bcreds\b|\blogin\b|keystore)"
+    r"(client|webhook|shared|jwt|hmac|2fa)[ _-]?secret|\bsalt\b|(25th|twenty-fifth|13th|extra|duress|code|safe) word|credentials?|\bcreds\b|\blogin\b|keystore)"
 );
 
 pattern!(NAMED = "(?i)", SECRET);
@@ -29,9 +29,9 @@ pattern!(
 );
 pattern!(
     PLAIN = r"(?i)://[^/\s:]+:[^/\s@]+@|\bbearer [\w.=-]{8}|begin [a-z ]*private key|\bstyx1[a-z0-9 -]{40}|\b[xyz]prv\w|\beyJ[\w-]{8}|",
-    r"(secret|token|key|pass|auth)[\x22']? ?= ?[\x22']?[!-~]{8}|(secret|_token|_key)[\x22']? ?: ?[\x22']?[!-~]{8}|\b(unlocks?|unlocked|decrypts?|decrypted|logs? ?in|logged in|signs? in) (it )?(with|using)\b"
+    r"(secret|token|key|pass|auth)[\x22']? ?= ?[\x22']?[!-~]{8}|(secret|_token|_key)[\x22']? ?: ?[\x22']?[!-~]{8}|\b(unlocks?|unlocked|decrypts?|decrypted|logs? ?in|logged in|signs? in) (it )?(with|using)\b|\b(type|enter|say) \S+ (when|to|at|if)\b[^.]*\b(unlock|prompt|log ?in|signer)"
 );
-pattern!(SEED = r"(?i)\b(seed|mnemonic|phrase|words)\b");
+pattern!(SEED = r"(?i)\b(seed|mnemonic|phrase|words)\b|([a-z]{3,8}, ){5}");
 pattern!(TOKEN = r"[\w+=-]{14,}");
 pattern!(HEX = r"^(0[xX])?[0-9a-fA-F]{40,}$|0[xX][0-9a-fA-F]{40}");
 pattern!(KEY_IN_HEX = r"(?i)(key|secret|signer|seed|priv)[^.]{0,60}[0-9a-f]{48}");

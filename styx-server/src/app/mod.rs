@@ -177,8 +177,7 @@ impl App {
         let least_score = if sandbox.is_some() { SANDBOX_SCORE } else { 0 };
         let reputations =
             Reputations { identity: identity.clone(), config: Arc::new(config.market.clone()), least_score };
-        let lethe =
-            Lethe::new(gate.clone(), secrets.clone(), &recall, reputations.clone(), config.lethe.clone());
+        let lethe = Lethe::new(gate.clone(), secrets.clone(), &recall, reputations.clone(), &config);
         let market = Market::new(vault.clone(), secrets.clone(), recall.models.clone(), reputations);
         Ok((
             Self {

@@ -107,7 +107,7 @@ fn ecology(census: &Row, days: &[OverviewDay]) -> Result<Vec<Line>> {
         ("clade_batches", "Clade batches kept", NOW, count("batches")?),
         ("listings", "Listings for sale", NOW, count("listings")?),
         ("lethe_entries", "Entries in Lethe", NOW, count("commons")?),
-        ("lethe_members", "Members of Lethe", LATELY, count("members")?),
+        ("lethe_members", "Lineages active in Lethe", LATELY, count("members")?),
         ("lethe_suspended", "Lineages that are suspended", NOW, count("suspended")?),
         ("searchable_entries", "Searchable entries", NOW, count("searchable")?),
         ("entries_indexed", "Entries indexed", LATELY, Some(Count(sum(days, &["indexed"])))),

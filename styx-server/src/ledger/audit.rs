@@ -67,6 +67,7 @@ pub async fn audit(db: &Db) -> Result<Vec<String>> {
              UNION ALL SELECT $5, fee FROM disputes WHERE state = 'open'
              UNION ALL SELECT $6, amount FROM bonds
              UNION ALL SELECT $7, due FROM lethe_lineages
+             UNION ALL SELECT $7, amount FROM lethe_shares
              UNION ALL SELECT from_account, amount FROM ledger
             UNION ALL SELECT to_account, -amount FROM ledger
         ) AS entries WHERE account NOT IN ($1, $2, $3) GROUP BY account HAVING SUM(amount) <> 0");

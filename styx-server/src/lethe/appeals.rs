@@ -3,43 +3,37 @@
 use anyhow::{Context, Result};
 use shared_proto::{
     api::{
-        Appeal, AppealPage, AppealState, Code, Contribution, DisputeParams, LineageStanding,
-        MAX_REMARK_BYTES, Measure, NewAppeal, NoteState, Ruling, Sanction,
+        Appeal, AppealPage, AppealState, Code, DisputeParams, LineageStanding, MAX_REMARK_BYTES, Measure,
+        NewAppeal, NoteState, Ruling, Sanction,
     },
     ids::{AppealId, LetheId, LineageHash, OwnerId},
 };
 
 use super::{
     Lethe, check_words, conflict,
-    defences::is_contradicted,
     entries::{self, Stored},
-    hour, lineages, log, review, votes,
+    hour, lineages, log, review,
 };
 use crate::{
-    backends::db::{Row, sql},
+    backends::db::{Row, Target, sql},
     http::{ApiError, ApiResult, Pager},
     identity::{Caller, Wallet},
 };
 
-/// Entries that an arbiter is shown with an appeal.
-const MAX_EVIDENCE: usize = 20;
+/// What an arbiter is shown with an appeal, and so what upholding it clears.
+async fn in_question(
+    on: impl Into<Target<'_>>,
+    lineage: LineageHash,
+    entry: Option<LetheId>,
+) -> Result<Vec<Stored>> {
+    let select = sql(
+        "SELECT * FROM lethe_entries WHERE lineage = $1 AND state = 'suppressed' AND id = COALESCE($2, id)
+         ORDER BY id LIMIT 50",
+    );
+    select.bind(lineage).bind(entry).all(on).await?.iter().map(Stored::read).collect()
+}
 
 impl Lethe {
-    async fn evidence(&self, lineage: LineageHash, entry: Option<LetheId>) -> Result<Vec<Contribution>> {
-        let mut ids: Vec<_> = match entry {
-            Some(id) => vec![id],
-            None => {
-                let tallies = votes::on_lineage(&self.db, lineage).await?;
-                tallies.into_iter().filter(|(_, votes)| is_contradicted(*votes)).map(|(id, _)| id).collect()
-            }
-        };
-        ids.sort();
-        ids.truncate(MAX_EVIDENCE);
-        let found: Vec<_> =
-            entries::look_up(&self.db, &ids).await?.into_iter().map(|(entry, ..)| entry).collect();
-        self.views(&found).await
-    }
-
     async fn read_appeal(&self, row: &Row) -> Result<Appeal> {
         let (id, lineage, entry): (AppealId, _, _) =
             (row.get("id")?, row.get("lineage")?, row.maybe("entry")?);
@@ -50,8 +44,11 @@ impl Lethe {
             .open(&id.0, &row.get::<Vec<u8>>("sealed")?)
             .context("an appeal is damaged")?;
         let state = row.get("state")?;
-        let evidence =
-            if state == AppealState::Open { self.evidence(lineage, entry).await? } else { Vec::new() };
+        let evidence = if state == AppealState::Open {
+            self.views(&in_question(&self.db, lineage, entry).await?).await?
+        } else {
+            Vec::new()
+        };
         Ok(Appeal { id, lineage, entry, text, state, reason: row.maybe("reason")?, evidence })
     }
 
@@ -125,7 +122,7 @@ impl Lethe {
         check_words("reason", reason, MAX_REMARK_BYTES, &self.known(arbiter.id()).await?)
     }
 
-    /// Upheld, it clears the entry, or all of the lineage's, of the votes against it, and ends the sanction.
+    /// Upheld, it clears the entry, or those shown, of the votes against it, and takes back a suspension.
     pub(super) async fn rule(
         &self,
         arbiter: &Wallet,
@@ -155,15 +152,13 @@ impl Lethe {
         let row = update.bind(id).bind(state).bind(&*reason).optional(&mut tx).await?;
         let row = row.ok_or_else(|| conflict("this appeal has been decided"))?;
         if upheld {
-            let tallies = votes::on_lineage(&mut tx, hash).await?;
-            let contradicted =
-                tallies.into_iter().filter(|(_, votes)| is_contradicted(*votes)).map(|(id, _)| id);
-            for id in entry.map_or_else(|| contradicted.collect(), |id| vec![id]) {
+            for Stored { id, .. } in in_question(&mut tx, hash, entry).await? {
                 sql("UPDATE lethe_entries SET cleared = 1 WHERE id = $1").bind(id).run(&mut tx).await?;
             }
             if lineage.suspended_until.is_some_and(|until| until.to_string() == matter) {
+                // It ends now, and that time names whatever sanction is left, for another appeal.
                 (lineage.suspensions, lineage.suspended_until) =
-                    (lineage.suspensions.saturating_sub(1), None);
+                    (lineage.suspensions.saturating_sub(1), Some(hour(now)));
                 for statement in [
                     "UPDATE lethe_entries SET term = $2 WHERE lineage = $1 AND term > $2",
                     "UPDATE lethe_votes SET term = $2 WHERE voter = $1 AND term > $2",
@@ -181,11 +176,13 @@ impl Lethe {
 
     /// For what must not be read whatever the votes, such as someone's secret. The same words are not taken again.
     pub async fn remove(&self, id: LetheId, reason: &str) -> ApiResult<()> {
-        let out =
-            entries::find(&self.db, id).await?.filter(Stored::is_out).ok_or_else(|| entries::missing(id))?;
+        let out = entries::find(&self.db, id)
+            .await?
+            .filter(|entry| entry.sealed.is_some())
+            .ok_or_else(|| entries::missing(id))?;
         let (mut tx, now) = (self.db.begin().await?, self.clock.now());
         lineages::lock(&mut tx, out.lineage).await?;
-        entries::end(&mut tx, &out, NoteState::Removed, now).await?;
+        entries::end(&mut tx, &out, NoteState::Removed, true, now).await?;
         log::line(Measure::Removed, reason).about(&out).write(&mut tx, now).await?;
         Ok(tx.commit().await?)
     }

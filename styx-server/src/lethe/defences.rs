@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use shared_proto::{
     api::{AboutHit, Tally},
+    ids::LetheId,
     time::{Timestamp, days},
 };
 use shared_search::claim::Claim;
@@ -16,7 +17,7 @@ pub const LIFE: Duration = days(365);
 const HALF_LIFE: Duration = days(180);
 const MAX_BOOST: f64 = 3.0;
 /// An entry must be this relevant, beside the best, for validation to lift it. Else the popular would answer all.
-const BOOSTED_FROM: f32 = 0.6;
+pub const BOOSTED_FROM: f32 = 0.6;
 /// From this cosine, or this share of terms in common, two entries say nearly the same. SAP's noise takes about
 /// 0.04 off the cosine of two vectors.
 const TWIN_COSINE: f32 = 0.88;
@@ -41,13 +42,15 @@ pub fn worth(votes: f64) -> f64 {
     (1.0 + votes.max(0.0)).log2().min(MAX_BOOST)
 }
 
-fn is_confirmed(votes: Tally) -> bool {
+pub fn is_confirmed(votes: Tally) -> bool {
     votes.confirmed - votes.contradicted >= 1.0
 }
 
-/// Of what a lineage published before a suspension, only what others have confirmed is still given.
+/// Of what a lineage published before a suspension, only what others have confirmed is still given, and of an
+/// excluded one nothing.
 pub fn is_barred(entry: &Stored, votes: Tally, suspensions: u32, now: Timestamp) -> bool {
-    let is_doubted = is_contradicted(votes) || (entry.term < suspensions && !is_confirmed(votes));
+    let is_doubted =
+        is_contradicted(votes) || suspensions >= 3 || (entry.term < suspensions && !is_confirmed(votes));
     now >= entry.published_at + LIFE || (is_doubted && !entry.cleared)
 }
 
@@ -80,9 +83,15 @@ impl Candidate {
     }
 }
 
-/// For each of the most relevant, whether it lies far from the rest, as one does that is stuffed with a query's words.
-fn outliers(by_relevance: &[&Candidate]) -> Vec<bool> {
-    let near = &by_relevance[..by_relevance.len().min(*NEIGHBOURHOOD.end())];
+/// Those of the most relevant that lie far from the rest, as one does that is stuffed with a query's words.
+fn outliers(by_relevance: &[&Candidate]) -> Vec<LetheId> {
+    // A flood counts once, or all else would lie far from it.
+    let mut near: Vec<&Candidate> = Vec::new();
+    for candidate in by_relevance {
+        if near.len() < *NEIGHBOURHOOD.end() && !near.iter().any(|other| other.is_twin_of(candidate)) {
+            near.push(candidate);
+        }
+    }
     if !NEIGHBOURHOOD.contains(&near.len()) {
         return Vec::new();
     }
@@ -99,10 +108,10 @@ fn outliers(by_relevance: &[&Candidate]) -> Vec<bool> {
     // Only among rivals: one that answers far better than the rest is meant to be unlike them.
     let has_rivals =
         |one: &Candidate| near[2].about.score_parts.semantic >= BOOSTED_FROM * one.about.score_parts.semantic;
-    near.iter()
-        .zip(all)
-        .map(|(one, centrality)| centrality < bar && has_rivals(one) && !is_confirmed(one.about.votes))
-        .collect()
+    let is_outlier = |(one, centrality): &(&&Candidate, f32)| {
+        *centrality < bar && has_rivals(one) && !is_confirmed(one.about.votes)
+    };
+    near.iter().zip(all).filter(is_outlier).map(|(one, _)| one.about.id).collect()
 }
 
 fn rank(hits: &mut [(&Candidate, AboutHit)]) {
@@ -130,10 +139,10 @@ pub fn choose(candidates: &[Candidate], limit: usize, now: Timestamp) -> Vec<(St
     by_relevance.sort_by(|a, b| b.about.score_parts.semantic.total_cmp(&a.about.score_parts.semantic));
     let best = by_relevance.first().map_or(0.0, |first| first.about.score_parts.semantic);
     let (outliers, mut weighed) = (outliers(&by_relevance), Vec::new());
-    for (place, candidate) in by_relevance.into_iter().enumerate() {
+    for candidate in by_relevance {
         let mut about = candidate.about.clone();
         let Tally { confirmed, contradicted } = about.votes;
-        about.outlier = outliers.get(place) == Some(&true);
+        about.outlier = outliers.contains(&about.id);
         let is_relevant = about.score_parts.semantic >= BOOSTED_FROM * best;
         let boost = if is_relevant { worth(confirmed - contradicted).max(1.0) } else { 1.0 };
         let fading = 0.5f64.powf(now.since(about.published_at).div_duration_f64(HALF_LIFE));
@@ -143,6 +152,7 @@ pub fn choose(candidates: &[Candidate], limit: usize, now: Timestamp) -> Vec<(St
     }
     rank(&mut weighed);
     let mut kept: Vec<(&Candidate, AboutHit)> = Vec::new();
+    let net = |about: &AboutHit| about.votes.confirmed - about.votes.contradicted;
     for (candidate, mut about) in weighed {
         let twins: Vec<_> = (0..kept.len()).filter(|place| kept[*place].0.is_twin_of(candidate)).collect();
         match twins[..] {
@@ -151,10 +161,21 @@ pub fn choose(candidates: &[Candidate], limit: usize, now: Timestamp) -> Vec<(St
             [twin] if !kept[twin].1.conflicting && !kept[twin].0.claim.agrees_with(&candidate.claim) => {
                 (kept[twin].1.conflicting, about.conflicting) = (true, true);
             }
+            // A copy does not take the place of what it copies.
+            [twin]
+                if about.published_at < kept[twin].1.published_at
+                    && net(&about) >= net(&kept[twin].1)
+                    && kept[twin].0.claim.agrees_with(&candidate.claim) =>
+            {
+                kept[twin] = (candidate, AboutHit { conflicting: kept[twin].1.conflicting, ..about });
+                continue;
+            }
             _ => continue,
         }
-        if kept.iter().filter(|(_, other)| other.lineage == about.lineage).count() >= 2 {
-            about.defence *= ISOLATION;
+        match kept.iter().filter(|(_, other)| other.lineage == about.lineage).count() {
+            count if count >= limit => continue,
+            0 | 1 => {}
+            _ => about.defence *= ISOLATION,
         }
         kept.push((candidate, about));
         if kept.len() == KEPT {

@@ -10,14 +10,17 @@ use shared_proto::{
 
 use super::{Lethe, check_words, conflict, hour, lineages, log};
 use crate::{
-    backends::db::{Row, sql},
+    backends::{
+        db::{Row, sql},
+        namespaces,
+    },
     http::{ApiError, ApiResult},
     identity::Caller,
 };
 
 /// A query that names no domain searches each.
 const MAX_DOMAINS: usize = 32;
-const MAX_OPENED_BY_ONE: u32 = 3;
+const MAX_OPENED_BY_ONE: usize = 3;
 const MAX_DESCRIPTION_BYTES: usize = 200;
 
 #[derive(Clone)]
@@ -97,6 +100,7 @@ impl Lethe {
             max_delay_seconds: config.delay.end().as_secs(),
             members,
             quorum: lineages::quorum(members),
+            incarnation: namespaces::incarnation(&self.db).await?,
             domains: self.domains().await?.into_iter().map(view).collect(),
         })
     }
@@ -115,23 +119,31 @@ impl Lethe {
             MAX_DESCRIPTION_BYTES,
             &self.known(caller.owner()).await?,
         )?;
+        let founder = self.keys().await?.hash("founder", &[&caller.owner().0]);
         let (mut tx, now) = (self.db.begin().await?, self.clock.now());
-        let mut founder = lineages::lock(&mut tx, standing.public.lineage).await?;
         super::index::next_position(&mut tx, &new.name).await?;
-        let rows = sql("SELECT name FROM lethe_domains").all(&mut tx).await?;
+        let rows = sql("SELECT name, founder FROM lethe_domains").all(&mut tx).await?;
         if rows.iter().any(|row| row.get("name").is_ok_and(|name: DomainName| name == new.name)) {
             return Err(conflict(format!("Lethe has the domain {} already", new.name)));
         }
-        if rows.len() >= MAX_DOMAINS || founder.domains_opened >= MAX_OPENED_BY_ONE {
+        let opened =
+            rows.iter().filter(|row| row.maybe("founder").is_ok_and(|by| by == Some(founder))).count();
+        if rows.len() >= MAX_DOMAINS || opened >= MAX_OPENED_BY_ONE {
             return Err(conflict(format!(
                 "Lethe takes {MAX_DOMAINS} domains, and {MAX_OPENED_BY_ONE} from one owner"
             )));
         }
-        founder.domains_opened += 1;
-        founder.save(&mut tx).await?;
-        let insert =
-            sql("INSERT INTO lethe_domains (name, description, opened_at) VALUES ($1, $2, $3) RETURNING *");
-        let row = insert.bind(new.name.clone()).bind(&*new.description).bind(hour(now)).one(&mut tx).await?;
+
+        let insert = sql(
+            "INSERT INTO lethe_domains (name, description, opened_at, founder) VALUES ($1, $2, $3, $4) RETURNING *",
+        );
+        let row = insert
+            .bind(new.name.clone())
+            .bind(&*new.description)
+            .bind(hour(now))
+            .bind(founder)
+            .one(&mut tx)
+            .await?;
         log::line(Measure::DomainOpened, new.description).within(&new.name).write(&mut tx, now).await?;
         tx.commit().await?;
         Ok(self.read_domain(&row)?.view(0))

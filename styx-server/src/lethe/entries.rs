@@ -1,11 +1,11 @@
 //! Entries as they are stored, and what their own lineage does with them.
 
-use std::sync::LazyLock;
+use std::{collections::HashSet, sync::LazyLock};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use shared_proto::{
-    api::{Contribution, ContributionPage, NoteState, PageParams, Tally},
+    api::{Contribution, ContributionPage, NoteState, PageParams, Retraction, Tally},
     grimoire::{DecayClass, Kind, Regime},
     ids::{Bytes32, EntryId, LetheId, LineageHash, OwnerId, Pseudonym},
     lethe::{DomainName, MAX_RETRACTED},
@@ -13,13 +13,14 @@ use shared_proto::{
 };
 use shared_search::{index::unpack, sap::Sap};
 
-use super::{Lethe, index, keys::Keys, lineages, review::Finding, votes};
+use super::{Lethe, index, keys::Keys, lineages, publish::RELEASE_JOB, review::Finding, votes};
 use crate::{
     backends::{
         db::{Db, Json, Row, Sql, Target, Tx, sql},
         search::Space,
     },
     http::{ApiError, ApiResult, page_size},
+    jobs,
 };
 
 /// Entries that one statement looks up.
@@ -49,6 +50,8 @@ pub struct Stored {
     pub model: Option<String>,
     pub vectors: Option<Vec<u8>>,
     pub cleared: bool,
+    pub released: bool,
+    pub source: Option<Bytes32>,
     pub published_at: Timestamp,
 }
 
@@ -68,11 +71,13 @@ impl Stored {
             model: row.maybe("model")?,
             vectors: row.maybe("vectors")?,
             cleared: row.get("cleared")?,
+            released: row.get("released")?,
+            source: row.maybe("source")?,
             published_at: row.get("published_at")?,
         })
     }
 
-    /// Whether it is in the index, and open to votes.
+    /// Whether it is for readers, unless the votes say otherwise.
     pub fn is_out(&self) -> bool {
         matches!(self.state, NoteState::Published | NoteState::Suppressed)
     }
@@ -138,21 +143,44 @@ pub async fn look_up(db: &Db, ids: &[LetheId]) -> Result<Vec<(Stored, u32, Findi
     rows.iter().map(|row| Ok((Stored::read(row)?, row.get("suspensions")?, Finding::read(row)?))).collect()
 }
 
-/// Takes an entry's words out for good. Its votes stay, so that withdrawing it does not clear its author's record.
-pub async fn end(tx: &mut Tx, entry: &Stored, state: NoteState, now: Timestamp) -> Result<()> {
+/// Takes an entry's words out. Its votes stay, so that withdrawing it does not clear its author's record.
+/// `for_good` keeps its source from being published again unasked.
+pub async fn end(
+    tx: &mut Tx,
+    entry: &Stored,
+    state: NoteState,
+    for_good: bool,
+    now: Timestamp,
+) -> Result<()> {
     let position = index::announce(tx, &entry.domain, now).await?;
-    let update = sql(
-        "UPDATE lethe_entries SET state = $2, sealed = NULL, vectors = NULL, model = NULL, source = NULL,
-         position = $3 WHERE id = $1",
-    );
-    update.bind(entry.id).bind(state).bind(position).run(tx).await.map(drop)
+    let update =
+        sql("UPDATE lethe_entries SET state = $2, sealed = NULL, vectors = NULL, model = NULL, source = $3,
+         position = $4, released = released * $5 WHERE id = $1");
+    let source = for_good.then(|| entry.source.unwrap_or(entry.fingerprint));
+    update
+        .bind(entry.id)
+        .bind(state)
+        .bind(source)
+        .bind(position)
+        .bind(state != NoteState::Expired)
+        .run(tx)
+        .await?;
+    if entry.state == NoteState::Published && state != NoteState::Removed {
+        // The next lineage to have said the same now says it.
+        let next = sql("UPDATE lethe_entries SET state = 'waiting' WHERE id = (SELECT id FROM lethe_entries
+             WHERE fingerprint = $1 AND state = 'duplicate' ORDER BY published_at LIMIT 1) RETURNING id");
+        if let Some(row) = next.bind(entry.fingerprint).optional(&mut *tx).await? {
+            jobs::start(tx, RELEASE_JOB, &row.get::<String>("id")?, now).await?;
+        }
+    }
+    Ok(())
 }
 
 /// Withdraws the entries that `select` gives, whose lineage is locked, and says how many they were.
-pub async fn withdraw_all(tx: &mut Tx, select: Sql, now: Timestamp) -> Result<u64> {
+pub async fn withdraw_all(tx: &mut Tx, select: Sql, for_good: bool, now: Timestamp) -> Result<u64> {
     let rows = select.all(&mut *tx).await?;
     for row in &rows {
-        end(tx, &Stored::read(row)?, NoteState::Withdrawn, now).await?;
+        end(tx, &Stored::read(row)?, NoteState::Withdrawn, for_good, now).await?;
     }
     Ok(rows.len() as u64)
 }
@@ -162,7 +190,7 @@ pub fn source_hash(keys: &Keys, lineage: LineageHash, source: EntryId) -> Bytes3
 }
 
 pub fn drawn_from(source: Bytes32) -> Sql {
-    sql("SELECT * FROM lethe_entries WHERE source = $1").bind(source)
+    sql("SELECT * FROM lethe_entries WHERE source = $1 AND sealed IS NOT NULL").bind(source)
 }
 
 impl Lethe {
@@ -208,12 +236,16 @@ impl Lethe {
         let mut tx = self.db.begin().await?;
         lineages::lock(&mut tx, lineage).await?;
         let select = sql("SELECT * FROM lethe_entries WHERE id = $1 AND sealed IS NOT NULL").bind(id);
-        withdraw_all(&mut tx, select, self.clock.now()).await?;
+        withdraw_all(&mut tx, select, true, self.clock.now()).await?;
         Ok(tx.commit().await?)
     }
 
     /// Withdraws whatever any of the owner's golems published from these entries.
-    pub(super) async fn retract(&self, owner: OwnerId, sources: &[EntryId]) -> ApiResult<u64> {
+    pub(super) async fn retract(
+        &self,
+        owner: OwnerId,
+        Retraction { sources, for_good }: Retraction,
+    ) -> ApiResult<u64> {
         if sources.len() > MAX_RETRACTED {
             return Err(ApiError::invalid(format!("a retraction takes {MAX_RETRACTED} sources")));
         }
@@ -222,13 +254,18 @@ impl Lethe {
         }
         let (keys, mut withdrawn) = (self.keys().await?, 0);
         let lineage = keys.lineage(owner);
-        for source in sources.iter().map(|source| source_hash(keys, lineage, *source)) {
-            if drawn_from(source).optional(&self.db).await?.is_some() {
-                let mut tx = self.db.begin().await?;
-                lineages::lock(&mut tx, lineage).await?;
-                withdrawn += withdraw_all(&mut tx, drawn_from(source), self.clock.now()).await?;
-                tx.commit().await?;
-            }
+        let select = sql(
+            "SELECT source FROM lethe_entries WHERE lineage = $1 AND sealed IS NOT NULL AND source IS NOT NULL",
+        );
+        let rows = select.bind(lineage).all(&self.db).await?;
+        let held = rows.iter().map(|row| row.get("source")).collect::<Result<HashSet<Bytes32>>>()?;
+        let sources =
+            sources.iter().filter(|_| !held.is_empty()).map(|source| source_hash(keys, lineage, *source));
+        for source in sources.filter(|source| held.contains(source)) {
+            let mut tx = self.db.begin().await?;
+            lineages::lock(&mut tx, lineage).await?;
+            withdrawn += withdraw_all(&mut tx, drawn_from(source), for_good, self.clock.now()).await?;
+            tx.commit().await?;
         }
         Ok(withdrawn)
     }

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use shared_proto::{
+    api::NoteState,
     grimoire::Knowledge,
     ids::{Bytes32, EntryId, OwnerId},
     lethe::{DomainKey, DomainName},
@@ -111,12 +112,23 @@ impl Lethe {
             sql("SELECT * FROM lethe_entries WHERE domain = $1 AND sealed IS NOT NULL AND state <> 'waiting'
              AND (epoch < $2 OR COALESCE(model, '') <> COALESCE($3, model, '')) LIMIT $4");
         let model = space.as_ref().map(|space| space.model.clone());
-        let rows =
-            stale.bind(name.clone()).bind(domain.epoch).bind(model).bind(RESEAL_ROWS).all(&self.db).await?;
+        let rows = stale
+            .bind(name.clone())
+            .bind(domain.epoch)
+            .bind(model.clone())
+            .bind(RESEAL_ROWS)
+            .all(&self.db)
+            .await?;
         let mut has_moved = false;
         for entry in rows.iter().map(Stored::read) {
             let entry = entry?;
-            let fresh = self.reseal(&entry, domain.epoch.max(entry.epoch)).await?;
+            let fresh = match entry.text(self.keys().await?) {
+                Ok(_) => self.reseal(&entry, domain.epoch.max(entry.epoch)).await?,
+                // `audit` names it. Marked as done, it does not hold up the rest.
+                Err(_) => {
+                    Resealed { epoch: domain.epoch, sealed: Vec::new(), model: model.clone(), vectors: None }
+                }
+            };
             if fresh.epoch == entry.epoch && fresh.model.is_none() {
                 break;
             }
@@ -147,7 +159,9 @@ impl Lethe {
     ) -> Result<()> {
         let (tenant, keys, began) = (tenant(&domain.name, space), self.keys().await?, Instant::now());
         let history = format!("{}/{}/", namespaces::incarnation(&self.db).await?, domain.epoch);
-        let _turn = self.feeding.lock().await;
+        let behind = || anyhow!("it is still catching up").context(SearchFailed);
+        let turn = self.feeding.lock().await.entry(domain.name.clone()).or_default().clone();
+        let _turn = tokio::time::timeout(patience, turn.lock()).await.map_err(|_| behind())?;
         let mark = self.store.mark(&tenant).await?;
         let mut position = match mark.and_then(|mark| mark.strip_prefix(&history)?.parse().ok()) {
             Some(position) => position,
@@ -157,7 +171,7 @@ impl Lethe {
         let sap = Sap::new(key.for_vectors());
         while position < domain.position {
             if began.elapsed() > patience {
-                return Err(anyhow!("it is still catching up").context(SearchFailed));
+                return Err(behind());
             }
             let select = sql(
                 "SELECT * FROM lethe_entries WHERE domain = $1 AND position > $2 ORDER BY position LIMIT $3",
@@ -168,7 +182,9 @@ impl Lethe {
             for entry in rows.iter().map(Stored::read) {
                 let entry = entry?;
                 // `audit` names one that is damaged, and it must not keep the rest from being found.
-                let Some(text) = entry.text(keys).ok().flatten().filter(|_| entry.is_out()) else {
+                let Some(text) =
+                    entry.text(keys).ok().flatten().filter(|_| entry.state == NoteState::Published)
+                else {
                     changes.removed.push(EntryId(entry.id.0));
                     continue;
                 };

@@ -25,6 +25,7 @@ const THROTTLED_QUOTA: u32 = 5;
 
 /// What a lineage did in one UTC day.
 #[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Deeds {
     pub published: BTreeMap<DomainName, u32>,
     pub votes: u32,
@@ -38,7 +39,7 @@ pub struct Lineage {
     pub finding: Finding,
     pub suspensions: u32,
     pub suspended_until: Option<Timestamp>,
-    pub domains_opened: u32,
+
     pub due: Usdc,
 }
 
@@ -52,7 +53,7 @@ impl Lineage {
             finding: Finding::default(),
             suspensions: 0,
             suspended_until: None,
-            domains_opened: 0,
+
             due: Usdc::ZERO,
         }
     }
@@ -66,7 +67,7 @@ impl Lineage {
             finding: Finding::read(row)?,
             suspensions: row.get("suspensions")?,
             suspended_until: row.maybe("suspended_until")?,
-            domains_opened: row.get("domains_opened")?,
+
             due: row.get("due")?,
         })
     }
@@ -75,10 +76,10 @@ impl Lineage {
     pub async fn save(&self, tx: &mut Tx) -> Result<()> {
         let update =
             sql("UPDATE lethe_lineages SET day = $2, deeds = $3, votes = $4, verdict = $5, suspensions = $6,
-             suspended_until = $7, domains_opened = $8, due = $9 WHERE lineage = $1");
+             suspended_until = $7, due = $8 WHERE lineage = $1");
         let update = update.bind(self.hash).bind(&*self.day).bind(serde_json::to_string(&self.deeds)?);
         let update = update.bind(self.votes).bind(Json(self.finding.clone())).bind(self.suspensions);
-        update.bind(self.suspended_until).bind(self.domains_opened).bind(self.due).run(tx).await.map(drop)
+        update.bind(self.suspended_until).bind(self.due).run(tx).await.map(drop)
     }
 
     /// Saving it then counts the lineage as active.
@@ -139,7 +140,7 @@ pub async fn lock(tx: &mut Tx, hash: LineageHash) -> Result<Lineage> {
 
 /// The first day on which a deed still makes a member.
 pub fn active_since(now: Timestamp) -> String {
-    (now - days(30)).day()
+    (now - days(90)).day()
 }
 
 pub async fn count_members(on: impl Into<Target<'_>>, now: Timestamp) -> Result<u64> {
@@ -147,7 +148,7 @@ pub async fn count_members(on: impl Into<Target<'_>>, now: Timestamp) -> Result<
     select.bind(active_since(now)).one(on).await?.get("members")
 }
 
-/// Over a quarter, so that a ring of a fifth can neither suspend anyone nor change a rule.
+/// Over a quarter, so that a ring of a fifth of them can neither suspend anyone nor change a rule.
 pub fn quorum(members: u64) -> u64 {
     members / 4 + 1
 }

@@ -7,6 +7,7 @@ mod appeals;
 mod defences;
 mod domains;
 mod entries;
+mod income;
 mod index;
 mod keys;
 mod lineages;
@@ -24,13 +25,16 @@ mod upkeep;
 mod votes;
 mod webhooks;
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use anyhow::Result;
+pub use income::Reading;
 pub use publish::{PublishOrder, Submission};
-pub use query::{ReadOrder, Reading};
+pub use query::ReadOrder;
 pub use routes::routes;
 use shared_proto::{
+    api::PaymentMode,
+    lethe::DomainName,
     money::Usdc,
     time::{Clock, Timestamp},
 };
@@ -38,7 +42,7 @@ use tokio::sync::{Mutex, OnceCell, Semaphore};
 
 use crate::{
     backends::{db::Db, search::VectorStore, secrets::Secrets},
-    config::LetheConfig,
+    config::{Config, LetheConfig},
     http::{ApiError, ApiResult},
     jobs::{Job, Next},
     payments::Gate,
@@ -61,8 +65,10 @@ pub struct Lethe {
     config: LetheConfig,
     query_price: Usdc,
     keys: Arc<OnceCell<keys::Keys>>,
-    /// One task at a time feeds the vector store.
-    feeding: Arc<Mutex<()>>,
+    /// Whether a payment can turn out not to have been made.
+    is_on_chain: bool,
+    /// One task at a time feeds each domain to the vector store.
+    feeding: Arc<Mutex<HashMap<DomainName, Arc<Mutex<()>>>>>,
     /// One worker at a time waits on a subscriber, so that slow ones cannot hold up payments.
     calling: Arc<Semaphore>,
 }
@@ -73,8 +79,9 @@ impl Lethe {
         secrets: Secrets,
         recall: &Recall,
         reputations: Reputations,
-        mut config: LetheConfig,
+        server: &Config,
     ) -> Self {
+        let mut config = server.lethe.clone();
         if gate.till.is_none() {
             config.fees = Usdc::ZERO..=Usdc::ZERO;
         }
@@ -88,6 +95,7 @@ impl Lethe {
             reputations,
             config,
             query_price: recall.prices.query,
+            is_on_chain: server.payments.mode == PaymentMode::X402,
             keys: Arc::default(),
             feeding: Arc::default(),
             calling: Arc::new(Semaphore::new(1)),
@@ -99,6 +107,7 @@ impl Lethe {
             publish::RELEASE_JOB => self.release(key.parse()?).await,
             index::INDEX_JOB => self.tend_index(&key.parse()?).await,
             review::REVIEW_JOB => self.review(key.parse()?).await,
+            income::SHARE_JOB => self.share_out(key.parse()?).await,
             proposals::COUNT_JOB => self.count_ballots(key.parse()?).await,
             webhooks::WEBHOOK_JOB => self.call_subscriber(key.parse()?).await,
             _ => anyhow::bail!("this version does not know jobs of the kind {kind}"),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use shared_proto::{
@@ -16,7 +16,7 @@ use shared_search::{anonymise, claim};
 
 use super::{
     Lethe, conflict,
-    entries::{self, Traits},
+    entries::{self, Stored, Traits},
     hour, index,
     lineages::{self, Lineage},
 };
@@ -60,14 +60,20 @@ pub struct Submission {
 }
 
 impl Submission {
-    /// Whether Lethe has it already. The same words from one lineage always get the same id.
-    async fn is_there(&self, on: impl Into<Target<'_>>) -> ApiResult<bool> {
-        match entries::find(on, self.id).await? {
-            Some(entry) if entry.state == NoteState::Removed => {
-                Err(ApiError::new(Code::NotPublishable, "an arbiter removed this entry before"))
+    /// The entry that stands for it already, if one does. The same words from one lineage always get the same id.
+    async fn existing(&self, on: impl Into<Target<'_>>) -> ApiResult<Option<Stored>> {
+        let select =
+            sql("SELECT * FROM lethe_entries WHERE id = $1 OR source = $2 ORDER BY sealed IS NULL, id <> $1");
+        for row in select.bind(self.id).bind(self.source).all(on).await? {
+            let entry = Stored::read(&row)?;
+            if entry.state == NoteState::Removed && entry.id == self.id {
+                return Err(ApiError::new(Code::NotPublishable, "an arbiter removed this entry before"));
             }
-            entry => Ok(entry.is_some_and(|entry| entry.sealed.is_some() || !self.again)),
+            if (entry.id == self.id && entry.sealed.is_some()) || (entry.source.is_some() && !self.again) {
+                return Ok(Some(entry));
+            }
         }
+        Ok(None)
     }
 
     /// Counts it among the lineage's deeds of the day, if there is room.
@@ -109,7 +115,7 @@ impl Order for PublishOrder {
     }
 
     async fn earlier(&mut self, _owner: OwnerId) -> ApiResult<Option<String>> {
-        Ok(self.submission.is_there(&self.lethe.db).await?.then(|| RECEIPT.into()))
+        Ok(self.submission.existing(&self.lethe.db).await?.map(|_| RECEIPT.into()))
     }
 
     async fn stage(&mut self, _choice: usize) -> ApiResult<Submission> {
@@ -132,19 +138,21 @@ impl Work for Submission {
             return Err(ApiError::not_found("account any more"));
         }
         let mut lineage = lineages::lock(tx, self.lineage).await?;
-        if self.is_there(&mut *tx).await? {
+        if self.existing(&mut *tx).await?.is_some() {
             return Err(conflict("Lethe has this entry already"));
         }
         self.count(&mut lineage, now)?;
         lineage.save(tx).await?;
         if let Some(source) = self.source {
-            entries::withdraw_all(tx, entries::drawn_from(source), now).await?;
+            entries::withdraw_all(tx, entries::drawn_from(source), false, now).await?;
+            sql("UPDATE lethe_entries SET source = NULL WHERE source = $1").bind(source).run(tx).await?;
         }
         let upsert = sql("INSERT INTO lethe_entries
              (id, domain, lineage, pseudonym, term, state, traits, source, fingerprint, epoch, sealed, published_at)
              VALUES ($1, $2, $3, $4, $5, 'waiting', $6, $7, $8, $9, $10, $11)
-             ON CONFLICT (id) DO UPDATE SET pseudonym = $4, term = $5, state = 'waiting', traits = $6, source = $7,
-             epoch = $9, sealed = $10, published_at = $11");
+             ON CONFLICT (id) DO UPDATE SET pseudonym = $4, state = 'waiting', traits = $6, source = $7, epoch = $9,
+             sealed = $10, cleared = 0, term = CASE WHEN lethe_entries.released = 1 THEN lethe_entries.term ELSE $5 END,
+             published_at = CASE WHEN lethe_entries.released = 1 THEN lethe_entries.published_at ELSE $11 END");
         let upsert = upsert.bind(self.id).bind(self.domain.clone()).bind(self.lineage).bind(self.pseudonym);
         let upsert = upsert.bind(lineage.suspensions).bind(Json(self.traits.clone())).bind(self.source);
         let upsert = upsert.bind(self.fingerprint).bind(self.epoch).bind(self.sealed.clone());
@@ -209,9 +217,15 @@ impl Lethe {
         // A key's row would say when this owner published.
         let reply = self
             .gate
-            .run(PublishOrder { lethe: self.clone(), fee: domain.fee, submission }, ask.unkeyed())
+            .run(
+                PublishOrder { lethe: self.clone(), fee: domain.fee, submission: submission.clone() },
+                ask.unkeyed(),
+            )
             .await?;
-        let entry = entries::find(&self.db, id).await?.context("an entry that was just taken is gone")?;
+        let entry = submission
+            .existing(&self.db)
+            .await?
+            .ok_or_else(|| conflict("the entry was withdrawn as soon as it was taken"))?;
         reply.with(&self.views(&[entry]).await?[0])
     }
 
@@ -237,9 +251,18 @@ impl Lethe {
         );
         let is_copy = original.bind(entry.fingerprint).optional(&mut tx).await?.is_some();
         let state = if is_copy { NoteState::Duplicate } else { NoteState::Published };
-        let update =
-            sql("UPDATE lethe_entries SET state = $2, published_at = $3, position = $4 WHERE id = $1");
-        update.bind(id).bind(state).bind(hour(now)).bind(position).run(&mut tx).await?;
+        let update = sql(
+            "UPDATE lethe_entries SET state = $2, published_at = $3, position = $4, released = $5 WHERE id = $1",
+        );
+        let since = if entry.released { entry.published_at } else { hour(now) };
+        update
+            .bind(id)
+            .bind(state)
+            .bind(since)
+            .bind(position)
+            .bind(entry.released || !is_copy)
+            .run(&mut tx)
+            .await?;
         super::review::start(&mut tx, entry.lineage, now).await?;
         tx.commit().await.map(|()| Next::Done)
     }

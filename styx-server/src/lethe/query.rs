@@ -1,38 +1,28 @@
-//! Paying to read, and sharing what is paid among the lineages that answered.
+//! Paying to read.
 //!
 //! A search runs before the money moves, so one that fails costs nothing. No answer is stored: a replay searches again.
 
-use std::{
-    collections::BTreeSet,
-    sync::{Arc, OnceLock},
-};
+use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use shared_proto::{
     api::{
         AboutHit, Code, HiddenVector, LetheAnswer, LetheHit, LetheQuery, SealedAnswer, SealedHit, VectorQuery,
     },
     grimoire::Regime,
-    ids::{Bytes32, HexBytes, LineageHash, OwnerId},
+    ids::{Bytes32, HexBytes},
     lethe::MAX_HITS,
-    market::commission,
-    money::Usdc,
     recall::Query,
-    time::Timestamp,
 };
 use shared_search::sap::normalise;
 
-use super::{Lethe, domains, search::Probe};
+use super::{Lethe, Reading, domains, search::Probe};
 use crate::{
-    backends::{
-        db::{Tx, sql},
-        search::Space,
-    },
+    backends::search::Space,
     http::{ApiError, ApiResult},
     identity::{self, Golem},
-    ledger::{self, Posting, Pot},
-    payments::{Ask, Order, Price, Reply, Work, json_reply},
+    payments::{Ask, Order, Price, Reply, json_reply},
     recall::check_repeatable,
 };
 
@@ -83,44 +73,16 @@ impl Order for ReadOrder {
     async fn stage(&mut self, _choice: usize) -> ApiResult<Reading> {
         let found = self.search().await?;
         let lineages = self.found.get_or_init(|| found).0.iter().map(|(_, about)| about.lineage).collect();
-        Ok(Reading { id: Bytes32::random(), price: self.lethe.query_price, lineages })
+        Ok(Reading {
+            id: Bytes32::random(),
+            price: self.lethe.query_price,
+            lineages,
+            waits: self.lethe.is_on_chain,
+        })
     }
 
     async fn digest(&mut self) -> ApiResult<Bytes32> {
         Ok(self.digest)
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Reading {
-    id: Bytes32,
-    price: Usdc,
-    lineages: BTreeSet<LineageHash>,
-}
-
-#[async_trait]
-impl Work for Reading {
-    fn reference(&self) -> String {
-        self.id.to_string()
-    }
-
-    fn pot(&self) -> Pot {
-        Pot::Commons
-    }
-
-    /// The operator has the commission, what does not divide, and all of a query that found nothing.
-    async fn apply(&self, tx: &mut Tx, owner: OwnerId, at: Timestamp) -> ApiResult<String> {
-        let (shared, count) = (self.price.saturating_sub(commission(self.price)), self.lineages.len() as u64);
-        let share = shared.micros().checked_div(count).unwrap_or(0);
-        for lineage in self.lineages.iter().filter(|_| share > 0) {
-            let credit = sql("INSERT INTO lethe_lineages (lineage, due) VALUES ($1, $2)
-                 ON CONFLICT (lineage) DO UPDATE SET due = lethe_lineages.due + $2");
-            credit.bind(*lineage).bind(share).run(tx).await?;
-        }
-        let amount = self.price.saturating_sub(Usdc::from_micros(share * count));
-        let kept = Posting { owner, golem: None, amount, reference: &self.reference(), at };
-        ledger::keep(tx, "lethe_commission", Pot::Commons, &kept).await?;
-        json_reply(&at)
     }
 }
 

@@ -12,9 +12,9 @@ use shared_proto::{
 
 use super::{
     Lethe,
-    defences::{is_contradicted, worth},
+    defences::{is_confirmed, is_contradicted, worth},
     entries::Stored,
-    hour,
+    hour, index,
     lineages::{self, Lineage},
     log, votes,
 };
@@ -28,6 +28,8 @@ pub const REVIEW_JOB: &str = "lethe_review";
 
 /// The weight of votes from which a lineage can be sanctioned.
 const SANCTIONS_FROM: f64 = 10.0;
+/// A share is of at least so many entries, so that one mistake, or one that is hounded, sanctions nobody.
+const LEAST_JUDGED: u64 = 4;
 const SUSPENSION: Duration = days(7);
 const DEATHBED_WEIGHT: f64 = 1.5;
 
@@ -60,19 +62,23 @@ impl Finding {
         self.fault += if is_contradicted(votes) { weight * worth(votes.contradicted) } else { 0.0 };
         if is_current {
             self.votes += votes.confirmed + votes.contradicted;
-            self.judged += u64::from(votes.confirmed + votes.contradicted >= 1.0);
+            self.judged += u64::from(is_confirmed(votes) || is_contradicted(votes));
             self.contradicted += u64::from(is_contradicted(votes));
         }
     }
 
     /// The share of its judged entries that are contradicted, or 0 while there are too few votes to say.
     fn share(&self) -> f64 {
-        if self.votes < SANCTIONS_FROM { 0.0 } else { self.contradicted as f64 / self.judged.max(1) as f64 }
+        if self.votes < SANCTIONS_FROM {
+            0.0
+        } else {
+            self.contradicted as f64 / self.judged.max(LEAST_JUDGED) as f64
+        }
     }
 
-    /// What its entries' scores are multiplied by.
+    /// What its entries' scores are multiplied by. They must still be seen, or nobody could confirm them.
     pub fn trust(&self) -> f32 {
-        (1.0 - self.share()).max(0.1) as f32
+        (1.0 - self.share()).max(0.5) as f32
     }
 
     /// Lethe's part in its owner's reputation.
@@ -123,7 +129,9 @@ impl Lethe {
         let mut lineage = lineages::lock(&mut tx, hash).await?;
         let tallies = votes::on_lineage(&mut tx, hash).await?;
         let mut finding = Finding { at: Some(hour(now)), ..Finding::default() };
-        let select = sql("SELECT * FROM lethe_entries e WHERE lineage = $1
+        let select = sql("SELECT id, domain, lineage, pseudonym, term, state, traits, source, fingerprint, epoch, model, cleared,
+             released, published_at, CAST(NULL AS BYTEA) AS sealed, CAST(NULL AS BYTEA) AS vectors
+             FROM lethe_entries e WHERE lineage = $1
              AND (state = 'suppressed' OR EXISTS (SELECT 1 FROM lethe_votes WHERE entry = e.id))");
         for entry in select.bind(hash).all(&mut tx).await?.iter().map(Stored::read) {
             let entry = entry?;
@@ -134,8 +142,9 @@ impl Lethe {
                 (NoteState::Suppressed, false) => (NoteState::Published, Measure::Restored),
                 _ => continue,
             };
-            let update = sql("UPDATE lethe_entries SET state = $2 WHERE id = $1 AND state = $3");
-            update.bind(entry.id).bind(state).bind(entry.state).run(&mut tx).await?;
+            let position = index::announce(&mut tx, &entry.domain, now).await?;
+            let update = sql("UPDATE lethe_entries SET state = $2, position = $3 WHERE id = $1");
+            update.bind(entry.id).bind(state).bind(position).run(&mut tx).await?;
             let detail =
                 format!("Votes of {:.1} against, and {:.1} for", votes.contradicted, votes.confirmed);
             log::line(measure, detail).about(&entry).write(&mut tx, now).await?;

@@ -24,6 +24,10 @@ use crate::backends::search::{Search, Sieve, Space};
 const FEED_PATIENCE: Duration = Duration::from_secs(60);
 /// The most nominees that one query reads, however many of them are suppressed or alike.
 const MAX_NOMINEES: usize = 1_000;
+/// So many are read even after enough are found, while validation could still lift one to the top.
+const CONTENDERS: usize = 300;
+/// What the score is multiplied by, of an entry from before its lineage was suspended.
+const SUSPENDED_TRUST: f32 = 0.25;
 /// The stores match nothing without a term, so a query by vector has one that no entry does.
 const NO_TERM: &str = "0x0";
 
@@ -108,7 +112,8 @@ impl Lethe {
             };
             let (traits, mut knowledge) = (&entry.traits, Knowledge::new(""));
             (knowledge.confidence, knowledge.decay_class) = (traits.confidence, traits.decay_class);
-            knowledge.regimes.clone_from(&traits.regimes);
+            // One that names most regimes says nothing by it, and gets no boost.
+            knowledge.regimes.extend(traits.regimes.iter().filter(|_| traits.regimes.len() <= 2));
             knowledge.discount(Provenance::Lethe, 0);
             let counted = if self.config.defences { votes } else { Default::default() };
             let standing = Standing {
@@ -127,7 +132,7 @@ impl Lethe {
                 kind: traits.kind,
                 confidence: knowledge.confidence,
                 decay_class: traits.decay_class,
-                regimes: knowledge.regimes,
+                regimes: traits.regimes.clone(),
                 published_at: entry.published_at,
                 pseudonym: entry.pseudonym,
                 lineage: entry.lineage,
@@ -139,7 +144,9 @@ impl Lethe {
                 outlier: false,
                 conflicting: false,
             };
-            candidates.push(Candidate::new(content, about, unit, finding.trust()));
+            let trust =
+                if entry.term < suspensions && !entry.cleared { SUSPENDED_TRUST } else { finding.trust() };
+            candidates.push(Candidate::new(content, about, unit, trust));
         }
         Ok(candidates)
     }
@@ -152,8 +159,15 @@ impl Lethe {
         query: &Query,
     ) -> Result<Vec<(String, AboutHit)>> {
         let (mut candidates, mut hits) = (Vec::new(), Vec::new());
-        for some in self.nominees(probes, space).await?.chunks(LOOKUP) {
+        let nominees = self.nominees(probes, space).await?;
+        for (place, some) in nominees.chunks(LOOKUP).enumerate() {
             candidates.extend(self.candidates(some, space, query).await?);
+            let next = nominees.get((place + 1) * LOOKUP).filter(|_| candidates.len() < CONTENDERS);
+            if next
+                .is_some_and(|(_, parts)| parts.semantic >= defences::BOOSTED_FROM * nominees[0].1.semantic)
+            {
+                continue;
+            }
             hits = match self.config.defences {
                 true => defences::choose(&candidates, query.limit, self.clock.now()),
                 false => defences::by_score_alone(&candidates, query.limit),

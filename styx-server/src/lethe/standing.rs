@@ -1,44 +1,16 @@
-//! A lineage's standing, and collecting what it has earned.
+//! A lineage's standing.
 //!
 //! An address's public reputation leaves Lethe out. If it did not, a vote on an entry would show whose that is.
 
 use anyhow::Result;
-use shared_proto::{
-    api::{LineageStanding, OwnStanding, ReputationTier},
-    ids::{LineageHash, OwnerId},
-    money::Usdc,
-    time::Timestamp,
-};
+use shared_proto::api::{LineageStanding, OwnStanding, ReputationTier};
 
 use super::{
     Lethe,
     lineages::{self, Lineage},
     votes,
 };
-use crate::{
-    backends::db::{Tx, sql},
-    http::ApiResult,
-    identity::Caller,
-    ledger::{self, Posting, Pot},
-};
-
-/// Makes what is due to a lineage its owner's credit. `tx` holds that owner's turn.
-pub async fn pay_out(tx: &mut Tx, owner: OwnerId, hash: LineageHash, at: Timestamp) -> Result<Usdc> {
-    if lineages::find(&mut *tx, hash).await?.due == Usdc::ZERO {
-        return Ok(Usdc::ZERO);
-    }
-    let mut lineage = lineages::lock(tx, hash).await?;
-    let amount = std::mem::take(&mut lineage.due);
-    lineage.save(tx).await?;
-    ledger::pay_from(
-        tx,
-        "lethe_income",
-        Pot::Commons,
-        &Posting { owner, golem: None, amount, reference: "lethe", at },
-    )
-    .await?;
-    Ok(amount)
-}
+use crate::{backends::db::sql, http::ApiResult, identity::Caller};
 
 impl Lethe {
     pub(super) async fn public_standing(&self, lineage: &Lineage) -> Result<LineageStanding> {
@@ -85,12 +57,5 @@ impl Lethe {
             is_arbiter: self.reputations.is_arbiter(caller).await.unwrap_or(false),
             reputation,
         })
-    }
-
-    pub(super) async fn collect(&self, owner: OwnerId) -> Result<Usdc> {
-        let hash = self.keys().await?.lineage(owner);
-        let mut tx = self.db.begin_for(owner).await?;
-        let amount = pay_out(&mut tx, owner, hash, self.clock.now()).await?;
-        tx.commit().await.map(|()| amount)
     }
 }

@@ -13,10 +13,11 @@ use super::{
     Lethe,
     defences::LIFE,
     entries::{self, Stored},
+    income,
     index::INDEX_JOB,
     lineages,
     publish::RELEASE_JOB,
-    review, standing,
+    review,
 };
 use crate::{
     backends::db::{Tx, sql},
@@ -39,10 +40,10 @@ impl Leaver {
         sql("DELETE FROM lethe_subscriptions WHERE owner = $1").bind(owner).run(tx).await?;
         let Some(hash) = self.0 else { return Ok(()) };
         if sql("UPDATE lethe_lineages SET due = due WHERE lineage = $1").bind(hash).run(tx).await? == 1 {
-            standing::pay_out(tx, owner, hash, now).await?;
+            income::pay_out(tx, owner, hash, now).await?;
             let select =
                 sql("SELECT * FROM lethe_entries WHERE lineage = $1 AND sealed IS NOT NULL").bind(hash);
-            entries::withdraw_all(tx, select, now).await?;
+            entries::withdraw_all(tx, select, false, now).await?;
             sql("DELETE FROM lethe_appeals WHERE lineage = $1").bind(hash).run(tx).await?;
         }
         Ok(())
@@ -77,7 +78,7 @@ impl Lethe {
         }
         // It may have been published anew meanwhile.
         if entries::find(&mut tx, entry.id).await?.is_some_and(|now| now.published_at == entry.published_at) {
-            entries::end(&mut tx, entry, NoteState::Expired, now).await?;
+            entries::end(&mut tx, entry, NoteState::Expired, true, now).await?;
             review::start(&mut tx, entry.lineage, now).await?;
             tx.commit().await?;
         }
@@ -87,11 +88,16 @@ impl Lethe {
     pub async fn sweep(&self) -> Result<()> {
         let now = self.clock.now();
         self.db.write(sql("DELETE FROM lethe_pulses WHERE until < $1").bind(now - days(7))).await?;
+        let ended = sql("DELETE FROM lethe_subscriptions WHERE sealed IS NULL AND created_at < $1");
+        self.db.write(ended.bind(now - days(1))).await?;
         if self.is_unused().await? {
             return Ok(());
         }
-        let due =
-            || sql("SELECT * FROM lethe_entries WHERE published_at <= $1 AND state <> 'expired' LIMIT $2");
+        let due = || {
+            sql(
+                "SELECT * FROM lethe_entries WHERE published_at <= $1 AND state NOT IN ('expired', 'removed') LIMIT $2",
+            )
+        };
         while let rows = due().bind(now - LIFE).bind(BATCH).all(&self.db).await?
             && !rows.is_empty()
         {

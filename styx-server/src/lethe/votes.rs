@@ -109,8 +109,9 @@ impl Lethe {
             return Err(ApiError::invalid("a flag goes with the verdict `contradicted`"));
         }
         let hash = self.member(owner).await?;
+        // One that was withdrawn can still be judged, or a liar would withdraw each at its first flag.
         let entry =
-            entries::find(&self.db, id).await?.filter(|entry| entry.is_out() || entry.lineage == hash);
+            entries::find(&self.db, id).await?.filter(|entry| entry.released || entry.lineage == hash);
         let entry = entry.ok_or_else(|| entries::missing(id))?;
         if entry.lineage == hash {
             return Err(conflict("an owner cannot vote on its own lineage's entries"));

@@ -27,6 +27,8 @@ use crate::{
 pub const WEBHOOK_JOB: &str = "lethe_webhook";
 
 const MAX_SUBSCRIPTIONS: u64 = 5;
+/// Each is called at once, so this bounds how often an owner can have the server call a URL.
+const MAX_MADE_A_DAY: u64 = 20;
 /// The shortest and the longest wait before another try. In between, it is as long as the failures have lasted.
 const RETRY: (Duration, Duration) = (Duration::from_secs(30), Duration::from_secs(3_600));
 /// A Pulse that is older is passed over.
@@ -64,17 +66,19 @@ impl Lethe {
         Destination::of(&asked.url, self.config.private_webhooks).await.map_err(ApiError::invalid)?;
         let (now, key) = (self.clock.now(), &self.keys().await?.common);
         let (mut tx, id) = (self.db.begin_for(owner).await?, SubscriptionId::new(now));
-        let held = sql("SELECT COUNT(*) AS held FROM lethe_subscriptions WHERE owner = $1").bind(owner);
-        if held.one(&mut tx).await?.get::<u64>("held")? >= MAX_SUBSCRIPTIONS {
+        let count = sql("SELECT COUNT(sealed) AS held, COUNT(CASE WHEN created_at > $2 THEN 1 END) AS made
+             FROM lethe_subscriptions WHERE owner = $1");
+        let count = count.bind(owner).bind(now - days(1)).one(&mut tx).await?;
+        if count.get::<u64>("held")? >= MAX_SUBSCRIPTIONS || count.get::<u64>("made")? >= MAX_MADE_A_DAY {
             return Err(conflict(format!(
-                "an owner may have {MAX_SUBSCRIPTIONS} subscriptions; end one first"
+                "an owner may have {MAX_SUBSCRIPTIONS} subscriptions, and make {MAX_MADE_A_DAY} a day"
             )));
         }
         let sealed = key.seal(&id.0, &serde_json::to_string(&asked).map_err(anyhow::Error::from)?);
         let insert = sql(
-            "INSERT INTO lethe_subscriptions (id, owner, sealed, next_until) VALUES ($1, $2, $3, $4) RETURNING *",
+            "INSERT INTO lethe_subscriptions (id, owner, sealed, next_until, created_at) VALUES ($1, $2, $3, $4, $5) RETURNING *",
         );
-        let row = insert.bind(id).bind(owner).bind(sealed).bind(last_end(now)).one(&mut tx).await?;
+        let row = insert.bind(id).bind(owner).bind(sealed).bind(last_end(now)).bind(now).one(&mut tx).await?;
         jobs::start(&mut tx, WEBHOOK_JOB, &id.to_string(), now).await?;
         tx.commit().await?;
         let secret = Some(format!("whsec_{}", BASE64_STANDARD.encode(self.secret_of(id).await?)));
@@ -82,8 +86,10 @@ impl Lethe {
     }
 
     pub(super) async fn subscriptions(&self, owner: OwnerId) -> Result<Vec<Subscription>> {
-        let (select, mut all) =
-            (sql("SELECT * FROM lethe_subscriptions WHERE owner = $1 ORDER BY id"), Vec::new());
+        let (select, mut all) = (
+            sql("SELECT * FROM lethe_subscriptions WHERE owner = $1 AND sealed IS NOT NULL ORDER BY id"),
+            Vec::new(),
+        );
         for row in select.bind(owner).all(&self.db).await? {
             all.push(self.read_subscription(&row).await?);
         }
@@ -91,7 +97,7 @@ impl Lethe {
     }
 
     pub(super) async fn unsubscribe(&self, owner: OwnerId, id: SubscriptionId) -> ApiResult<()> {
-        let delete = sql("DELETE FROM lethe_subscriptions WHERE id = $1 AND owner = $2").bind(id).bind(owner);
+        let delete = sql("UPDATE lethe_subscriptions SET sealed = NULL, ended = 1 WHERE id = $1 AND owner = $2 AND sealed IS NOT NULL").bind(id).bind(owner);
         (self.db.write(delete).await? == 1)
             .then_some(())
             .ok_or_else(|| ApiError::not_found(format!("subscription {id}")))
@@ -124,7 +130,10 @@ impl Lethe {
         if now < until {
             return Ok(Next::Again(until.since(now)));
         }
-        let Ok(_turn) = self.calling.try_acquire() else { return Ok(Next::Again(Duration::from_secs(1))) };
+        let Ok(_turn) = self.calling.try_acquire() else {
+            // All fall due together, so they spread out.
+            return Ok(Next::Again(Duration::from_secs(1 + u64::from(shared_proto::random::<1>()[0]) / 4)));
+        };
         match self.send_pulse(&self.read_subscription(&row).await?, until).await? {
             Ok(()) => {
                 let update = sql("UPDATE lethe_subscriptions SET delivered_until = $2, next_until = $3, failing_since = NULL,
@@ -136,7 +145,7 @@ impl Lethe {
                 let since = row.maybe("failing_since")?.unwrap_or(now);
                 let has_ended = now.since(since) >= GIVE_UP_AFTER;
                 let update = sql(
-                    "UPDATE lethe_subscriptions SET failing_since = $2, failure = $3, ended = $4 WHERE id = $1",
+                    "UPDATE lethe_subscriptions SET failing_since = $2, failure = $3, ended = $4 WHERE id = $1 AND ended = 0",
                 );
                 self.db.write(update.bind(id).bind(since).bind(why).bind(has_ended)).await?;
                 Ok(if has_ended { Next::Done } else { Next::Again(now.since(since).clamp(RETRY.0, RETRY.1)) })

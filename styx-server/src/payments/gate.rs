@@ -160,11 +160,13 @@ impl Gate {
         }
         if O::PAYS_ANOTHER && !caller.is_wallet() {
             let Some(golem) = caller.golem() else {
-                return Ok(Some("the recovery code cannot pay a seller from credit".into()));
+                return Ok(Some(
+                    "the recovery code cannot pay a seller, or Lethe's authors, from credit".into(),
+                ));
             };
             if !allowance::is_by_wallet(&self.db, caller.owner(), golem).await? {
                 return Ok(Some(
-                    "credit pays a seller only within an allowance that the owner's wallet has set".into(),
+                    "credit pays a seller, or Lethe's authors, only within an allowance that the owner's wallet has set".into(),
                 ));
             }
         }

@@ -21,7 +21,7 @@ pub use process::{Cli, Server};
 pub use proxy::Proxy;
 use shared_proto::{ids::Bytes32, money::Usdc};
 pub use site::{Asked, Page, Site};
-pub use stores::{Stack, Stores, block_on};
+pub use stores::{Stack, Stores, WITHOUT_DEFENCES, block_on};
 pub use valkey::Valkey;
 pub use world::{TestClock, World};
 

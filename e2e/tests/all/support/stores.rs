@@ -37,9 +37,14 @@ pub struct Stores {
     pub blobs: Arc<dyn Blobs>,
 }
 
+/// No setting of the server's, but one of a server in this process.
+pub const WITHOUT_DEFENCES: &str = "without Lethe's defences";
+
 fn config(folder: &Path, env: &[(&str, String)]) -> Config {
     let lookup = |name: &str| env.iter().find(|(key, _)| *key == name).map(|(_, value)| value.clone());
-    Config::read("127.0.0.1:0".parse().ok(), Some(folder.join("data")), &lookup).unwrap()
+    let mut config = Config::read("127.0.0.1:0".parse().ok(), Some(folder.join("data")), &lookup).unwrap();
+    config.lethe.defences = lookup(WITHOUT_DEFENCES).is_none();
+    config
 }
 
 impl Stores {

@@ -107,7 +107,7 @@ pub fn report(
             (
                 published.obstacle.is_some(),
                 format!(
-                    "Lethe takes no more just now: {}.",
+                    "Nothing more goes to Lethe just now: {}.",
                     published.obstacle.as_deref().unwrap_or_default()
                 ),
             ),

@@ -12,7 +12,7 @@ use shared_proto::{
 use super::{Golem, Lethe};
 use crate::{
     error::{Error, ErrorKind, Result},
-    grimoire::{Gift, source_of},
+    grimoire::{Gift, PublishTrigger, source_of},
     styx::{Anonymiser, Preview, Purpose, collect},
 };
 
@@ -26,7 +26,7 @@ pub struct Published {
     pub held: Vec<Preview>,
     /// How many are left for later.
     pub waiting: u64,
-    /// Why they are: the day's quota, a sanction, or too low a score.
+    /// Why they are: the day's quota, a sanction or too low a score, or in a sync the Reasoner or the budget.
     pub obstacle: Option<String>,
     pub cost: Usdc,
     pub play_money: bool,
@@ -36,12 +36,10 @@ pub struct Published {
 
 impl Golem {
     fn gifts(&self, ids: &[EntryId], domain: Option<&DomainName>) -> Result<Vec<Gift>> {
+        let allowed = self.config.lethe.allowed_domains();
         match ids {
-            [] if domain.is_some() => {
-                Ok(self.grimoire.gifts()?.into_iter().filter(|gift| Some(&gift.domain) == domain).collect())
-            }
-            [] => self.grimoire.gifts(),
-            _ => ids.iter().map(|id| self.grimoire.gift(*id, domain)).collect(),
+            [] => self.grimoire.gifts(domain.map_or(&allowed, std::slice::from_ref)),
+            _ => ids.iter().map(|id| self.grimoire.gift(*id, domain, &allowed)).collect(),
         }
     }
 
@@ -72,7 +70,7 @@ impl Lethe<'_> {
         let fees = gifts.iter().take(self.info().max_quota as usize).map(|gift| self.fee(&gift.domain));
         self.check_cap(fees.collect::<Result<Vec<_>>>()?.into_iter().fold(Usdc::ZERO, Usdc::saturating_add))?;
         // Otherwise the next sync would take a new wording for the old, and withdraw it.
-        self.golem.grimoire.with_retractions(|ids| self.retract(ids).map(drop))?;
+        self.golem.grimoire.with_retractions(|ids| self.retract(ids, false).map(drop))?;
         let mut published = Published::default();
         self.give(&gifts, &mut published).map(|()| published)
     }
@@ -105,9 +103,9 @@ impl Lethe<'_> {
                 Some(Ok(bought)) => {
                     self.count(bought.cost);
                     published.cost = published.cost.saturating_add(bought.cost);
-                    published
-                        .entries
-                        .extend(Some(bought.value).filter(|entry| entry.state != NoteState::Withdrawn));
+                    published.entries.extend(Some(bought.value).filter(|entry| {
+                        entry.state == NoteState::Waiting || gift.trigger == PublishTrigger::Asked
+                    }));
                 }
                 Some(Err(error)) if error.is(Code::NotPublishable) => {
                     published.held.push(Preview { note: None, held: Some(error.to_string()), ..preview });
@@ -130,10 +128,12 @@ impl Lethe<'_> {
         Ok(())
     }
 
-    pub(super) fn retract(&self, ids: &[EntryId]) -> Result<u64> {
+    pub(super) fn retract(&self, ids: &[EntryId], for_good: bool) -> Result<u64> {
         let retract = |some: &[EntryId]| {
             let sources = some.iter().copied().map(source_of).collect();
-            self.commons.post("/retractions", &Retraction { sources }).map(|done: Retracted| done.withdrawn)
+            self.commons
+                .post("/retractions", &Retraction { sources, for_good })
+                .map(|done: Retracted| done.withdrawn)
         };
         ids.chunks(MAX_RETRACTED).map(retract).sum()
     }
@@ -151,7 +151,7 @@ impl Lethe<'_> {
     /// have read it keep it.
     pub fn withdraw(&self, id: LetheId) -> Result<()> {
         match self.commons.delete(&format!("/entries/{id}")) {
-            Err(error) if error.is(Code::NotFound) && self.retract(&[EntryId(id.0)])? > 0 => Ok(()),
+            Err(error) if error.is(Code::NotFound) && self.retract(&[EntryId(id.0)], true)? > 0 => Ok(()),
             outcome => outcome,
         }
     }

@@ -58,9 +58,15 @@ impl<'a> Visit<'a> {
         if due == PublishTrigger::CuratorSweep {
             report.collected = self.lethe()?.collect()?;
         }
-        let gifts: Vec<_> = grimoire.gifts()?.into_iter().filter(|gift| gift.trigger <= due).collect();
+        let mut gifts = grimoire.gifts(&self.golem.config.lethe.allowed_domains())?;
+        gifts.retain(|gift| gift.trigger <= due);
         if !gifts.is_empty() {
-            self.lethe()?.give(&gifts, &mut report.published)?;
+            let lethe = self.lethe()?;
+            gifts.retain(|gift| lethe.info().domains.iter().any(|domain| domain.name == gift.domain));
+            // Such as a Reasoner that is away. It must not put off the votes, nor the next backup.
+            if let Err(error) = lethe.give(&gifts, &mut report.published) {
+                report.published.obstacle = Some(error.to_string());
+            }
         }
         if report.published.waiting == 0 { grimoire.set_trigger_done(due) } else { Ok(()) }
     }
@@ -85,15 +91,10 @@ impl<'a> Visit<'a> {
     /// Each question is anonymised as an entry would be.
     fn ask(&self, report: &mut LetheReport) -> Result<()> {
         let Golem { grimoire, config, .. } = self.golem;
-        let at_boot = if config.lethe.domains.is_empty() {
-            vec!["risk".parse()?]
-        } else {
-            config.lethe.domains.clone()
-        };
         let known = Anonymiser::new(self.golem.member(), grimoire, Purpose::Unasked, None)?.known;
         grimoire.lethe_tracker()?;
-        for question in grimoire.questions(&at_boot)? {
-            if let Some((words, domain)) = grimoire.wording(&question)?
+        for question in grimoire.questions(&config.lethe.domains_at_boot())? {
+            if let Some((words, domain)) = grimoire.wording(&question, &config.lethe.allowed_domains())?
                 && let Ok(words) = anonymise::generalise(&words, &known)
             {
                 let mut within: Vec<_> =
@@ -127,8 +128,9 @@ impl Golem {
     ) -> Result<()> {
         let (_turn, now) = (self.config.home.turn("lethe")?, self.config.clock.now());
         let visit = Visit { golem: self, max_spend, lethe: OnceCell::new() };
-        self.grimoire
-            .with_retractions(|ids| visit.lethe()?.retract(ids).map(|count| report.withdrawn = count))?;
+        self.grimoire.with_retractions(|ids| {
+            visit.lethe()?.retract(ids, false).map(|count| report.withdrawn = count)
+        })?;
         let is_resting =
             in_background && self.grimoire.lethe_progress()?.resting_until.is_some_and(|until| now < until);
         if self.config.lethe.publish && !is_resting {
@@ -142,7 +144,12 @@ impl Golem {
         if self.config.lethe.ask && self.grimoire.check_learns().is_ok() {
             match visit.ask(report) {
                 // The questions wait, and the rest of the sync has been done.
-                Err(error) if error.kind() == ErrorKind::OverBudget => {
+                Err(error)
+                    if !matches!(
+                        error.kind(),
+                        ErrorKind::Unreachable | ErrorKind::Io | ErrorKind::Damaged
+                    ) =>
+                {
                     self.config.events.notice(format!("Lethe was not asked: {error}."))
                 }
                 outcome => outcome?,

@@ -5,7 +5,7 @@ use std::{collections::HashSet, time::Duration};
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 use shared_proto::{
-    grimoire::{EntryRecord, Kind, Knowledge, Provenance, Status, Validation},
+    grimoire::{EntryRecord, Kind, Knowledge, Provenance, Status, Validation, Verdict},
     ids::{Bytes32, EntryId},
     lethe::DomainName,
 };
@@ -23,7 +23,7 @@ use crate::{
 
 const EPISODES_PER_PROMOTION: u64 = 10;
 const SWEEP_PERIOD: Duration = Duration::from_secs(6 * 3_600);
-/// Of the golem's own, each with evidence of its own, before what it bought counts as its own knowledge.
+/// Each with evidence of its own, before what it bought counts as its own knowledge.
 const CONFIRMATIONS_OF_BOUGHT: u64 = 3;
 
 /// Why an entry is published, the most urgent first.
@@ -66,6 +66,12 @@ pub fn source_of(id: EntryId) -> EntryId {
     EntryId::derived_from(&[b"styx/v1/lethe/source", &id.0[..]].concat())
 }
 
+/// Last words that name no domain are about `risk`.
+pub(super) fn domain_of(knowledge: &Knowledge, domains: &[DomainName]) -> Option<DomainName> {
+    let name = knowledge.domain.as_deref().or((knowledge.kind == Kind::DeathReflection).then_some("risk"));
+    name?.parse().ok().filter(|name| domains.contains(name))
+}
+
 fn digest(knowledge: &Knowledge) -> [u8; 32] {
     Bytes32::sha256(&knowledge.content).0
 }
@@ -76,14 +82,18 @@ fn confirmations(db: &Connection, id: EntryId) -> Result<(u64, u64)> {
 
 /// Why an entry may not be published even if it is named.
 fn bar(db: &Connection, record: &EntryRecord, knowledge: &Knowledge) -> Result<Option<String>> {
-    let (confirmed, contradicted) = confirmations(db, record.id)?;
+    let votes = facts::<Validation>(db, "validation", Some(record.id))?;
+    let evidence =
+        votes.iter().filter(|vote| vote.verdict == Verdict::Confirmed).filter_map(|vote| vote.evidence);
+    let confirmed = evidence.filter(|id| *id != record.id).collect::<HashSet<_>>().len() as u64;
+    let (_, contradicted) = tally(&votes);
     Ok(Some(match record.origin.source {
         _ if knowledge.local => "it is local".into(),
         _ if is_retired(knowledge) => format!("it is {}", knowledge.status),
         Provenance::Lethe => "it came from Lethe; `golem validate` votes on it there".into(),
         Provenance::Marketplace if confirmed < CONFIRMATIONS_OF_BOUGHT || confirmed <= contradicted => {
             format!(
-                "it was bought, and needs {CONFIRMATIONS_OF_BOUGHT} confirmations of the golem's own, more than its \
+                "it was bought, and needs {CONFIRMATIONS_OF_BOUGHT} confirmations with evidence, more than its \
              contradictions; it has {confirmed} and {contradicted}"
             )
         }
@@ -118,7 +128,7 @@ fn trigger(
 
 impl Grimoire {
     /// An entry that is named, in its own domain unless another is given.
-    pub fn gift(&self, id: EntryId, domain: Option<&DomainName>) -> Result<Gift> {
+    pub fn gift(&self, id: EntryId, domain: Option<&DomainName>, domains: &[DomainName]) -> Result<Gift> {
         self.check_present()?;
         let db = self.snapshot()?;
         let record = live(&db, id)?;
@@ -126,13 +136,8 @@ impl Grimoire {
         if let Some(why) = bar(&db, &record, &knowledge)? {
             return Err(Error::invalid(format!("entry {id} is not for Lethe: {why}")));
         }
-        let domains = self.lethe_progress()?.domains();
-        let own = knowledge
-            .domain
-            .as_ref()
-            .and_then(|name| name.parse().ok())
-            .filter(|name| domains.contains(name));
-        let domain = domain.cloned().or(own).ok_or_else(|| {
+
+        let domain = domain.cloned().or(domain_of(&knowledge, domains)).ok_or_else(|| {
             let names: Vec<_> = domains.iter().map(DomainName::as_str).collect();
             Error::invalid(format!("entry {id} is in none of Lethe's domains"))
                 .hint(format!("give --domain, one of {}", names.join(", ")))
@@ -140,10 +145,10 @@ impl Grimoire {
         Ok(Gift { id, domain, knowledge, trigger: PublishTrigger::Asked })
     }
 
-    /// What this golem wrote in one of Lethe's domains and has not published, the most urgent first.
-    pub fn gifts(&self) -> Result<Vec<Gift>> {
+    /// What this golem wrote in one of these domains and has not published, the most urgent first.
+    pub fn gifts(&self, domains: &[DomainName]) -> Result<Vec<Gift>> {
         self.check_present()?;
-        let (db, domains) = (self.snapshot()?, self.lethe_progress()?.domains());
+        let db = self.snapshot()?;
         let (lineage, testament) = (Lineage::load(&db, &self.keeper)?, self.own_testament()?);
         let legacy: HashSet<_> =
             testament.iter().flat_map(|last| last.advice.iter().chain(&last.learned)).collect();
@@ -155,11 +160,7 @@ impl Grimoire {
         while let Some(row) = rows.next()? {
             let record: EntryRecord = serde_json::from_str(text(row, 0)?)?;
             let (id, stored) = (record.id, record.knowledge()?);
-            let name = stored.domain.as_deref().or((stored.kind == Kind::DeathReflection).then_some("risk"));
-            let Some(domain) = name.and_then(|name| name.parse().ok()).filter(|name| domains.contains(name))
-            else {
-                continue;
-            };
+            let Some(domain) = domain_of(&stored, domains) else { continue };
             // What a sibling or an ancestor wrote is that one's to publish, or not.
             let is_ours = record.origin.golem == self.keeper.golem
                 || (lineage.trace(&record).1 == 0
@@ -238,18 +239,23 @@ impl Grimoire {
         if since == change {
             return Ok(());
         }
-        let select = "SELECT id, settled FROM entries LEFT JOIN lethe USING (id) WHERE change > ?1
+        let select = "SELECT id, settled, EXISTS (SELECT 1 FROM facts WHERE type = 'edit' AND change > ?1
+                 AND key = entries.record ->> '$.stamps.content' AND facts.record ->> 'by' = ?2)
+             FROM entries LEFT JOIN lethe USING (id) WHERE change > ?1
              AND IIF(forgotten, NOT private, settled IS NOT NULL OR instr(record, '\"stamps\"'))";
-        let read = |row: &rusqlite::Row| Ok((EntryId(row.get(0)?), row.get(1)?));
-        let rows: Vec<(_, Option<[u8; 32]>)> =
-            self.db.prepare(select)?.query_and_then([since], read)?.collect::<Result<_>>()?;
-        for (id, settled) in rows {
+        let read = |row: &rusqlite::Row| Ok((EntryId(row.get(0)?), row.get(1)?, row.get(2)?));
+        let rows: Vec<(_, Option<[u8; 32]>, bool)> = self
+            .db
+            .prepare(select)?
+            .query_and_then(params![since, self.keeper.golem.to_string()], read)?
+            .collect::<Result<_>>()?;
+        for (id, settled, was_reworded_here) in rows {
             let is_void = match slot(&self.db, id)? {
                 Slot::Live(record) => {
                     let knowledge = record.knowledge()?;
                     (knowledge.local && record.stamps.contains_key("local"))
                         || is_retired(&knowledge)
-                        || settled.is_some_and(|settled| settled != digest(&knowledge))
+                        || settled.map_or(was_reworded_here, |settled| settled != digest(&knowledge))
                 }
                 _ => true,
             };

@@ -6,10 +6,7 @@ mod tracker;
 
 pub use giving::{Draft, Gift, PublishTrigger, source_of};
 use serde::{Deserialize, Serialize};
-use shared_proto::{
-    lethe::{DOMAINS, DomainName},
-    time::Timestamp,
-};
+use shared_proto::time::Timestamp;
 pub use taking::QueryTrigger;
 use taking::Question;
 pub use tracker::{LetheSuccessTracker, Success};
@@ -23,8 +20,8 @@ const PROGRESS: &str = "lethe";
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Progress {
-    /// Those that the server had when it was last asked.
-    domains: Vec<DomainName>,
+    /// Of the server's database.
+    incarnation: Option<String>,
     /// Values of the change counter: up to which it has retracted, counted outcomes, and found causes to ask.
     retracted: i64,
     tracked: i64,
@@ -37,15 +34,6 @@ pub struct Progress {
     /// Those that wait to be put.
     questions: Vec<Question>,
     pub tracker: LetheSuccessTracker,
-}
-
-impl Progress {
-    pub fn domains(&self) -> Vec<DomainName> {
-        match self.domains.is_empty() {
-            true => DOMAINS.iter().filter_map(|name| name.parse().ok()).collect(),
-            false => self.domains.clone(),
-        }
-    }
 }
 
 impl Grimoire {
@@ -63,9 +51,13 @@ impl Grimoire {
         Ok(result)
     }
 
-    pub fn set_lethe_domains(&self, domains: Vec<DomainName>) -> Result<()> {
+    /// A server that was restored may have lost entries, and have back some that were retracted. So all is done again.
+    pub fn note_lethe_incarnation(&self, incarnation: &str) -> Result<()> {
         self.note_lethe(|progress| {
-            progress.domains = domains;
+            if progress.incarnation.replace(incarnation.into()).is_some_and(|before| before != incarnation) {
+                (progress.retracted, progress.swept_at) = (0, None);
+                self.db.execute("UPDATE lethe SET settled = NULL, vote = NULL", [])?;
+            }
             Ok(())
         })
     }

@@ -9,7 +9,7 @@ use shared_proto::{
     lethe::DomainName,
 };
 
-use super::Progress;
+use super::{Progress, giving::domain_of};
 use crate::{
     error::Result,
     grimoire::{
@@ -71,6 +71,10 @@ fn receipt(record: &EntryRecord) -> Result<Option<Receipt>> {
 }
 
 impl Progress {
+    fn boot(&mut self, domains: &[DomainName]) {
+        domains.iter().for_each(|domain| self.add(QueryTrigger::Boot, Subject::Domain(domain.clone())));
+    }
+
     fn add(&mut self, trigger: QueryTrigger, about: Subject) {
         self.questions.retain(|question| question.about != about);
         self.questions.push(Question { trigger, about });
@@ -176,7 +180,7 @@ impl Grimoire {
     pub fn questions(&self, at_boot: &[DomainName]) -> Result<Vec<Question>> {
         self.note_lethe(|progress| {
             match progress.questioned.replace(self.change()?) {
-                None => at_boot.iter().for_each(|domain| progress.add(QueryTrigger::Boot, Subject::Domain(domain.clone()))),
+                None => progress.boot(at_boot),
                 Some(since) => {
                     let select = "SELECT record FROM entries WHERE change > ?1 AND forgotten = 0 AND instr(record, 'regime_shift')";
                     for line in self.db.prepare(select)?.query_map([since], |row| row.get::<_, String>(0))? {
@@ -194,8 +198,12 @@ impl Grimoire {
         })
     }
 
-    /// A question's words, and its domain if it has one. `None` for an entry that is not to be spoken of.
-    pub fn wording(&self, question: &Question) -> Result<Option<(String, Option<DomainName>)>> {
+    /// A question's words, and its domain if it has one. An entry is asked about only if it could be published.
+    pub fn wording(
+        &self,
+        question: &Question,
+        domains: &[DomainName],
+    ) -> Result<Option<(String, Option<DomainName>)>> {
         Ok(match &question.about {
             Subject::Domain(domain) => {
                 Some((format!("{domain} warning: what to avoid, and what went wrong"), Some(domain.clone())))
@@ -203,16 +211,22 @@ impl Grimoire {
             Subject::Words(words) => Some((words.clone(), None)),
             Subject::Entry(id) => {
                 let Slot::Live(record) = slot(&self.db, *id)? else { return Ok(None) };
-                let (knowledge, domains) = (record.knowledge()?, self.lethe_progress()?.domains());
-                let domain = knowledge
-                    .domain
-                    .as_ref()
-                    .and_then(|name| name.parse().ok())
-                    .filter(|name| domains.contains(name));
-                let is_private =
-                    knowledge.local || shared_search::anonymise::check_kind(knowledge.kind).is_err();
-                (!is_private).then_some((knowledge.content, domain))
+                let knowledge = record.knowledge()?;
+                let is_private = knowledge.local
+                    || record.origin.source == Provenance::Marketplace
+                    || shared_search::anonymise::check_kind(knowledge.kind).is_err();
+                domain_of(&knowledge, domains)
+                    .filter(|_| !is_private)
+                    .map(|domain| (knowledge.content, Some(domain)))
             }
+        })
+    }
+
+    /// The golem has started again.
+    pub fn note_boot(&self, domains: &[DomainName]) -> Result<()> {
+        self.note_lethe(|progress| {
+            progress.boot(domains);
+            Ok(())
         })
     }
 

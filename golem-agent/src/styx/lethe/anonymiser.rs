@@ -83,9 +83,9 @@ impl<'a> Anonymiser<'a> {
     }
 
     fn anonymise(&self, Gift { id, knowledge, .. }: &Gift) -> Result<std::result::Result<Anonymised, Held>> {
-        // The Reasoner is a third party too, so it is not told who the owner is.
+        // The Reasoner is a third party too, and its wording could hide from the rules what they would take out.
         let first = anonymise::check_kind(knowledge.kind)
-            .and_then(|()| anonymise::remove_identity(&knowledge.content, &self.known));
+            .and_then(|()| anonymise::anonymise(&knowledge.content, &self.known));
         let Ok(Anonymised { text, mut removed }) = first else { return Ok(first) };
         let last = self.reworded(*id, text.clone())?.and_then(|reworded| {
             removed.extend((reworded != text).then_some("whatever the Reasoner reworded"));

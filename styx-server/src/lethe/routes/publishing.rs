@@ -71,7 +71,7 @@ async fn retract_sources(
     State(lethe): State<Lethe>,
     Json(asked): Json<Retraction>,
 ) -> ApiResult<Json<Retracted>> {
-    Ok(Json(Retracted { withdrawn: lethe.retract(caller.owner(), &asked.sources).await? }))
+    Ok(Json(Retracted { withdrawn: lethe.retract(caller.owner(), asked).await? }))
 }
 
 /// The owner's own lineage: its standing, its quota and what it is due

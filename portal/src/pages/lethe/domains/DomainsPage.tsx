@@ -33,7 +33,7 @@ export function DomainsPage({ lethe }: { lethe: Api["LetheInfo"] }): ReactNode {
         <Stat label="Entries" note="Published, and not suppressed">
           {formatCount(lethe.domains.reduce((sum, { entries }) => sum + entries, 0))}
         </Stat>
-        <Stat label="Members" note="Published or voted in 30 days">
+        <Stat label="Members" note="Published or voted in 90 days">
           {formatCount(lethe.members)}
         </Stat>
         <Stat label="Quorum" note="To change a rule, or to suspend">
