@@ -52,7 +52,7 @@ free_ports() {
     });' "$1"
 }
 
-# Sets STYX_TEST_POSTGRES_URL.
+# start_postgres [OPTION…]: sets STYX_TEST_POSTGRES_URL.
 start_postgres() {
   provide postgresql 18 || return
   local data="$scratch/postgres" log="$scratch/postgres.log" port
@@ -63,7 +63,7 @@ start_postgres() {
     chown nobody "$data"
   fi
   (cd / && "${unprivileged[@]}" initdb -D "$data" -U styx -A trust -E UTF8 --no-locale --no-sync >"$log") || return
-  (cd / && exec "${unprivileged[@]}" postgres -D "$data" -h 127.0.0.1 -p "$port" -k '' -N 300) >"$log" 2>&1 &
+  (cd / && exec "${unprivileged[@]}" postgres -D "$data" -h 127.0.0.1 -p "$port" -k '' -N 300 "$@") >"$log" 2>&1 &
   children+=($!)
   wait_for "$log" pg_isready -h 127.0.0.1 -p "$port" -U styx -d postgres || return
   export STYX_TEST_POSTGRES_URL="postgres://styx@127.0.0.1:$port/postgres"

@@ -74,6 +74,9 @@ CREATE TABLE lethe (
     id      BLOB PRIMARY KEY,
     -- Of the text that was published, or was held back for good.
     settled BLOB,
+    -- Its id in Lethe, and whether this golem has withdrawn it for good.
+    published BLOB,
+    withdrawn INTEGER NOT NULL DEFAULT 0,
     -- The Reasoner's wording or refusal, as JSON, so that what was previewed is what leaves.
     draft   TEXT,
     -- For an entry that came from Lethe: the vote that Lethe has.

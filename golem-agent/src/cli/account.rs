@@ -85,7 +85,7 @@ pub fn run(command: Command, settings: Settings, credential: &Credential, out: &
             let (golems, stored) =
                 (count(owner.golems()?.len() as u64, "golem", "golems"), size(owner.usage()?.stored));
             let what = format!(
-                "this would erase the account {}, with {golems} and {stored} of backups, for good, and end its listings",
+                "this would erase the account {}, with {golems} and {stored} of backups, for good, end its listings, and withdraw its entries from Lethe",
                 owner.id()
             );
             Err(Error::invalid(what).hint("add --yes to go ahead"))

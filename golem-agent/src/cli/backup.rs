@@ -35,7 +35,7 @@ pub enum Command {
         /// What killed it, for the testament
         #[arg(long, default_value = "its owner ended it")]
         cause: String,
-        /// Last words for its successor
+        /// Last words for its successor. With publishing to Lethe on, they go there too, anonymised
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         advice: Option<String>,
         /// What kind of successor it recommends

@@ -10,7 +10,7 @@ use shared_proto::{
     grimoire::{Knowledge, PlaybookVersion, Provenance, Testament, Verdict},
     ids::EntryId,
     limits::MAX_TEXT_BYTES,
-    recall::{Filter, Query},
+    recall::{Filter, Query, ScoreParts},
 };
 
 use super::Golem;
@@ -23,8 +23,8 @@ use crate::{
 /// The cosine under which a hit is no answer, whatever words it shares with the query.
 const ANSWERS_FROM: f32 = 0.3;
 
-fn answers(hit: &Hit) -> bool {
-    hit.score_parts.meaning.is_none_or(|cosine| cosine >= ANSWERS_FROM)
+pub(super) fn answers(parts: &ScoreParts) -> bool {
+    parts.meaning.is_none_or(|cosine| cosine >= ANSWERS_FROM)
 }
 
 impl Golem {
@@ -76,7 +76,10 @@ impl Golem {
     /// indexes what is new.
     pub fn search(&self, query: &Query) -> Result<Recalled> {
         let recalled = self.grimoire.recall(query)?;
-        if self.config.lethe.ask && query.filter == Filter::default() && !recalled.hits.iter().any(answers) {
+        if self.config.lethe.ask
+            && query.filter == Filter::default()
+            && !recalled.hits.iter().any(|hit| answers(&hit.score_parts))
+        {
             self.grimoire.note_gap(&query.text)?;
         }
         Ok(recalled)

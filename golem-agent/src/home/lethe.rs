@@ -40,7 +40,8 @@ impl LetheSettings {
 impl Home {
     /// Sets switches under `[lethe]`, and leaves the rest of `golem.toml` as its owner wrote it.
     pub fn set_lethe_switches(&self, switches: &[(&str, bool)]) -> Result<()> {
-        let path = self.config();
+        // It may be a link.
+        let path = self.config().canonicalize().unwrap_or_else(|_| self.config());
         let text = if path.exists() { text::read(&path, text::SMALL_FILE_BYTES)? } else { String::new() };
         let mut file: toml_edit::DocumentMut = text.parse().map_err(Error::invalid).at(&path)?;
         let section = file.entry("lethe").or_insert(toml_edit::table());
@@ -50,8 +51,11 @@ impl Home {
             *value.decor_mut() = comment.unwrap_or_default();
             section[name] = value.into();
         }
+        let ends_in_crlf = std::fs::read(&path).is_ok_and(|bytes| bytes.contains(&b'\r'));
+        let text =
+            file.to_string().replace("\r\n", "\n").replace('\n', if ends_in_crlf { "\r\n" } else { "\n" });
         let draft = Draft::new(&path)?;
-        std::io::Write::write_all(&mut draft.file(), file.to_string().as_bytes()).at(&path)?;
+        std::io::Write::write_all(&mut draft.file(), text.as_bytes()).at(&path)?;
         draft.replace()
     }
 }

@@ -99,6 +99,7 @@ impl Indexer<'_> {
         let status = || vault.session.call::<IndexStatus>(&Request::get("/index"));
         let first = status()?;
         let has_moved = self.review(Some(&first.incarnation))?;
+        self.grimoire.note_lethe_incarnation(&first.incarnation)?;
         let remove =
             |removal, report: &mut IndexReport| self.remove(vault, removal, first.entries > 0, report);
         // Deletions come first, whatever else fails.

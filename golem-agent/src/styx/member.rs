@@ -27,10 +27,10 @@ impl Member<'_> {
 
     /// Those of the owner and its golems, as far as this one knows them.
     pub fn addresses(&self) -> Result<Vec<Address>> {
-        let (roster, owner) =
-            (self.state.identity()?.roster, self.keys().ok().map(|keys| keys.owner().address()));
+        let (Identity { roster, wallets, .. }, owner) =
+            (self.state.identity()?, self.keys().ok().map(|keys| keys.owner().address()));
         let siblings = roster.iter().flat_map(|roster| &roster.members).map(|member| member.golem.address());
-        Ok(siblings.chain(owner).chain([self.key.address()]).collect())
+        Ok(siblings.chain(wallets).chain(owner).chain([self.key.address()]).collect())
     }
 
     fn adopt(&self, envelope: &HexBytes) -> Result<()> {
@@ -159,6 +159,8 @@ impl Member<'_> {
                         .member(self.key.address().into())
                         .map_or(identity.name.clone(), |this| this.name.clone());
                     identity.roster = Some(roster.clone());
+                    identity.wallets =
+                        account.successions.iter().map(|succession| succession.message.wallet).collect();
                     identity.envelope = newer.or(identity.envelope.take());
                 }
             })?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use rusqlite::{Connection, OptionalExtension, Params};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use shared_proto::{
-    ids::{GolemName, HexBytes},
+    ids::{Address, GolemName, HexBytes},
     roster::Roster,
     time::Timestamp,
 };
@@ -38,6 +38,9 @@ pub struct Identity {
     pub offline_envelope: Option<HexBytes>,
     /// Where the server said, at first contact, that it is paid.
     pub network: Option<String>,
+    /// The owner's, after each rekey.
+    #[serde(default)]
+    pub wallets: Vec<Address>,
 }
 
 impl Identity {
@@ -53,6 +56,7 @@ impl Identity {
             agent_id: None,
             offline_envelope: None,
             network: None,
+            wallets: Vec::new(),
         }
     }
 

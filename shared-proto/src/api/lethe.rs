@@ -32,8 +32,6 @@ pub struct LetheInfo {
     /// How many of them it takes to pass a proposal, or to suspend a lineage.
     pub quorum: u64,
     pub domains: Vec<Domain>,
-    /// Of the server's database. When it changes, Lethe may have lost entries, or have back some that were withdrawn.
-    pub incarnation: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

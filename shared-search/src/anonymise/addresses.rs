@@ -6,6 +6,7 @@ use super::{
     prose::{self, Edit, POSSESSIVE, Sentence, pattern},
 };
 
+const OURS: &str = "the address of the owner or of one of its golems";
 const WALLET: &str = "an address that may be a wallet's";
 
 pattern!(
@@ -14,6 +15,7 @@ pattern!(
 pattern!(
     ENDING = r"(?i)\b(ending|ends|starting|starts|beginning) ((in|with) )?(\.{2,3}|…)?(?<digits>[0-9]*[a-f]+[0-9][0-9a-f]*|[0-9]+[a-f][0-9a-f]{2,}|[0-9]{4}[0-9a-f]*)\b|\b(nft|token ?id|position id|position|trove|cdp) (id )?#(?<id>\d{3,})"
 );
+pattern!(PART = r"(?i)\b(0x)?(?<digits>[0-9a-f]{5,39})\b");
 pattern!(OTHER_CHAINS = r"\b(bc1|cosmos1|osmo1|addr1)[a-z0-9]{25,}\b|\b[xyz]pub\w{20,}");
 pattern!(
     /// A tokens' or a program's word for what holds code.
@@ -68,6 +70,10 @@ fn is_public(sentence: &Sentence, before: &str, after: &str) -> bool {
 pub fn private(text: &str, known: &Known) -> Vec<Edit> {
     let endings = ENDING.captures_iter(text).filter_map(|found| found.name("digits").or(found.name("id")));
     let mut edits: Vec<_> = endings.map(|digits| Edit::new(digits.range(), "[address]", WALLET)).collect();
+    let is_a_part =
+        |part: &str| known.addresses.iter().any(|ours| ours.starts_with(part) || ours.ends_with(part));
+    let parts = PART.captures_iter(text).filter(|part| is_a_part(&part["digits"].to_ascii_lowercase()));
+    edits.extend(parts.filter_map(|part| part.get(0)).map(|part| Edit::new(part.range(), "[address]", OURS)));
     for sentence in prose::sentences(text) {
         let all: Vec<_> = HEX.captures_iter(sentence.text).collect();
         let range = |place: usize| all.get(place).and_then(|found| found.get(0)).map(|found| found.range());
@@ -87,7 +93,7 @@ pub fn private(text: &str, known: &Known) -> Vec<Edit> {
                 &sentence.text[at.end..range(place + 1).map_or(sentence.text.len(), |next| next.start)];
             let is_selector = found.name("head").is_none() && digits.len() <= 8;
             let edit = match digits.len() {
-                _ if is_ours => ("[address]", "the address of the owner or of one of its golems"),
+                _ if is_ours => ("[address]", OURS),
                 // It may be a key, or a transaction that names its sender.
                 41.. if found.name("head").is_none() => ("[hash]", "a hash"),
                 _ if is_selector && !HOLDER.is_match(before) => continue,

@@ -52,6 +52,12 @@ impl Known {
     }
 }
 
+/// Whether the text has one of the names or addresses.
+pub fn mentions(text: &str, known: &Known) -> bool {
+    let lower = text.to_ascii_lowercase();
+    !names::known(text, known).is_empty() || known.addresses.iter().any(|address| lower.contains(address))
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Anonymised {
     pub text: String,

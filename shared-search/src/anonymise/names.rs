@@ -7,6 +7,8 @@ use super::{
     prose::{self, Edit, PLACEHOLDER, Sentence, pattern},
 };
 
+use crate::tokeniser::fold;
+
 fn listed(words: &'static str) -> HashSet<&'static str> {
     words.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).collect()
 }
@@ -74,24 +76,31 @@ pub fn has_proper_noun(text: &str) -> bool {
         .any(|word| word.as_str().contains(char::is_uppercase) && !is_common(&word.as_str().to_lowercase()))
 }
 
-/// In any letter case, but a golem called ada does not take the token ADA with it.
+/// However it is spaced, accented or capitalised, but a golem called ada does not take the token ADA with it.
 pub fn known(text: &str, known: &Known) -> Vec<Edit> {
-    let (mut edits, taken) = (Vec::new(), prose::spans(text, &[&PLACEHOLDER]));
-    let lower = |text: &str| text.chars().flat_map(char::to_lowercase).collect::<String>();
-    let starts =
-        text.char_indices().filter(|(at, _)| !text[..*at].ends_with(|c: char| c.is_ascii_alphanumeric()));
-    let names: Vec<_> = known.names.iter().map(|name| (name, lower(name), name.chars().count())).collect();
-    for (start, first) in starts {
-        for (name, wanted, length) in
-            names.iter().filter(|(_, wanted, _)| first.to_lowercase().next() == wanted.chars().next())
-        {
-            let end = text[start..].char_indices().nth(*length).map_or(text.len(), |(at, _)| start + at);
-            let found = &text[start..end];
-            let is_ticker =
-                *length <= 5 && *name == wanted && found != wanted && !found.contains(char::is_lowercase);
-            let is_whole = !text[end..].starts_with(|c: char| c.is_ascii_alphanumeric());
-            if is_whole && !is_ticker && lower(found) == *wanted && !prose::overlaps(&taken, &(start..end)) {
-                edits.push(Edit::new(start..end, "[name]", "a name of the owner's"));
+    let letters_of = |text: &str| {
+        let each = text.char_indices().flat_map(|(at, c)| {
+            let plain: Vec<_> = fold(&c.to_string()).chars().filter(|c| c.is_alphanumeric()).collect();
+            plain.into_iter().map(move |letter| (letter, at..at + c.len_utf8()))
+        });
+        each.unzip::<_, _, Vec<_>, Vec<_>>()
+    };
+    let ((letters, places), taken, mut edits) =
+        (letters_of(text), prose::spans(text, &[&PLACEHOLDER]), Vec::new());
+    for name in &known.names {
+        let wanted = letters_of(name).0;
+        for (first, _) in letters.windows(wanted.len().max(1)).enumerate().filter(|(_, run)| *run == wanted) {
+            let at = places[first].start..places[first + wanted.len() - 1].end;
+            let (before, found, after) = (&text[..at.start], &text[at.clone()], &text[at.end..]);
+            let is_ticker = wanted.len() <= 5
+                && !name.contains(char::is_uppercase)
+                && found != name
+                && !found.contains(char::is_lowercase);
+            let starts = !before.ends_with(|c: char| c.is_ascii_alphanumeric());
+            // A long name is rare enough to count with anything after it.
+            let ends = !after.starts_with(|c: char| c.is_ascii_lowercase()) || wanted.len() >= 7;
+            if starts && ends && !is_ticker && !prose::overlaps(&taken, &at) {
+                edits.push(Edit::new(at, "[name]", "a name of the owner's"));
             }
         }
     }

@@ -1,6 +1,11 @@
 //! Keys, passwords and seed phrases. A note that may hold one is held back whole.
 
+use std::{collections::HashSet, sync::LazyLock};
+
+use bip39::Language;
+
 use super::prose::{self, pattern};
+use crate::tokeniser::fold;
 
 /// The shortest seed phrase, in words.
 const SEED_WORDS: usize = 12;
@@ -32,19 +37,72 @@ pattern!(
     r"(secret|token|key|pass|auth)[\x22']? ?= ?[\x22']?[!-~]{8}|(secret|_token|_key)[\x22']? ?: ?[\x22']?[!-~]{8}|\b(unlocks?|unlocked|decrypts?|decrypted|logs? ?in|logged in|signs? in) (it )?(with|using)\b|\b(type|enter|say) \S+ (when|to|at|if)\b[^.]*\b(unlock|prompt|log ?in|signer)"
 );
 pattern!(SEED = r"(?i)\b(seed|mnemonic|phrase|words)\b|([a-z]{3,8}, ){5}");
+pattern!(
+    /// A line's end as a pasted log has it.
+    ESCAPE = r"\\[nrt]"
+);
+pattern!(JOINT = r"\\[nrt]|(?<lower>[a-z]{3})(?<upper>[A-Z])");
 pattern!(TOKEN = r"[\w+=-]{14,}");
 pattern!(HEX = r"^(0[xX])?[0-9a-fA-F]{40,}$|0[xX][0-9a-fA-F]{40}");
 pattern!(KEY_IN_HEX = r"(?i)(key|secret|signer|seed|priv)[^.]{0,60}[0-9a-f]{48}");
 
-fn longest_seed_run(text: &str) -> usize {
-    let lower = text.to_lowercase();
-    let words: Vec<_> = lower.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
-    let runs = words.split(|word| bip39::Language::English.word_list().binary_search(word).is_err());
-    runs.map(<[_]>::len).max().unwrap_or(0)
+/// The words of BIP-39's lists in other languages, without their accents.
+static OTHER_LISTS: LazyLock<HashSet<String>> = LazyLock::new(|| {
+    let others = Language::ALL.iter().filter(|language| **language != Language::English);
+    others.flat_map(|language| language.word_list()).map(|word| fold(word)).collect()
+});
+
+/// The lengths of the runs of words that are on a list, the longest first. There are at least two.
+fn runs(text: &str, is_listed: impl Fn(&str) -> bool) -> Vec<usize> {
+    let words: Vec<_> = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
+    let mut runs: Vec<_> = words.split(|word| !is_listed(word)).map(<[_]>::len).chain([0]).collect();
+    runs.sort_unstable_by(|a, b| b.cmp(a));
+    runs
+}
+
+fn is_seed_word(word: &str) -> bool {
+    Language::English.word_list().binary_search(&word).is_ok()
 }
 
 pub fn has_seed_phrase(text: &str) -> bool {
-    longest_seed_run(text) >= SEED_WORDS
+    runs(&text.to_lowercase(), is_seed_word)[0] >= SEED_WORDS
+}
+
+/// One in part, in two halves, with a typo, run together, cut to its first four letters, or in another language.
+fn may_have_seed_phrase(text: &str) -> bool {
+    let text = fold(&JOINT.replace_all(text, "$lower $upper"));
+    let english = runs(&text, is_seed_word);
+    english[0] + english[1] >= SEED_WORDS - 1
+        || (english[0] >= PARTIAL_SEED_WORDS && SEED.is_match(&text))
+        || runs(&text, |word| {
+            is_seed_word(word) || (word.len() == 4 && !Language::English.words_by_prefix(word).is_empty())
+        })[0]
+            >= SEED_WORDS
+        || runs(&text, |word| OTHER_LISTS.contains(word))[0] >= SEED_WORDS
+}
+
+/// A key or a recovery code that is written in groups.
+fn has_groups(text: &str) -> bool {
+    let text = ESCAPE.replace_all(text, " ");
+    let groups: Vec<_> =
+        text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|group| !group.is_empty()).collect();
+    let is_mixed = |group: &str| {
+        group.contains(|c: char| c.is_ascii_digit()) && group.contains(|c: char| c.is_ascii_alphabetic())
+    };
+    let is_hex = |group: &&str| {
+        group.len() < 40 && group.trim_start_matches("0x").chars().all(|c| c.is_ascii_hexdigit())
+    };
+    let is_even = |run: &[&str]| {
+        run[0].len() >= 4
+            && run.concat().len() >= 32
+            && run.iter().filter(|group| is_mixed(group)).count() * 2 > run.len()
+    };
+    groups
+        .split(|group| !is_hex(group))
+        .any(|run| run.concat().len() >= 48 && run.iter().filter(|group| is_mixed(group)).count() > 1)
+        || groups
+            .chunk_by(|a, b| a.len() == b.len())
+            .any(|run| run.len() >= 4 && run[0].len() < 40 && is_even(run))
 }
 
 /// Letters and digits that take turns more often than in any name.
@@ -61,7 +119,8 @@ pub fn has_secret(text: &str) -> bool {
         after.is_some_and(|after| VALUE.is_match(after))
             || GIVEN.captures_iter(sentence.text).any(|given| !NO_VALUE.is_match(&given["value"]))
     };
-    longest_seed_run(text) >= if SEED.is_match(text) { PARTIAL_SEED_WORDS } else { SEED_WORDS }
+    may_have_seed_phrase(text)
+        || has_groups(text)
         || PLAIN.is_match(text)
         || KEY_IN_HEX.is_match(text)
         || TOKEN

@@ -110,3 +110,55 @@ fn no_mixture_of_fragments_breaks_the_rules_or_fails_its_own_check() {
         }
     }
 }
+
+#[test]
+fn keys_and_seed_phrases_are_held_however_they_are_laid_out() {
+    let key = shared_proto::ids::Bytes32::sha256("key").to_string();
+    let grouped = |text: &str, size: usize, by: &str| {
+        text.as_bytes().chunks(size).map(String::from_utf8_lossy).collect::<Vec<_>>().join(by)
+    };
+    let seed = "legal winner thank year wave sausage worth useful legal winner thank yellow";
+    let words = || seed.split(' ');
+    for secret in [
+        grouped(&key[2..], 8, " "),
+        grouped(&key[2..], 4, "-"),
+        grouped(&key[2..], 2, ":"),
+        grouped("rza8h6cqx2m4wp7vk3ze9gd5nu0tsl4yf6qj8hc2mx7aw3", 8, "\n"),
+        seed.replace("sausage", "sausge"),
+        seed.replace(' ', r"\n"),
+        seed.replace("sausage ", "sausage. And the rest: "),
+        words().map(|word| &word[..4]).collect::<Vec<_>>().join(" "),
+        words().map(|word| word[..1].to_uppercase() + &word[1..]).collect(),
+        "ábaco abdomen abeja abierto abogado abono aborto abrazo abrir abuelo abuso acabar".into(),
+    ] {
+        let held = anonymise(&format!("The vault lagged, {secret} as the upgrade went in"), &known());
+        assert!(held.is_err_and(|why| why.contains("seed phrase")), "{secret}");
+    }
+}
+
+#[test]
+fn known_names_and_parts_of_addresses_go_in_their_common_spellings() {
+    let known = Known::new(
+        [OWNER.parse().unwrap()],
+        ["zorblax", "night-owl", "o'dwyer", "José Núñez", "Quill"].map(String::from),
+    );
+    for spelling in [
+        "ZorblaxBot",
+        "zorblax2",
+        "night owl",
+        "o’dwyer",
+        "jose\u{301}nun\u{303}ez",
+        "QUILL",
+        "7a3f9c21…60a1d9f3",
+        "0x7a3f9c****a1d9f3",
+    ] {
+        let left = anonymise(&format!("The oracle stalls, as {spelling} found"), &known)
+            .unwrap()
+            .text
+            .to_lowercase();
+        assert!(
+            !["zorb", "owl", "dwyer", "jos", "quill", "7a3f", "d9f3"].iter().any(|part| left.contains(part)),
+            "{left}"
+        );
+    }
+}

@@ -8,7 +8,7 @@ use shared_proto::{
     money::Usdc,
     roster::{Roster, RosterError},
     sealed::Header,
-    signed::Signed,
+    signed::{Signed, Succession},
     time::Timestamp,
 };
 use std::collections::BTreeMap;
@@ -246,6 +246,11 @@ pub async fn addresses_and_names(db: &Db, owner: OwnerId) -> Result<(Vec<Address
     for row in select.bind(owner).all(db).await? {
         addresses.push(row.get("address")?);
         names.extend(row.maybe::<String>("name")?);
+    }
+    if let Some(row) = sql("SELECT successions FROM owners WHERE owner = $1").bind(owner).optional(db).await?
+    {
+        let Json::<Vec<Signed<Succession>>>(successions) = row.get("successions")?;
+        addresses.extend(successions.iter().map(|succession| succession.message.wallet));
     }
     Ok((addresses, names))
 }

@@ -49,14 +49,13 @@ pub fn is_confirmed(votes: Tally) -> bool {
 /// Of what a lineage published before a suspension, only what others have confirmed is still given, and of an
 /// excluded one nothing.
 pub fn is_barred(entry: &Stored, votes: Tally, suspensions: u32, now: Timestamp) -> bool {
-    let is_doubted =
-        is_contradicted(votes) || suspensions >= 3 || (entry.term < suspensions && !is_confirmed(votes));
-    now >= entry.published_at + LIFE || (is_doubted && !entry.cleared)
+    let is_doubted = is_contradicted(votes) || (entry.term < suspensions && !is_confirmed(votes));
+    now >= entry.published_at + LIFE || suspensions >= 3 || (is_doubted && !entry.cleared)
 }
 
 pub struct Candidate {
     content: String,
-    about: AboutHit,
+    pub about: AboutHit,
     unit: Option<Vec<f32>>,
     /// The share of its lineage's entries that are not contradicted.
     trust: f32,

@@ -10,10 +10,7 @@ use shared_proto::{
 
 use super::{Lethe, check_words, conflict, hour, lineages, log};
 use crate::{
-    backends::{
-        db::{Row, sql},
-        namespaces,
-    },
+    backends::db::{Row, sql},
     http::{ApiError, ApiResult},
     identity::Caller,
 };
@@ -100,7 +97,7 @@ impl Lethe {
             max_delay_seconds: config.delay.end().as_secs(),
             members,
             quorum: lineages::quorum(members),
-            incarnation: namespaces::incarnation(&self.db).await?,
+
             domains: self.domains().await?.into_iter().map(view).collect(),
         })
     }

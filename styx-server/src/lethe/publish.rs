@@ -66,7 +66,7 @@ impl Submission {
             sql("SELECT * FROM lethe_entries WHERE id = $1 OR source = $2 ORDER BY sealed IS NULL, id <> $1");
         for row in select.bind(self.id).bind(self.source).all(on).await? {
             let entry = Stored::read(&row)?;
-            if entry.state == NoteState::Removed && entry.id == self.id {
+            if entry.state == NoteState::Removed {
                 return Err(ApiError::new(Code::NotPublishable, "an arbiter removed this entry before"));
             }
             if (entry.id == self.id && entry.sealed.is_some()) || (entry.source.is_some() && !self.again) {
@@ -150,7 +150,7 @@ impl Work for Submission {
         let upsert = sql("INSERT INTO lethe_entries
              (id, domain, lineage, pseudonym, term, state, traits, source, fingerprint, epoch, sealed, published_at)
              VALUES ($1, $2, $3, $4, $5, 'waiting', $6, $7, $8, $9, $10, $11)
-             ON CONFLICT (id) DO UPDATE SET pseudonym = $4, state = 'waiting', traits = $6, source = $7, epoch = $9,
+             ON CONFLICT (id) DO UPDATE SET domain = $2, pseudonym = $4, state = 'waiting', traits = $6, source = $7, epoch = $9,
              sealed = $10, cleared = 0, term = CASE WHEN lethe_entries.released = 1 THEN lethe_entries.term ELSE $5 END,
              published_at = CASE WHEN lethe_entries.released = 1 THEN lethe_entries.published_at ELSE $11 END");
         let upsert = upsert.bind(self.id).bind(self.domain.clone()).bind(self.lineage).bind(self.pseudonym);
@@ -190,8 +190,7 @@ impl Lethe {
         regimes.sort();
         regimes.dedup();
         let (keys, died_at) = (self.keys().await?, identity::died_at(&self.db, owner, golem).await?);
-        let fingerprint =
-            keys.hash("words", &[domain.name.as_str().as_bytes(), claim::wording(&content).as_bytes()]);
+        let fingerprint = keys.hash("words", &[claim::wording(&content).as_bytes()]);
         let id = LetheId(EntryId::derived_from(&keys.hash("id", &[&lineage.0, &fingerprint.0]).0).0);
         let bloodstain = died_at.is_some_and(|time| self.clock.now() < time + DEATHBED);
         let submission = Submission {

@@ -161,7 +161,11 @@ impl Lethe {
         let (mut candidates, mut hits) = (Vec::new(), Vec::new());
         let nominees = self.nominees(probes, space).await?;
         for (place, some) in nominees.chunks(LOOKUP).enumerate() {
-            candidates.extend(self.candidates(some, space, query).await?);
+            // One that was published again elsewhere may linger in its first domain's index.
+            let is_wanted = |candidate: &Candidate| {
+                probes.iter().any(|probe| probe.domain.name == candidate.about.domain)
+            };
+            candidates.extend(self.candidates(some, space, query).await?.into_iter().filter(is_wanted));
             let next = nominees.get((place + 1) * LOOKUP).filter(|_| candidates.len() < CONTENDERS);
             if next
                 .is_some_and(|(_, parts)| parts.semantic >= defences::BOOSTED_FROM * nominees[0].1.semantic)

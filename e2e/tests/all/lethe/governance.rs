@@ -267,7 +267,8 @@ fn what_an_arbiter_removes_comes_back_from_nobody() {
 
     let again = |ada: &Api| publish_with(ada, "gas", SUNDAY, json!({ "again": true }));
     refused(again(&ada), "422 not_publishable", "an arbiter removed");
-    published(&world, &bo, "gas", SUNDAY);
+    refused(publish(&ada, "risk", SUNDAY), "422 not_publishable", "an arbiter removed");
+    published(&world, &bo, "yield", SUNDAY);
     assert!(found(&world, "Sunday").is_empty());
 
     // Its removal is for good, and does not expire as the entry would have.

@@ -166,7 +166,7 @@ pub fn info(info: &LetheInfo) -> String {
         (
             "Membership",
             Some(format!(
-                "an identity score of {}; there are {}, and a quorum is {}",
+                "an identity score of {}; members: {}, quorum: {}",
                 info.score_gate, info.members, info.quorum
             )),
         ),
@@ -175,7 +175,14 @@ pub fn info(info: &LetheInfo) -> String {
             Some(format!("{} to {} a day in a domain, and {1} in all", info.min_quota, info.max_quota)),
         ),
         ("Fees", Some(format!("{} to {} USDC", info.min_fee, info.max_fee))),
-        ("Delay", Some(format!("{} to {}", span(info.min_delay_seconds), span(info.max_delay_seconds)))),
+        (
+            "Delay",
+            Some(format!(
+                "at least {}, and at most {}",
+                span(info.min_delay_seconds),
+                span(info.max_delay_seconds)
+            )),
+        ),
     ]);
     format!(
         "{}\n\n{rules}",

@@ -33,7 +33,7 @@ impl Golem {
     /// Signs in. `max_spend` caps all that is done through it: by default at 1 USDC, with no cap on play money.
     pub fn lethe(&self, max_spend: Option<Usdc>) -> Result<Lethe<'_>> {
         let commons = Commons::connect(self.member())?;
-        self.grimoire.note_lethe_incarnation(&commons.info.incarnation)?;
+
         Ok(Lethe { golem: self, commons, purpose: Purpose::Asked, max_spend, spent: Cell::default() })
     }
 

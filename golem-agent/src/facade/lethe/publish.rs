@@ -66,11 +66,15 @@ impl Lethe<'_> {
                 off.hint("`golem lethe preview` shows what would leave, and `golem lethe on` turns it on")
             );
         }
-        let (_turn, gifts) = (self.golem.config.home.turn("lethe")?, self.golem.gifts(ids, domain)?);
+        domain.map(|name| self.fee(name)).transpose()?;
+        let _turn = self.golem.config.home.turn("lethe")?;
+        // Otherwise the next sync would take a new wording for the old, and withdraw it.
+        self.golem.grimoire.with_retractions(&self.golem.config.lethe.private, |ids, for_good| {
+            self.retract(ids, for_good).map(drop)
+        })?;
+        let gifts = self.golem.gifts(ids, domain)?;
         let fees = gifts.iter().take(self.info().max_quota as usize).map(|gift| self.fee(&gift.domain));
         self.check_cap(fees.collect::<Result<Vec<_>>>()?.into_iter().fold(Usdc::ZERO, Usdc::saturating_add))?;
-        // Otherwise the next sync would take a new wording for the old, and withdraw it.
-        self.golem.grimoire.with_retractions(|ids| self.retract(ids, false).map(drop))?;
         let mut published = Published::default();
         self.give(&gifts, &mut published).map(|()| published)
     }
@@ -98,6 +102,7 @@ impl Lethe<'_> {
                 self.check_cap(fee)?;
                 self.commons.pay_post::<Contribution>("/entries", note, fee, self.purpose)
             });
+            let id = sent.as_ref().and_then(|sent| sent.as_ref().ok()).map(|bought| bought.value.id);
             match sent {
                 None => published.held.push(preview),
                 Some(Ok(bought)) => {
@@ -122,7 +127,7 @@ impl Lethe<'_> {
                 }
                 Some(Err(error)) => return Err(error),
             }
-            grimoire.settle(gift)?;
+            grimoire.settle(gift, id)?;
             published.waiting -= 1;
         }
         Ok(())
@@ -153,6 +158,7 @@ impl Lethe<'_> {
         match self.commons.delete(&format!("/entries/{id}")) {
             Err(error) if error.is(Code::NotFound) && self.retract(&[EntryId(id.0)], true)? > 0 => Ok(()),
             outcome => outcome,
-        }
+        }?;
+        self.golem.grimoire.set_withdrawn(id)
     }
 }

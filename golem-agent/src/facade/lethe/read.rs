@@ -9,7 +9,7 @@ use shared_proto::{
 };
 
 use super::Lethe;
-use crate::{error::Result, grimoire::QueryTrigger, styx::Bought};
+use crate::{error::Result, facade::memory::answers, grimoire::QueryTrigger, styx::Bought};
 
 /// What a question came to.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -37,8 +37,8 @@ impl Lethe<'_> {
         answer.inspect(|answer| self.count(answer.cost))
     }
 
-    /// Searches, and takes other lineages' hits into the Grimoire, at half their confidence. What then comes of them
-    /// moves the [`crate::LetheSuccessTracker`], and validating one votes on it at the next sync.
+    /// Searches, and takes other lineages' close hits into the Grimoire, at half their confidence. What then comes of them
+    /// moves the `LetheSuccessTracker`, and validating one votes on it at the next sync.
     pub fn consult(
         &self,
         trigger: QueryTrigger,
@@ -49,8 +49,10 @@ impl Lethe<'_> {
         grimoire.check_learns()?;
         let ours = self.standing()?.public.lineage;
         let Bought { value: LetheAnswer { hits, .. }, cost, play_money } = self.search(query, by_vector)?;
-        let others: Vec<_> =
-            hits.iter().filter(|hit| hit.about.lineage != ours && !hit.about.outlier).collect();
+        let others: Vec<_> = hits
+            .iter()
+            .filter(|hit| hit.about.lineage != ours && !hit.about.outlier && answers(&hit.about.score_parts))
+            .collect();
         let learned = grimoire.take_from_lethe(&others)?;
         if let ([domain], []) = (&query.domain[..], &others[..]) {
             self.count_miss(domain)?;

@@ -128,9 +128,16 @@ impl Golem {
     ) -> Result<()> {
         let (_turn, now) = (self.config.home.turn("lethe")?, self.config.clock.now());
         let visit = Visit { golem: self, max_spend, lethe: OnceCell::new() };
-        self.grimoire.with_retractions(|ids| {
-            visit.lethe()?.retract(ids, false).map(|count| report.withdrawn = count)
-        })?;
+        let retract = |ids: &[_], for_good| {
+            visit.lethe()?.retract(ids, for_good).map(|count| report.withdrawn += count)
+        };
+        match self.grimoire.with_retractions(&self.config.lethe.private, retract) {
+            // Most likely nothing of its owner's is there, so the sync has not failed.
+            Err(error) if error.kind() == ErrorKind::Unreachable && !self.config.lethe.publish => {
+                self.config.events.notice(format!("Lethe has yet to be told what was forgotten: {error}."));
+            }
+            outcome => outcome?,
+        }
         let is_resting =
             in_background && self.grimoire.lethe_progress()?.resting_until.is_some_and(|until| now < until);
         if self.config.lethe.publish && !is_resting {

@@ -1,4 +1,4 @@
-//! Which entries are for Lethe, and on what occasion; and which it must no longer have.
+//! Which entries are for Lethe, and on what occasion.
 
 use std::{collections::HashSet, time::Duration};
 
@@ -6,7 +6,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 use shared_proto::{
     grimoire::{EntryRecord, Kind, Knowledge, Provenance, Status, Validation, Verdict},
-    ids::{Bytes32, EntryId},
+    ids::{Bytes32, EntryId, LetheId},
     lethe::DomainName,
 };
 
@@ -17,7 +17,7 @@ use crate::{
         history::{facts, tally},
         lineage::Lineage,
         text,
-        writer::{Slot, live, slot},
+        writer::live,
     },
 };
 
@@ -72,8 +72,8 @@ pub(super) fn domain_of(knowledge: &Knowledge, domains: &[DomainName]) -> Option
     name?.parse().ok().filter(|name| domains.contains(name))
 }
 
-fn digest(knowledge: &Knowledge) -> [u8; 32] {
-    Bytes32::sha256(&knowledge.content).0
+pub(super) fn digest(Knowledge { kind, domain, content, .. }: &Knowledge) -> [u8; 32] {
+    Bytes32::sha256(format!("{kind}\n{}\n{content}", domain.as_deref().unwrap_or_default())).0
 }
 
 fn confirmations(db: &Connection, id: EntryId) -> Result<(u64, u64)> {
@@ -101,7 +101,7 @@ fn bar(db: &Connection, record: &EntryRecord, knowledge: &Knowledge) -> Result<O
     }))
 }
 
-fn is_retired(knowledge: &Knowledge) -> bool {
+pub(super) fn is_retired(knowledge: &Knowledge) -> bool {
     matches!(knowledge.status, Status::Deprecated | Status::Archived)
 }
 
@@ -117,8 +117,8 @@ fn trigger(
     let is_sure = !gate.gated && knowledge.status == Status::Active && contradicted <= confirmed;
     Some(match knowledge.kind {
         Kind::StrategyFragment | Kind::Episode | Kind::DreamJournal => return None,
-        _ if is_legacy && knowledge.status == Status::Active => PublishTrigger::DeathLegacy,
         _ if !is_sure => return None,
+        _ if is_legacy => PublishTrigger::DeathLegacy,
         Kind::Warning => PublishTrigger::WarningPropagation,
         Kind::RegimeShift => PublishTrigger::RegimeObservation,
         _ if confirmed > 0 || !knowledge.sources.is_empty() => PublishTrigger::ExpelPromotion,
@@ -153,7 +153,7 @@ impl Grimoire {
         let legacy: HashSet<_> =
             testament.iter().flat_map(|last| last.advice.iter().chain(&last.learned)).collect();
         let mut select = db.prepare(
-            "SELECT e.record, l.settled FROM entries e LEFT JOIN lethe l USING (id) WHERE forgotten = 0 AND private = 0
+            "SELECT e.record, l.settled FROM entries e LEFT JOIN lethe l USING (id) WHERE forgotten = 0 AND private = 0 AND withdrawn IS NOT 1
              AND (instr(record, '\"domain\"') OR instr(record, '\"death_reflection\"')) ORDER BY place DESC",
         )?;
         let (mut rows, mut gifts) = (select.query([])?, Vec::new());
@@ -211,10 +211,10 @@ impl Grimoire {
     }
 
     /// It is published, or held back, and is not looked at again until its text changes.
-    pub fn settle(&self, gift: &Gift) -> Result<()> {
-        let upsert =
-            "INSERT INTO lethe (id, settled) VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET settled = ?2";
-        self.db.execute(upsert, params![gift.id.0, digest(&gift.knowledge)])?;
+    pub fn settle(&self, gift: &Gift, published: Option<LetheId>) -> Result<()> {
+        let upsert = "INSERT INTO lethe (id, settled, published) VALUES (?1, ?2, ?3)
+             ON CONFLICT (id) DO UPDATE SET settled = ?2, published = COALESCE(?3, published), withdrawn = withdrawn AND ?3 IS NULL";
+        self.db.execute(upsert, params![gift.id.0, digest(&gift.knowledge), published.map(|id| id.0)])?;
         Ok(())
     }
 
@@ -230,46 +230,5 @@ impl Grimoire {
              ON CONFLICT (id) DO UPDATE SET draft = ?2";
         self.db.execute(upsert, params![id.0, serde_json::to_string(draft)?])?;
         Ok(())
-    }
-
-    /// Calls `retract` with the entries that were forgotten, marked local, retired or reworded since it last
-    /// succeeded, if there are any. A sibling may have published them, so even a golem that publishes nothing does.
-    pub fn with_retractions(&self, retract: impl FnOnce(&[EntryId]) -> Result<()>) -> Result<()> {
-        let (since, change, mut ids) = (self.lethe_progress()?.retracted, self.change()?, Vec::new());
-        if since == change {
-            return Ok(());
-        }
-        let select = "SELECT id, settled, EXISTS (SELECT 1 FROM facts WHERE type = 'edit' AND change > ?1
-                 AND key = entries.record ->> '$.stamps.content' AND facts.record ->> 'by' = ?2)
-             FROM entries LEFT JOIN lethe USING (id) WHERE change > ?1
-             AND IIF(forgotten, NOT private, settled IS NOT NULL OR instr(record, '\"stamps\"'))";
-        let read = |row: &rusqlite::Row| Ok((EntryId(row.get(0)?), row.get(1)?, row.get(2)?));
-        let rows: Vec<(_, Option<[u8; 32]>, bool)> = self
-            .db
-            .prepare(select)?
-            .query_and_then(params![since, self.keeper.golem.to_string()], read)?
-            .collect::<Result<_>>()?;
-        for (id, settled, was_reworded_here) in rows {
-            let is_void = match slot(&self.db, id)? {
-                Slot::Live(record) => {
-                    let knowledge = record.knowledge()?;
-                    (knowledge.local && record.stamps.contains_key("local"))
-                        || is_retired(&knowledge)
-                        || settled.map_or(was_reworded_here, |settled| settled != digest(&knowledge))
-                }
-                _ => true,
-            };
-            ids.extend(is_void.then_some(id));
-        }
-        if !ids.is_empty() {
-            retract(&ids)?;
-        }
-        self.note_lethe(|progress| {
-            for id in ids {
-                self.db.prepare_cached("UPDATE lethe SET settled = NULL WHERE id = ?1")?.execute([id.0])?;
-            }
-            progress.retracted = change;
-            Ok(())
-        })
     }
 }

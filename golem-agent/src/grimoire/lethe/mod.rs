@@ -1,12 +1,13 @@
 //! The Grimoire's dealings with Lethe: what it has to give, what it has taken, and what it has cause to ask.
 
 mod giving;
+mod retracting;
 mod taking;
 mod tracker;
 
 pub use giving::{Draft, Gift, PublishTrigger, source_of};
 use serde::{Deserialize, Serialize};
-use shared_proto::time::Timestamp;
+use shared_proto::{ids::Bytes32, time::Timestamp};
 pub use taking::QueryTrigger;
 use taking::Question;
 pub use tracker::{LetheSuccessTracker, Success};
@@ -25,6 +26,8 @@ pub struct Progress {
     /// Values of the change counter: up to which it has retracted, counted outcomes, and found causes to ask.
     retracted: i64,
     tracked: i64,
+    /// Hashes of the private names that what it has published was held to.
+    private: Vec<Bytes32>,
     questioned: Option<i64>,
     /// How many episodes it had at its last promotion.
     episodes: u64,

@@ -1,5 +1,6 @@
 //! Lethe from a golem's side, through its library and its command line.
 
+mod corrections;
 mod publishing;
 mod reading;
 mod reasoner;
