@@ -172,11 +172,11 @@ fn a_death_leaves_bloodstains() {
     learn(&ada, json!({ "content": RANGES, "domain": "dex-lp", "confidence": 0.55 }));
     learn(&ada, json!({ "content": PEG, "kind": "warning", "domain": "risk", "local": true }));
     assert_eq!(given(&ada), NOTHING);
-// It would have waited for the next sweep.
-learn(&ada, json!({ "content": REWARDS, "domain": "yield", "confidence": 0.6 }));
-assert_eq!(given(&ada), NOTHING);
+    // It would have waited for the next sweep.
+    learn(&ada, json!({ "content": REWARDS, "domain": "yield", "confidence": 0.6 }));
+    assert_eq!(given(&ada), NOTHING);
 
-let mut farewell = Farewell::new("a stale oracle");
+    let mut farewell = Farewell::new("a stale oracle");
     farewell.advice = Some(advice.into());
     ada.die(farewell, BackupOptions::default()).unwrap();
     assert_eq!(given(&ada), [advice, REWARDS]);
