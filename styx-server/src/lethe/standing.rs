@@ -15,7 +15,7 @@ use crate::{backends::db::sql, http::ApiResult, identity::Caller};
 impl Lethe {
     pub(super) async fn public_standing(&self, lineage: &Lineage) -> Result<LineageStanding> {
         let (now, finding) = (self.clock.now(), &lineage.finding);
-        let record = self.reputations.from_outcomes(&finding.outcomes(now));
+        let record = self.reputations.given(&finding.outcomes(now));
         let select = sql(
             "SELECT COUNT(*) AS entries FROM lethe_entries WHERE lineage = $1 AND state IN ('published', 'suppressed')",
         );

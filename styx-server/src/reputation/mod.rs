@@ -62,7 +62,7 @@ impl Reputations {
     }
 
     /// What these outcomes alone come to.
-    pub fn from_outcomes(&self, outcomes: &[Outcome]) -> Reputation {
+    pub fn given(&self, outcomes: &[Outcome]) -> Reputation {
         let now = self.identity.clock.now();
         Record::default().with(outcomes, now).standing(OwnerId([0; 20]), 0, now)
     }
