@@ -23,7 +23,11 @@
 #[doc(hidden)]
 pub mod cli;
 
+mod api;
+
 mod facade;
+
+mod life;
 
 mod styx;
 
@@ -37,18 +41,21 @@ mod events;
 
 mod error;
 
+pub use api::LocalApi;
 pub use error::{Error, ErrorKind, Result};
 pub use events::{Event, Observer, Unit};
 pub use facade::{
-    Acquired, Backup, BackupOptions, Born, Checked, Consulted, Credential, Credit, Enrolment, Funds, Golem,
-    Init, Lethe, LetheReport, Market, Offer, Owner, Pairing, Profile, Published, Registered, Registration,
-    Rekeyed, Restored, RunOptions, Status, Synced, Verification, Ware,
+    Acquired, Backup, BackupOptions, Born, Checked, Consulted, Credential, Credit, Enrolment, Frame, Funds,
+    Golem, Heart, Init, Lethe, LetheReport, Market, MentalModels, Offer, Owner, Pairing, Profile, Published,
+    Registered, Registration, Rekeyed, Restored, RunOptions, Status, Subscription, Synced, Verification,
+    Ware,
 };
 pub use grimoire::{
-    Entry, Farewell, Held, History, Hit, Imported, Indexed, LetheSuccessTracker, PublishTrigger,
+    Decided, Entry, Farewell, Held, History, Hit, Imported, Indexed, LetheSuccessTracker, PublishTrigger,
     QueryTrigger, Recalled, Success,
 };
 pub use home::{Budget, LetheSettings, ModelSettings, Settings};
+pub use life::{Beat, MentalModel, ModelRecord, Scaffold, Scaffolds, Utterance};
 /// The ids, amounts and wire types that this crate's calls take and give.
 pub use shared_proto as proto;
 pub use shared_proto::{grimoire::Knowledge, recall::Query};

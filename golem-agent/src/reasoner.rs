@@ -136,3 +136,14 @@ impl Reasoner for Remote {
         self.cost(tokens_in(&[prompt.system, &prompt.user]), prompt.max_tokens.into())
     }
 }
+
+/// The JSON object in a reply. Models like to put a fence, or a sentence, around it.
+pub fn object_in<T: serde::de::DeserializeOwned>(reply: &str) -> Option<T> {
+    serde_json::from_str(reply.get(reply.find('{')?..=reply.rfind('}')?)?).ok()
+}
+
+/// Numbers and addresses, which a model's wording must not make up.
+pub fn figures(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| word.contains(|c: char| c.is_ascii_digit()))
+}

@@ -11,6 +11,7 @@ pub mod grimoire;
 pub mod ids;
 pub mod keys;
 pub mod lethe;
+pub mod life;
 pub mod limits;
 pub mod market;
 pub mod money;

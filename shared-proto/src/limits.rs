@@ -29,3 +29,9 @@ pub const MAX_EPOCHS: u32 = 2_048;
 
 /// The least withdrawal. Each costs a transaction on the chain.
 pub const MIN_WITHDRAWAL: crate::money::Usdc = crate::money::Usdc::from_micros(1_000_000);
+
+/// Signals of one episode or situation. The Curator weighs them in pairs.
+pub const MAX_SIGNALS: usize = 32;
+
+/// A signal, an action or an outcome. Findings are sentences made of them.
+pub const MAX_SIGNAL_BYTES: usize = 80;

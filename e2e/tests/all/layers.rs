@@ -85,7 +85,10 @@ fn the_servers_modules_import_downward() {
 
 #[test]
 fn the_golems_modules_import_downward() {
-    check("golem-agent", &["cli", "facade", "styx", "grimoire", "reasoner", "home", "events", "error"]);
+    check(
+        "golem-agent",
+        &["cli", "api", "facade", "life", "styx", "grimoire", "reasoner", "home", "events", "error"],
+    );
 }
 
 #[test]
@@ -93,7 +96,7 @@ fn the_command_line_reaches_a_golem_only_through_the_facade() {
     for file in sources(root().join("golem-agent/src/cli")) {
         let names = imported(&std::fs::read_to_string(&file).unwrap());
         assert!(
-            !names.iter().any(|name| ["facade", "styx", "grimoire"].contains(&name.as_str())),
+            !names.iter().any(|name| ["facade", "life", "styx", "grimoire"].contains(&name.as_str())),
             "{}",
             file.display()
         );

@@ -82,3 +82,40 @@ CREATE TABLE lethe (
     -- For an entry that came from Lethe: the vote that Lethe has.
     vote    TEXT
 ) STRICT;
+
+-- The few entries that a heartbeat reads, among the many that it does not.
+CREATE INDEX entries_findings ON entries (change) WHERE instr(record, '"pattern":{');
+CREATE INDEX entries_warnings ON entries (place) WHERE instr(record, '"kind":"warning"');
+CREATE INDEX entries_dreams ON entries (place) WHERE instr(record, '"kind":"dream_journal"');
+
+-- The lineage's own waking episodes, as the Curator counts them. It is made from the entries, as they are written.
+CREATE TABLE experience (
+    place    INTEGER PRIMARY KEY AUTOINCREMENT,
+    id       BLOB NOT NULL UNIQUE,
+    -- If 1, the golem that holds the Grimoire lived it.
+    own      INTEGER NOT NULL,
+    local    INTEGER NOT NULL,
+    domain   TEXT NOT NULL,
+    -- One a line.
+    signals  TEXT NOT NULL,
+    outcome  TEXT,
+    -- 1 if it went well, -1 if badly, else 0.
+    valence  INTEGER NOT NULL,
+    pnl      REAL,
+    -- How much it calls for replay.
+    salience REAL NOT NULL
+) STRICT;
+CREATE INDEX experience_domain ON experience (domain, place) WHERE outcome IS NOT NULL;
+
+-- Those that wait for their outcome, and the latest events. Neither is backed up.
+CREATE TABLE predictions (
+    place INTEGER PRIMARY KEY AUTOINCREMENT,
+    id    BLOB NOT NULL UNIQUE,
+    json  TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE events (
+    sequence INTEGER PRIMARY KEY,
+    topic    TEXT NOT NULL,
+    json     TEXT NOT NULL
+) STRICT;

@@ -29,6 +29,12 @@ pub struct Args {
     /// Opt in to the searchable index: Styx may read the entries that pass the strategy filter, to search them
     #[arg(long)]
     searchable: bool,
+    /// Let its clocks (money, being wrong, and chance) end its life under `golem run`
+    #[arg(long)]
+    mortal: bool,
+    /// Markdown on how it should go about its work, which seeds its self-memory and temperament
+    #[arg(long, value_name = "FILE")]
+    persona: Option<std::path::PathBuf>,
     /// Use no owner's key here; print a request for the owner to approve on another machine
     #[arg(long, conflicts_with_all = ["owner_key", "recovery_code", "envelope", "invite"])]
     pair: bool,
@@ -78,7 +84,8 @@ pub fn enrol(args: EnrolArgs, settings: Settings, out: &Output) -> Result<()> {
 }
 
 pub fn run(args: Args, settings: Settings, out: &Output) -> Result<()> {
-    let Args { name, owner, inherit, empty, searchable, pair, envelope, invite, agent_id } = args;
+    let Args { name, owner, inherit, empty, searchable, mortal, persona, pair, envelope, invite, agent_id } =
+        args;
     let options = Init {
         name,
         owner: owner.given()?,
@@ -87,6 +94,8 @@ pub fn run(args: Args, settings: Settings, out: &Output) -> Result<()> {
         inherit,
         empty,
         searchable,
+        mortal,
+        persona,
         invitation: invite,
         agent_id,
     };

@@ -4,16 +4,20 @@ mod account;
 mod agent;
 mod backup;
 mod credit;
+mod experience;
 mod init;
 mod lethe;
+mod life;
 mod market;
 mod memory;
+mod models;
 mod money;
 mod oracle;
 mod output;
 mod owner;
 mod progress;
 mod recall;
+mod selves;
 mod show;
 mod status;
 mod sync;
@@ -66,6 +70,13 @@ enum Command {
     #[command(flatten)]
     Sync(sync::Command),
     #[command(flatten)]
+    Experience(experience::Command),
+    /// Show the golem's clocks, mood, insights, dreams, lineage and events
+    Life(life::Args),
+    /// Show, check and patch self-memory: how each of the golem's lanes goes about its work
+    #[command(name = "self")]
+    Selves(selves::Args),
+    #[command(flatten)]
     Oracle(oracle::Command),
     #[command(flatten)]
     Backup(backup::Command),
@@ -77,6 +88,9 @@ enum Command {
     /// Publish to, ask and help to govern Lethe, the public commons of anonymised knowledge
     #[command(subcommand)]
     Lethe(lethe::Command),
+    /// Get mental models, ideas to think a hard decision through with, and report which have helped
+    #[command(subcommand)]
+    Models(models::Command),
     /// Sell, browse, buy, review and dispute knowledge in the marketplace
     #[command(subcommand)]
     Market(market::Command),
@@ -119,11 +133,15 @@ fn run(command: Command, out: &Output) -> Result<()> {
         Command::Recall(command) => recall::run(command, &Golem::open(settings)?, out),
         Command::Show(command) => show::run(command, &Golem::open(settings)?, out),
         Command::Sync(command) => sync::run(command, &Golem::open(settings)?, out),
+        Command::Experience(command) => experience::run(command, &Golem::open(settings)?, out),
+        Command::Life(args) => life::run(args, &Golem::open(settings)?, out),
+        Command::Selves(args) => selves::run(args, &Golem::open(settings)?, out),
         Command::Oracle(command) => oracle::run(command, &Golem::open(settings)?, out),
         Command::Backup(command) => backup::run(command, &Golem::open(settings)?, out),
         Command::Status => status::run(&Golem::open(settings)?, out),
         Command::Vault(command) => vault::run(command, &Golem::open(settings)?, out),
         Command::Lethe(command) => lethe::run(command, Golem::open(settings)?, out),
+        Command::Models(command) => models::run(command, &Golem::open(settings)?, out),
         Command::Market(command) => market::run(command, &Golem::open(settings)?, out),
         Command::Money(command) => money::run(command, &Golem::open(settings)?, out),
     }

@@ -66,6 +66,11 @@ pub fn count(number: u64, one: &str, many: &str) -> String {
     format!("{} {}", indicatif::HumanCount(number), if number == 1 { one } else { many })
 }
 
+/// A share from 0 to 1.
+pub fn percent(share: f64) -> String {
+    format!("{:.0}%", share * 100.0)
+}
+
 pub fn usdc(amount: Usdc, play_money: bool) -> String {
     format!("{amount} USDC{}", if play_money { " (play money)" } else { "" })
 }

@@ -3,11 +3,14 @@
 use serde::Serialize;
 use serde_json::json;
 use shared_proto::{
-    grimoire::{Pad, Testament},
+    grimoire::Testament,
     ids::{EntryId, GolemName},
 };
 
-use super::output::{Output, count, fields, indented, table, when};
+use super::{
+    life::mood,
+    output::{Output, count, fields, indented, percent, table, when},
+};
 use crate::{Entry, Error, ErrorKind, Golem, History, Result};
 
 #[derive(clap::Subcommand)]
@@ -64,6 +67,9 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
                         format!("v{number}"),
                         when(version.stamp.time()),
                         count(version.text.lines().count() as u64, "line", "lines"),
+                        version
+                            .tick
+                            .map_or("by the owner".into(), |tick| format!("by the Curator, at tick {tick}")),
                     ]
                 })),
             })
@@ -129,6 +135,17 @@ fn describe_entry(Shown { entry, history }: &Shown) -> String {
             (history.activations > 0)
                 .then(|| format!("{} of {}{pnl}", history.successes, history.activations)),
         ),
+        (
+            "Pattern",
+            knowledge.pattern.as_ref().map(|it| {
+                format!(
+                    "held in {} of {} episodes, against {} otherwise",
+                    it.hits,
+                    it.trials,
+                    percent(it.base)
+                )
+            }),
+        ),
         ("Emotion", as_json(knowledge.emotion.as_ref())),
         ("Episode", as_json(knowledge.episode.as_ref())),
         ("Heuristic", as_json(knowledge.heuristic.as_ref())),
@@ -152,10 +169,6 @@ fn describe_entry(Shown { entry, history }: &Shown) -> String {
     format!("{}\n\n{}", indented(&knowledge.content), fields(facts.into_iter().chain(changes)))
 }
 
-fn mood(Pad { pleasure, arousal, dominance }: Pad) -> String {
-    format!("pleasure {pleasure:+.2}, arousal {arousal:+.2}, dominance {dominance:+.2}")
-}
-
 fn describe_legacy(Legacy { testament, entries }: &Legacy) -> String {
     let summary = fields([
         ("Testament of", Some(format!("{}, generation {}", testament.name, testament.generation))),
@@ -168,6 +181,18 @@ fn describe_legacy(Legacy { testament, entries }: &Legacy) -> String {
                 .first()
                 .zip(testament.emotional_arc.last())
                 .map(|(first, last)| format!("from {} to {}", mood(first.1), mood(last.1))),
+        ),
+        (
+            "At the end",
+            testament.settlement.as_ref().map(|it| {
+                format!(
+                    "{}, {}, a vitality of {:.2}, and {} of predictions coming true",
+                    count(it.ticks, "tick", "ticks"),
+                    count(it.episodes, "episode", "episodes"),
+                    it.vitality,
+                    percent(it.epistemic)
+                )
+            }),
         ),
         ("Recommends", testament.recommendation.as_ref().map(|text| text.replace('\n', " "))),
         ("Left", Some(count(testament.entries, "entry", "entries"))),

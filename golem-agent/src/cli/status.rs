@@ -31,6 +31,7 @@ fn describe(status: &Status) -> String {
         status.waiting.iter().map(|item| ("Waiting", Some(format!("{} {}", item.object_type, item.id))));
     let facts = [
         ("Golem", Some(format!("{}, generation {}, {life}", status.name, status.generation))),
+        ("Life", (status.ticks > 0).then(|| super::life::clocks(status.ticks, &status.mortality))),
         ("Lineage", (lineage.len() > 1).then(|| lineage.join(" > "))),
         ("Home", Some(status.home.display().to_string())),
         ("Grimoire", Some(count(status.entries, "entry", "entries"))),

@@ -12,7 +12,7 @@ use super::{
     backup::{SpendArgs, describe_delivery, undelivered},
     output::{Output, count, tell, usdc},
 };
-use crate::{Delivery, Golem, Result, RunOptions, Synced};
+use crate::{Delivery, Golem, LocalApi, Result, RunOptions, Synced};
 
 /// In seconds: the shortest and the longest time between ticks.
 const INTERVALS: std::ops::RangeInclusive<f64> = 0.0..=86_400.0;
@@ -21,17 +21,20 @@ const INTERVALS: std::ops::RangeInclusive<f64> = 0.0..=86_400.0;
 pub enum Command {
     /// Exchange what is new with the clade (the owner's other golems), back it up, and update the searchable index and Lethe
     Sync(SpendArgs),
-    /// Keep syncing in the background: siblings' news arrives as it is sent, and warnings leave at once
+    /// Live: learn from episodes, dream, serve the local API, and keep the clade, the backup and Lethe up to date
     Run {
         /// Stop after this many ticks
         #[arg(long, value_name = "N")]
         ticks: Option<u64>,
-        /// Between ticks, each of which syncs what has changed
+        /// Between ticks
         #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
         interval: Duration,
         /// The most that the whole run may cost [default: what the budgets allow]
         #[arg(long, value_name = "USDC")]
         max_spend: Option<Usdc>,
+        /// Where the local API listens, on loopback [default: any free port, which the home's api.url names]
+        #[arg(long, value_name = "ADDRESS:PORT")]
+        listen: Option<std::net::SocketAddr>,
     },
 }
 
@@ -51,14 +54,21 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
                 text => text,
             })
         }
-        Command::Run { ticks, interval, max_spend } => {
+        Command::Run { ticks, interval, max_spend, listen } => {
             let options = RunOptions { ticks, interval, max_spend, ..RunOptions::default() };
             for signal in [SIGINT, SIGTERM] {
                 // In this order, the first signal stops it in good order and the second at once.
                 flag::register_conditional_shutdown(signal, 128 + signal, options.stop.clone())?;
                 flag::register(signal, options.stop.clone())?;
             }
-            tell(&format!("{} is running. Ctrl-C syncs once more, and stops it.", golem.name()));
+            let api = LocalApi::start(golem, listen)?;
+            if golem.snapshot()?.mortality.death.is_none() {
+                tell(&format!(
+                    "{} is running, with its API at {}. Ctrl-C syncs once more, and pauses it.",
+                    golem.name(),
+                    api.url()
+                ));
+            }
             let mut said = None;
             let last = golem.run(&options, |synced| {
                 let obstacle = synced.delivery.obstacle.as_ref().map(ToString::to_string);
@@ -69,6 +79,11 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
                 }
                 said = obstacle;
             })?;
+            drop(api);
+            let now = golem.snapshot()?;
+            if now.mortality.death.is_some() {
+                tell(&format!("{}'s life {}.", golem.name(), super::life::clocks(now.tick, &now.mortality)));
+            }
             out.outcome(&last, undelivered(&last.delivery), describe)
         }
     }

@@ -12,7 +12,7 @@ use shared_proto::{
     sealed::ObjectType,
 };
 
-use super::Golem;
+use super::{Golem, keepsakes::Prompt};
 use crate::{
     error::{AtPath, Error, ErrorKind, Result},
     grimoire::{Contents, Farewell},
@@ -57,22 +57,27 @@ impl Golem {
     pub fn backup(&self, options: BackupOptions) -> Result<Backup> {
         let lease = self.config.home.lease(&self.config.events)?;
         self.grimoire.check_present()?;
+        self.body().carry_death_on(None)?;
         let (vault, keys) = self.reach()?;
         let (unchanged, shortcoming) = self.queue_backup(&lease, &keys, &vault, options.ttl)?;
+        self.queue_keepsakes(&lease, &keys, &vault, Prompt::Asked)?;
         let mut delivery = self.deliver(&lease, vault, options.max_spend, &is_backup)?;
+        self.note_any_legacy()?;
         delivery.obstacle = delivery.obstacle.or(shortcoming);
         Ok(Backup { delivery, unchanged })
     }
 
-    /// Ends the golem's life: writes its testament, then backs up for a year. The Grimoire stays, but learns
+    /// Ends the golem's life by the death protocol: its testament, then a backup for a year. The Grimoire stays, but learns
     /// no more. For a golem that has died, this only finishes the uploads. [`Golem::sync`] tells its siblings.
     pub fn die(&self, farewell: Farewell, options: BackupOptions) -> Result<Backup> {
-        if self.grimoire.own_testament()?.is_none() {
+        let has_words = farewell.advice.is_some() || farewell.recommendation.is_some();
+        if self.body().death()?.is_none() {
             // Death cannot be undone, so whatever would keep the legacy from the Vault for good is said first.
             let _ = self.reach()?;
+            self.grimoire.check_present()?;
             self.save_playbook()?;
-            self.grimoire.write_testament(farewell, self.state.spent(self.config.clock.now())?.total)?;
-        } else if farewell.advice.is_some() || farewell.recommendation.is_some() {
+        }
+        if !self.body().die(farewell)? && has_words {
             self.config
                 .events
                 .notice(format!("{} has died already, so its testament stays as it is.", self.name));

@@ -2,7 +2,7 @@
 
 use shared_proto::{api::VaultEntry, keys::Keyring, sealed::ObjectType};
 
-use super::Golem;
+use super::{Golem, keepsakes::Prompt};
 use crate::{
     error::{Error, Result},
     events::Events,
@@ -40,10 +40,13 @@ impl Golem {
         &self,
         keys: &Keyring,
         vault: &Result<Vault>,
-        quietly: bool,
+        prompt: Prompt,
     ) -> Result<Upkeep> {
-        let lease =
-            self.config.home.lease(&if quietly { Events::default() } else { self.config.events.clone() })?;
+        let lease = self.config.home.lease(&if prompt == Prompt::Asked {
+            self.config.events.clone()
+        } else {
+            Events::default()
+        })?;
         let is_legacy = self.grimoire.own_testament()?.is_some() && !self.has_changed_since_legacy()?;
         let fault = if is_legacy {
             self.queue_backup(&lease, keys, vault, None)?.1
@@ -52,6 +55,7 @@ impl Golem {
             self.queue_delta(&lease, keys, vault)?;
             fault
         };
+        self.queue_keepsakes(&lease, keys, vault, prompt)?;
         Ok(Upkeep { lease, is_legacy, fault })
     }
 

@@ -6,6 +6,7 @@ use serde::Serialize;
 use shared_proto::{
     ids::{GolemId, GolemName, HexBytes, OwnerId},
     keys::{Keyring, PairingRequest},
+    limits::MAX_TEXT_BYTES,
     sealed::ObjectType,
 };
 
@@ -34,6 +35,10 @@ pub struct Init {
     pub empty: bool,
     /// Opt in to Styx's searchable index, which reads what passes the strategy filter.
     pub searchable: bool,
+    /// Let its clocks end its life.
+    pub mortal: bool,
+    /// A Markdown file on how it should go about its work, from which its self-memory is seeded.
+    pub persona: Option<PathBuf>,
     /// For a private server.
     pub invitation: Option<String>,
     /// An ERC-8004 id that the owner's wallet owns. The golem has access only while it does.
@@ -78,11 +83,19 @@ impl Golem {
     pub fn init(settings: Settings, options: Init) -> Result<(Self, Born)> {
         let credential = options.owner.clone().unwrap_or(Credential::KeyFile(settings.default_owner_key()));
         let mut config = Config::load(settings)?;
-        if options.searchable && !config.recall.searchable && config.home.config().exists() {
-            let why = format!("{} is there already", config.home.config().display());
-            return Err(Error::invalid(why).hint("set `searchable = true` under [recall] in it"));
+        for (is_lacking, setting) in [
+            (options.searchable && !config.recall.searchable, "`searchable = true` under [recall]"),
+            (options.mortal && !config.life.mortal, "`mortal = true` under [life]"),
+        ] {
+            if is_lacking && config.home.config().exists() {
+                let why = format!("{} is there already", config.home.config().display());
+                return Err(Error::invalid(why).hint(format!("set {setting} in it")));
+            }
         }
         config.recall.searchable |= options.searchable;
+        config.life.mortal |= options.mortal;
+        let persona =
+            options.persona.as_deref().map(|path| home::text::read(path, MAX_TEXT_BYTES)).transpose()?;
         files::make_folder(config.home.root())?;
         let _lease = config.home.lease(&config.events)?;
         let state = State::open(&config.home)?;
@@ -95,6 +108,9 @@ impl Golem {
             None => conceive(&config, &options, &credential)?,
         };
         config.write_if_missing()?;
+        if let Some(persona) = persona {
+            files::write(&config.home.persona(), persona.as_bytes())?;
+        }
 
         let inherit = options.inherit.as_ref().map(|name| format!("golem init --inherit {name}"));
         let restore = has_a_past.then(|| format!("golem restore --golem {}", identity.name));

@@ -10,22 +10,15 @@ use shared_proto::{
     grimoire::{Knowledge, PlaybookVersion, Provenance, Testament, Verdict},
     ids::EntryId,
     limits::MAX_TEXT_BYTES,
-    recall::{Filter, Query, ScoreParts},
+    recall::{Filter, Query},
 };
 
 use super::Golem;
 use crate::{
     error::{AtPath, Result},
-    grimoire::{Entry, History, Hit, Imported, Indexed, Recalled},
+    grimoire::{Entry, History, Hit, Imported, Indexed, Recalled, answers},
     home::text,
 };
-
-/// The cosine under which a hit is no answer, whatever words it shares with the query.
-const ANSWERS_FROM: f32 = 0.3;
-
-pub(super) fn answers(parts: &ScoreParts) -> bool {
-    parts.meaning.is_none_or(|cosine| cosine >= ANSWERS_FROM)
-}
 
 impl Golem {
     /// Writes an entry. It is on the disk when this returns.
@@ -123,7 +116,7 @@ impl Golem {
     }
 
     pub(super) fn save_playbook(&self) -> Result<()> {
-        self.changed_playbook()?.map_or(Ok(()), |text| self.grimoire.save_playbook(text))
+        self.changed_playbook()?.map_or(Ok(()), |text| self.grimoire.save_playbook(text, None))
     }
 
     /// The testaments of this golem's lineage, oldest first. Its own is the last, if it has died.

@@ -4,16 +4,21 @@ mod agent;
 mod backup;
 mod credit;
 mod deltas;
+mod heart;
 mod init;
+mod keepsakes;
 mod lethe;
+mod life;
 mod market;
 mod memory;
+mod models;
 mod oracle;
 mod owner;
 mod pace;
 mod restore;
 mod sponsor;
 mod status;
+mod subscription;
 mod sync;
 mod vault;
 mod worker;
@@ -21,15 +26,18 @@ mod worker;
 pub use agent::{Profile, Registered, Registration};
 pub use backup::{Backup, BackupOptions};
 pub use credit::Credit;
+pub use heart::Heart;
 pub use init::{Born, Enrolment, Init};
 pub use lethe::{Consulted, Lethe, LetheReport, Published};
 pub use market::{Acquired, Market, Offer, Ware};
+pub use models::MentalModels;
 pub use owner::{Credential, Owner, Pairing, Rekeyed};
 pub use restore::{Checked, Restored, Verification};
 use shared_proto::{
     ids::{GolemId, GolemName},
     keys::SecretKey,
 };
+pub use subscription::{Frame, Subscription};
 
 pub use status::{Funds, Status};
 pub use sync::Synced;
@@ -39,6 +47,7 @@ use crate::{
     error::{ErrorKind, Result},
     grimoire::{Grimoire, Keeper},
     home::{self, Config, Settings},
+    life::{Body, Faculties},
     styx::{Identity, Member, State},
 };
 
@@ -51,6 +60,7 @@ pub struct Golem {
     name: GolemName,
     state: State,
     grimoire: Grimoire,
+    faculties: Faculties,
 }
 
 impl Golem {
@@ -59,7 +69,7 @@ impl Golem {
         Self::at(Config::load(settings)?)
     }
 
-    fn at(config: Config) -> Result<Self> {
+    pub(crate) fn at(config: Config) -> Result<Self> {
         if !config.home.state().exists() {
             return Err(State::no_golem(&config.home));
         }
@@ -82,7 +92,7 @@ impl Golem {
                 }
                 _ => error,
             })?;
-        Ok(Self { config, key, name, state, grimoire })
+        Ok(Self { config, key, name, state, grimoire, faculties: Faculties::default() })
     }
 
     /// The address of its key, which is also its wallet.
@@ -92,6 +102,15 @@ impl Golem {
 
     pub fn name(&self) -> &GolemName {
         &self.name
+    }
+
+    pub(crate) fn config(&self) -> &Config {
+        &self.config
+    }
+
+    fn body(&self) -> Body<'_> {
+        let Self { config, name, grimoire, state, faculties, .. } = self;
+        Body { id: self.id(), name, config, grimoire, state, faculties }
     }
 
     fn member(&self) -> Member<'_> {

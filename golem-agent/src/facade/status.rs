@@ -7,6 +7,7 @@ use shared_proto::{
     api::{Code, PaymentMode, Usage, VaultEntry},
     grimoire::Ancestor,
     ids::{GolemId, GolemName, OwnerId},
+    life::{Mortality, Snapshot},
     money::Usdc,
     pricing::{GRACE, Ttl},
     sealed::ObjectType,
@@ -37,6 +38,10 @@ pub struct Status {
     /// The golems that have held its Grimoire, oldest first. The last is this one.
     pub lineage: Vec<Ancestor>,
     pub died_at: Option<Timestamp>,
+    /// Heartbeats so far.
+    pub ticks: u64,
+    /// Its clocks, which run under `golem run`.
+    pub mortality: Mortality,
     pub entries: u64,
     pub url: String,
     /// `None` if Styx could not be asked; a warning then says why.
@@ -82,7 +87,7 @@ impl Golem {
         self.funds_in(&self.member().connect()?)
     }
 
-    fn funds_in(&self, vault: &Vault) -> Result<Funds> {
+    pub(super) fn funds_in(&self, vault: &Vault) -> Result<Funds> {
         let this = vault.golems()?.into_iter().find(|golem| golem.id == self.id());
         Ok(Funds {
             payments: vault.session.info.payments,
@@ -176,6 +181,10 @@ let Usage { stored, storage_quota, .. } = vault.usage()?;
                 oldest.queued_at
             ));
         }
+        let Snapshot { tick: ticks, mortality, .. } = self.snapshot()?;
+        if mortality.death.is_some() && died_at.is_none() {
+            warnings.push("it is dying, and has yet to write its testament; run `golem sync`".into());
+        }
         let lineage = self.grimoire.lineage()?;
         let (budget, spent) = self.budget()?;
         Ok(Status {
@@ -186,6 +195,8 @@ let Usage { stored, storage_quota, .. } = vault.usage()?;
             generation: lineage.last().map_or(1, |this| this.generation),
             lineage,
             died_at,
+            ticks,
+            mortality,
             entries: self.grimoire.count()?,
             url: self.config.url.clone(),
             funds,

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use shared_proto::{keys::Keyring, money::Usdc, sealed::ObjectType};
 
-use super::{Golem, LetheReport, deltas::Upkeep};
+use super::{Golem, LetheReport, deltas::Upkeep, keepsakes::Prompt};
 use crate::{
     error::{ErrorKind, Result},
     grimoire::Contents,
@@ -43,14 +43,14 @@ pub(super) struct Errand {
     /// The backup, the searchable index and Lethe.
     pub keep: bool,
     pub max_spend: Option<Usdc>,
-    pub unprompted: bool,
+    pub prompt: Prompt,
 }
 
 impl Golem {
     /// Takes what siblings have shared and shares what is new here, brings the backup up to date, and then the
     /// searchable index and Lethe. What cannot be uploaded now waits in the queue, which is not an `Err`.
     pub fn sync(&self, max_spend: Option<Usdc>) -> Result<Synced> {
-        self.exchange(Errand { share: true, keep: true, max_spend, unprompted: false })
+        self.exchange(Errand { share: true, keep: true, max_spend, prompt: Prompt::Asked })
     }
 
     pub(super) fn listener(&self) -> Listener<'_> {
@@ -69,12 +69,16 @@ impl Golem {
     }
 
     pub(super) fn exchange(&self, errand: Errand) -> Result<Synced> {
-        let Errand { share, keep, max_spend, unprompted } = errand;
+        let Errand { share, keep, max_spend, prompt } = errand;
+        let unprompted = prompt != Prompt::Asked;
         if let Err(absent) = self.grimoire.check_present() {
             // The queue may hold the only copy of it.
             let mut delivery = self.flush(max_spend)?;
             delivery.obstacle = delivery.obstacle.or(delivery.uploaded.is_empty().then_some(absent));
             return Ok(Synced { delivery, ..Synced::default() });
+        }
+        if keep {
+            self.body().carry_death_on(max_spend)?;
         }
         let ((mut vault, keys), held_before) = (self.reach()?, self.grimoire.count_held()?);
         let indexer = Indexer { member: self.member(), grimoire: &self.grimoire, unprompted };
@@ -92,7 +96,7 @@ impl Golem {
             }
             let unshared = self.queue_batch(&lease, &keys, &vault, shortcoming.is_none())?;
             if keep && max_spend.is_some() {
-                backup = Some(self.queue_upkeep(&keys, &vault, unprompted)?);
+                backup = Some(self.queue_upkeep(&keys, &vault, prompt)?);
                 vault = vault.and_then(|vault| self.check_total(&vault, &indexer, max_spend).map(|()| vault));
             }
             synced.delivery = deliver(&lease, &mut vault, max_spend, false)?;
@@ -108,10 +112,17 @@ impl Golem {
             }
             let left = |delivery: &Delivery| max_spend.map(|cap| cap.saturating_sub(delivery.cost()));
             let Upkeep { lease, is_legacy, fault } =
-                backup.map_or_else(|| self.queue_upkeep(&keys, &vault, unprompted), Ok)?;
+                backup.map_or_else(|| self.queue_upkeep(&keys, &vault, prompt), Ok)?;
             let delivered = deliver(&lease, &mut vault, left(&synced.delivery), is_legacy)?;
             synced.delivery = synced.delivery.then(delivered);
             drop(lease);
+            self.note_any_legacy()?;
+            if let Ok(vault) = &vault
+                && (unprompted || self.body().has_lived()?)
+            {
+                // The next exchange asks again.
+                let _ = self.read_means(vault);
+            }
             let (vault, cap) = match vault {
                 // Taking entries out is free.
                 Err(error) if error.kind() == ErrorKind::OverBudget => {

@@ -1,4 +1,4 @@
-//! Background work: hearing siblings as they speak, and keeping the clade, the backup and the index up to date.
+//! A run: the heartbeat, hearing siblings as they speak, and keeping the clade, the backup and the index up to date.
 
 use std::{
     sync::{
@@ -9,10 +9,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use shared_proto::{api::Code, money::Usdc};
+use shared_proto::{api::Code, life::DeathPhase, money::Usdc};
 
 use super::{
     Golem, Synced,
+    keepsakes::Prompt,
     pace::{BackOff, Pace},
     sync::Errand,
 };
@@ -25,6 +26,7 @@ use crate::{
 
 /// How often the Grimoire is looked at for warnings that another process has written.
 const GLANCE: Duration = Duration::from_millis(50);
+const LEAST_PAUSE: Duration = Duration::from_millis(10);
 /// In seconds: how long one request waits for the log.
 const LOG_WAIT: u32 = 25;
 /// The least time between two looks for buyers who wait for a key.
@@ -39,11 +41,11 @@ const KEEPING_PERIOD: Duration = Duration::from_secs(360);
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct RunOptions {
-    /// Between ticks. Each syncs what has changed.
+    /// Between ticks. What has changed is synced as often.
     pub interval: Duration,
     /// Stop after this many.
     pub ticks: Option<u64>,
-    /// The most that the whole run may cost. Given, it takes the place of the budgets for uploads.
+    /// The most that the whole run may cost, its Reasoner included. Given, it takes the place of the budgets for uploads.
     pub max_spend: Option<Usdc>,
     /// Set it, from any thread, to stop.
     pub stop: Arc<AtomicBool>,
@@ -82,7 +84,6 @@ struct Duty {
     chore: Chore,
     pace: Pace,
     back_off: BackOff,
-    ticks: u64,
     next_tick: Instant,
     next_check_up: Instant,
     /// Versions of the Grimoire: the last in which there was no warning, and the last that the chore was done for.
@@ -100,7 +101,7 @@ impl Duty {
             chore,
             pace,
             back_off: BackOff::new(),
-            ticks: 0,
+
             next_tick: now,
             next_check_up: now + CHECK_UP,
             calm: None,
@@ -115,7 +116,7 @@ impl Duty {
         let (now, shares) = (Instant::now(), self.chore == Chore::Share);
         let is_tick = now >= self.next_tick;
         if is_tick {
-            (self.ticks, self.next_tick) = (self.ticks + 1, now + *interval);
+            self.next_tick = now + *interval;
             // What is wrong with the playbook, the exchange reports.
             if !shares {
                 let _ = golem.save_playbook();
@@ -155,7 +156,7 @@ impl Duty {
             ));
             return Ok(Some(held_up));
         }
-        let synced = golem.round(shares, !shares, shift)?;
+        let synced = golem.round(shares, !shares, Prompt::Routine, shift)?;
         if !synced.delivery.uploaded.is_empty() {
             self.pace.count(now);
         }
@@ -173,11 +174,13 @@ impl Duty {
 }
 
 impl Golem {
-    /// Works until it is stopped, and then gives one last sync. `report` is told of each earlier one that did
-    /// something or failed; a failure is tried again. Only one process runs a home.
+    /// Lives until it is stopped, which is a pause, or dies, and then gives one last sync. `report` is told of each
+    /// earlier one that did something or failed; a failure is tried again. Unless `ticks` is set, the dead wait for
+    /// Styx to take their legacy. Only one process runs a home.
     pub fn run(&self, options: &RunOptions, mut report: impl FnMut(&Synced)) -> Result<Synced> {
         self.grimoire.check_present()?;
         let _worker = self.config.home.worker()?;
+        self.body().check_birth()?;
         if self.config.lethe.ask {
             self.grimoire.note_boot(&self.config.lethe.domains_at_boot())?;
         }
@@ -195,14 +198,18 @@ impl Golem {
         let listener = (config.clone(), news.clone(), is_running.clone());
         // It is not joined, since it may be in the middle of a wait.
         std::thread::spawn(move || Self::at(listener.0).map(|golem| golem.listen(&listener.1, &listener.2)));
-        let pause = GLANCE.min(options.interval).max(Duration::from_millis(1));
+        let pause = GLANCE.min(options.interval).max(LEAST_PAUSE);
 
         std::thread::scope(|scope| {
             let _running = running;
+            let heart = scope.spawn(|| {
+                let is_wanted = || is_running() && !options.stop.load(Ordering::Relaxed);
+                Self::at(config.clone())?.pulse(options, shift.purse.as_ref(), &is_wanted)
+            });
             // A slow upload, server or Reasoner must not keep a warning waiting.
             scope.spawn(|| {
                 let keep = || {
-                    let (golem, mut keeping) = (Self::at(config)?, Duty::new(Chore::Keep));
+                    let (golem, mut keeping) = (Self::at(config.clone())?, Duty::new(Chore::Keep));
                     while is_running() {
                         let synced = keeping.attend(&golem, &shift)?;
                         synced.into_iter().for_each(|synced| drop(news.send(Ok(synced))));
@@ -213,28 +220,41 @@ impl Golem {
                 keep().map_err(|error| news.send(Err(error)).is_ok())
             });
             let mut sharing = Duty::new(Chore::Share);
-            while !options.stop.load(Ordering::Relaxed)
-                && options.ticks.is_none_or(|last| sharing.ticks < last)
-            {
+            while !heart.is_finished() {
                 sharing.attend(self, &shift)?.iter().for_each(&mut report);
                 if let Ok(synced) = heard.recv_timeout(pause) {
                     report(&synced?);
                 }
             }
-            Result::Ok(())
+            heart.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })?;
         heard.try_iter().flatten().for_each(|synced| report(&synced));
-        self.round(true, true, &shift)
+        let mut back_off = BackOff::new();
+        loop {
+            let synced = self.round(true, true, Prompt::Parting, &shift)?;
+            let is_away =
+                synced.delivery.obstacle.as_ref().is_some_and(|error| error.kind() == ErrorKind::Unreachable);
+            let has_legacy = self.body().death()?.is_some_and(|death| death.phase < DeathPhase::Done);
+            let is_stopped = || options.stop.load(Ordering::Relaxed);
+            if !(is_away && has_legacy && self.config.enabled && options.ticks.is_none()) || is_stopped() {
+                return Ok(synced);
+            }
+            report(&synced);
+            back_off.fail();
+            while !back_off.left().is_zero() && !is_stopped() {
+                std::thread::sleep(GLANCE);
+            }
+        }
     }
 
     /// An exchange that fails only if no later one can succeed.
-    fn round(&self, share: bool, keep: bool, shift: &Shift) -> Result<Synced> {
+    fn round(&self, share: bool, keep: bool, prompt: Prompt, shift: &Shift) -> Result<Synced> {
         let mut synced = Synced::default();
         let mut purse =
             shift.purse.as_ref().map(|purse| purse.lock().unwrap_or_else(PoisonError::into_inner));
         let spent = || self.budget().map(|(_, spent)| spent.total.saturating_add(spent.reasoning));
         let (before, errand) =
-            (spent()?, Errand { share, keep, max_spend: purse.as_deref().copied(), unprompted: true });
+            (spent()?, Errand { share, keep, max_spend: purse.as_deref().copied(), prompt });
         // The owner may have opted out since the run began.
         let afresh = || {
             let mut config = self.config.clone();

@@ -32,6 +32,9 @@ const CHANGED: [&str; 2] = [
     "SELECT record FROM facts INDEXED BY facts_change WHERE change > ?1 ORDER BY rowid",
 ];
 
+/// Dreams in one upload of the journal. Older ones are in the bundle.
+const JOURNAL_DREAMS: u32 = 200;
+
 /// What a stream of records holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Contents {
@@ -44,6 +47,10 @@ pub enum Contents {
     Testament,
     /// The newest version of the playbook.
     Playbook,
+    /// The record of this life.
+    State,
+    /// The latest dreams.
+    Dreams,
 }
 
 /// What the receiving golem is to the one that wrote the records.
@@ -64,6 +71,8 @@ impl Grimoire {
             }
             Contents::Testament => self.own_testament()?.map(|testament| testament.stamp.to_string()),
             Contents::Playbook => self.newest_playbook()?.map(|playbook| playbook.stamp.to_string()),
+            Contents::State => self.life_record()?.map(|life| life.stamp.to_string()),
+            Contents::Dreams => self.dream_records(u64::MAX, 1)?.pop().map(|dream| dream.stamp.to_string()),
         })
     }
 
@@ -78,7 +87,7 @@ impl Grimoire {
             Contents::Everything => (Some(ALL), 0),
             Contents::Since(Version(change)) => (Some(CHANGED), change),
             Contents::Unshared => (Some(clade::UNSHARED), 0),
-            Contents::Testament | Contents::Playbook => (None, 0),
+            Contents::Testament | Contents::Playbook | Contents::State | Contents::Dreams => (None, 0),
         };
         if let Some(selects) = selects {
             let count = format!(
@@ -109,8 +118,16 @@ impl Grimoire {
     }
 
     fn excerpt(&self, db: &Connection, contents: Contents) -> Result<Vec<Record>> {
-        if contents == Contents::Playbook {
-            return Ok(playbook::newest(db)?.map(Record::Playbook).into_iter().collect());
+        match contents {
+            Contents::Playbook => {
+                return Ok(playbook::newest(db)?.map(Record::Playbook).into_iter().collect());
+            }
+            Contents::State => return Ok(self.life_record()?.map(Record::Life).into_iter().collect()),
+            Contents::Dreams => {
+                let dreams = self.dream_records(u64::MAX, JOURNAL_DREAMS)?;
+                return Ok(dreams.into_iter().rev().map(Record::Entry).collect());
+            }
+            _ => {}
         }
         let Some(testament) = testament::own(db, &self.keeper)? else { return Ok(Vec::new()) };
         let mut records = vec![Record::Testament(Box::new(testament.clone()))];
@@ -149,7 +166,7 @@ impl Grimoire {
             self.check_alive()?;
             self.check_empty()?;
             // What this golem forgot while it was empty must not be taken from the other's past.
-            writer.tx.execute_batch("DELETE FROM entries; DELETE FROM notes; DELETE FROM searchable")?;
+            writer.tx.execute_batch("DELETE FROM entries; DELETE FROM notes; DELETE FROM searchable; DELETE FROM facts WHERE type = 'life'")?;
             self.set_awaits(None)?;
             let mut stream = Stream::open(records, author)?;
             writer.become_new_replica();

@@ -9,7 +9,12 @@ use shared_proto::{
     ids::EntryId,
 };
 
-use super::{Grimoire, lineage::Lineage, text, writer::live};
+use super::{
+    Grimoire,
+    lineage::Lineage,
+    text,
+    writer::{Slot, Writer, live, slot},
+};
 use crate::{
     error::{Error, Result},
     events::Unit,
@@ -62,6 +67,37 @@ pub(super) fn for_each(db: &Connection, mut visit: impl FnMut(EntryRecord) -> Re
     Ok(())
 }
 
+impl Writer<'_> {
+    pub(super) fn edit(
+        &mut self,
+        id: EntryId,
+        reason: &str,
+        change: impl FnOnce(&mut Knowledge),
+    ) -> Result<()> {
+        let record = live(&self.tx, id)?;
+        let mut knowledge = record.knowledge()?;
+        let (from, was_gated) = (knowledge.confidence, knowledge.gated);
+        change(&mut knowledge);
+        if knowledge.gated && !was_gated {
+            return Err(Error::invalid("an entry is gated when it is written, not later")
+                .hint("mark it local instead"));
+        }
+        knowledge.promote();
+        knowledge.validate()?;
+        let stamp = self.next_stamp();
+        if let Some(edited) = record.edited(&knowledge, stamp)? {
+            self.merge(Record::Entry(edited))?;
+            self.merge(Record::Edit(Edit { entry: id, stamp, by: self.lineage.keeper.golem }))?;
+        }
+        if knowledge.confidence != from {
+            let point =
+                ConfidencePoint { entry: id, stamp, from, to: knowledge.confidence, reason: reason.into() };
+            self.merge(Record::Confidence(point))?;
+        }
+        Ok(())
+    }
+}
+
 impl Grimoire {
     pub fn remember(&self, source: Provenance, knowledge: Knowledge) -> Result<Entry> {
         if !source.is_first_hand() {
@@ -82,32 +118,7 @@ impl Grimoire {
             return Err(Error::invalid(format!("the reason is over the limit of {MAX_REASON_BYTES} bytes")));
         }
         self.learn(|writer| {
-            let record = live(&writer.tx, id)?;
-            let mut knowledge = record.knowledge()?;
-            let from = knowledge.confidence;
-            let was_gated = knowledge.gated;
-            change(&mut knowledge);
-            if knowledge.gated && !was_gated {
-                return Err(Error::invalid("an entry is gated when it is written, not later")
-                    .hint("mark it local instead"));
-            }
-            knowledge.promote();
-            knowledge.validate()?;
-            let stamp = writer.next_stamp();
-            if let Some(edited) = record.edited(&knowledge, stamp)? {
-                writer.merge(Record::Entry(edited))?;
-                writer.merge(Record::Edit(Edit { entry: id, stamp, by: self.keeper.golem }))?;
-            }
-            if knowledge.confidence != from {
-                let point = ConfidencePoint {
-                    entry: id,
-                    stamp,
-                    from,
-                    to: knowledge.confidence,
-                    reason: reason.into(),
-                };
-                writer.merge(Record::Confidence(point))?;
-            }
+            writer.edit(id, reason, change)?;
             writer.lineage.view(&live(&writer.tx, id)?)
         })
     }
@@ -143,6 +154,22 @@ impl Grimoire {
     pub fn entry(&self, id: EntryId) -> Result<Entry> {
         let db = self.snapshot()?;
         Lineage::load(&db, &self.keeper)?.view(&live(&db, id)?)
+    }
+
+    /// `None` if there is no such entry, or it was forgotten.
+    pub fn find(&self, id: EntryId) -> Result<Option<Entry>> {
+        let Slot::Live(record) = slot(&self.db, id)? else { return Ok(None) };
+        Lineage::load(&self.db, &self.keeper)?.view(&record).map(Some)
+    }
+
+    /// How it was first come by, whoever has held it since.
+    pub fn source(&self, id: EntryId) -> Result<Provenance> {
+        Ok(live(&self.db, id)?.origin.source)
+    }
+
+    /// Whether there is or was such an entry.
+    pub fn has_had(&self, id: EntryId) -> Result<bool> {
+        Ok(self.db.prepare_cached("SELECT 1 FROM entries WHERE id = ?1")?.exists([id.0])?)
     }
 
     pub fn count(&self) -> Result<u64> {

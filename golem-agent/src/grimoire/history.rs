@@ -10,7 +10,7 @@ use shared_proto::{
     time::Timestamp,
 };
 
-use super::{Grimoire, testament, text, writer::live};
+use super::{Grimoire, text, writer::live};
 use crate::error::{Error, Result};
 
 /// Everything here is worked out from records that merge as sets, so copies agree on it.
@@ -103,9 +103,7 @@ impl Grimoire {
             successes: uses.iter().filter(|used| used.success).count() as u64,
             last_activated_at: uses.last().map(|used| used.stamp.time()),
             pnl: uses.iter().filter_map(|used| used.pnl).reduce(|sum, pnl| sum + pnl),
-            bloodstain: testament::all(&db)?
-                .iter()
-                .any(|testament| testament.cited().any(|cited| cited == id)),
+            bloodstain: self.is_bloodstain(id)?,
         })
     }
 }

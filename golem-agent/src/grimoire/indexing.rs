@@ -14,7 +14,7 @@ use shared_search::{
 
 use super::{Grimoire, follow::remove};
 use crate::{
-    error::{AtPath, ErrorKind, Result},
+    error::{ErrorKind, Result},
     home::{Config, Model, sqlite},
 };
 
@@ -53,15 +53,7 @@ impl Search {
 
     fn discard(&mut self) -> Result<()> {
         self.index = None;
-        for suffix in ["-wal", "-shm", ""] {
-            let Some(mut path) = self.file.clone() else { break };
-            path.as_mut_os_string().push(suffix);
-            match std::fs::remove_file(&path) {
-                Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(error).at(&path),
-                _ => {}
-            }
-        }
-        Ok(())
+        self.file.as_deref().map_or(Ok(()), sqlite::discard)
     }
 }
 
@@ -119,6 +111,27 @@ impl Grimoire {
         let spare = search.spare.insert(spare);
         self.follow(spare)?;
         work(spare, None)
+    }
+
+    /// Runs `work` with the model, or with none if that is away. It leaves the index as it is.
+    pub fn with_embedder<T>(&self, mut work: impl FnMut(Option<&Embedder>) -> Result<T>) -> Result<T> {
+        let search = &mut *self.search.borrow_mut();
+        if search.no_model_until.is_none_or(|until| until <= self.clock.now()) {
+            let mut attempt = || {
+                if search.embedder.is_none() {
+                    search.embedder = search.model.load(&self.events, false)?;
+                }
+                work(search.embedder.as_ref())
+            };
+            match attempt() {
+                Err(error) if error.kind() == ErrorKind::Unreachable => {
+                    self.events.notice(format!("Going by keyword alone: {error}."))
+                }
+                outcome => return outcome,
+            }
+            (search.embedder, search.no_model_until) = (None, Some(self.clock.now() + PAUSE));
+        }
+        work(None)
     }
 
     /// An index that cannot be read is made again.

@@ -1,15 +1,21 @@
 //! The Grimoire: what a golem knows, in SQLite, as records that merge in any order.
 
 mod bundle;
+mod changes;
 mod clade;
 mod entries;
+mod experience;
+mod fabric;
+mod findings;
 mod follow;
 mod history;
 mod import;
 mod import_line;
 mod indexing;
 mod lethe;
+mod life;
 mod lineage;
+mod model_uses;
 mod notes;
 mod playbook;
 mod recall;
@@ -26,13 +32,21 @@ mod tests;
 use std::{cell::RefCell, path::Path, sync::Arc};
 
 pub use bundle::{Arrival, Contents, Deltas, check};
+pub use changes::{Change, Changes};
 pub use clade::{LogPlace, Shared, note_shared};
 pub use entries::Entry;
+pub use experience::{
+    ACTION, FAILURE, Lived, MENTION, REGIME, SUCCESS, Usual, outcome_of, signals_of, valence_of,
+};
+pub use findings::Finding;
 pub use history::History;
 pub use import::Imported;
 pub use indexing::Indexed;
 pub use lethe::{Draft, Gift, LetheSuccessTracker, PublishTrigger, QueryTrigger, Success, source_of};
-pub use recall::{Hit, Recalled};
+pub use life::Ancestry;
+pub use model_uses::{Decided, ModelTally};
+pub use playbook::items as markdown_items;
+pub use recall::{Hit, Recalled, answers};
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 pub use searchable::{Held, Removal, Verdict};
 use shared_proto::{
@@ -66,6 +80,7 @@ pub struct Grimoire {
     clock: Arc<dyn Clock>,
     events: Events,
     search: RefCell<indexing::Search>,
+    findings: RefCell<findings::Cache>,
 }
 
 impl Grimoire {
@@ -89,7 +104,7 @@ impl Grimoire {
             let start = Stamp::start(ReplicaId::random()).to_string();
             db.execute("INSERT OR IGNORE INTO replica VALUES (1, ?1, 0, 1, '[]', ?2)", (start, awaits))?;
         }
-        Ok(Self { db, keeper, clock, events, search: RefCell::default() })
+        Ok(Self { db, keeper, clock, events, search: RefCell::default(), findings: RefCell::default() })
     }
 
     /// Refuses while the Grimoire has yet to be restored or inherited.

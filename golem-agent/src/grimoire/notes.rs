@@ -12,8 +12,12 @@ pub(super) fn get<T: DeserializeOwned + Default>(db: &Connection, name: &str) ->
 }
 
 pub(super) fn set(db: &Connection, name: &str, value: &impl Serialize) -> Result<()> {
+    set_json(db, name, &serde_json::to_string(value)?)
+}
+
+pub(super) fn set_json(db: &Connection, name: &str, json: &str) -> Result<()> {
     let upsert =
         "INSERT INTO notes VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET json = ?2 WHERE json <> ?2";
-    db.prepare_cached(upsert)?.execute([name, &serde_json::to_string(value)?])?;
+    db.prepare_cached(upsert)?.execute([name, json])?;
     Ok(())
 }

@@ -21,6 +21,13 @@ use super::{
 };
 use crate::error::Result;
 
+/// The cosine under which a hit is no answer, whatever words it shares with the query.
+const ANSWERS_FROM: f32 = 0.3;
+
+pub fn answers(parts: &ScoreParts) -> bool {
+    parts.meaning.is_none_or(|cosine| cosine >= ANSWERS_FROM)
+}
+
 /// An entry that matches a query.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]

@@ -4,11 +4,12 @@ use rusqlite::Connection;
 use shared_proto::{
     grimoire::{Kind, Knowledge, Provenance, Record, Status, Testament},
     ids::EntryId,
+    life::Settlement,
     money::Usdc,
 };
 
 use super::{
-    Grimoire, Keeper, entries,
+    Changes, Grimoire, Keeper, entries,
     history::{facts, tally},
 };
 use crate::error::{Error, ErrorKind, Result};
@@ -24,7 +25,7 @@ pub(super) const LAST_WORDS_CONFIDENCE: f64 = 0.9;
 const MAX_REMARK_BYTES: usize = 4 << 10;
 
 /// What a dying golem says, besides what its Grimoire does.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Farewell {
     /// What killed it.
@@ -38,6 +39,15 @@ pub struct Farewell {
 impl Farewell {
     pub fn new(cause: impl Into<String>) -> Self {
         Self { cause: cause.into(), advice: None, recommendation: None }
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        if self.recommendation.iter().chain([&self.cause]).any(|remark| remark.len() > MAX_REMARK_BYTES) {
+            return Err(Error::invalid(format!(
+                "a cause or a recommendation takes {MAX_REMARK_BYTES} bytes"
+            )));
+        }
+        Ok(self.advice.iter().try_for_each(|words| Knowledge::new(words).validate())?)
     }
 }
 
@@ -62,6 +72,11 @@ impl Grimoire {
         all(&self.db)
     }
 
+    /// Whether a testament cites the entry.
+    pub fn is_bloodstain(&self, id: EntryId) -> Result<bool> {
+        Ok(self.testaments()?.iter().any(|testament| testament.cited().any(|cited| cited == id)))
+    }
+
     pub fn own_testament(&self) -> Result<Option<Testament>> {
         own(&self.db, &self.keeper)
     }
@@ -75,15 +90,18 @@ impl Grimoire {
         Err(error.hint(format!("in a new GOLEM_HOME, run `golem init --inherit {name}`")))
     }
 
-    /// Ends the golem's life.
-    pub fn write_testament(&self, farewell: Farewell, spent: Usdc) -> Result<Testament> {
+    /// Ends the golem's life. `last` is done first, in the same transaction.
+    pub fn write_testament(
+        &self,
+        farewell: Farewell,
+        spent: Usdc,
+        settlement: Option<Settlement>,
+        last: Changes,
+    ) -> Result<Testament> {
+        farewell.validate()?;
         let Farewell { cause, advice: last_words, recommendation } = farewell;
-        if recommendation.iter().chain([&cause]).any(|remark| remark.len() > MAX_REMARK_BYTES) {
-            return Err(Error::invalid(format!(
-                "a cause or a recommendation takes {MAX_REMARK_BYTES} bytes"
-            )));
-        }
         self.learn(|writer| {
+            writer.apply_all(last, settlement.as_ref().map_or(0, |settlement| settlement.ticks))?;
             if let Some(words) = last_words {
                 let mut words = Knowledge::new(words);
                 (words.kind, words.confidence) = (Kind::DeathReflection, LAST_WORDS_CONFIDENCE);
@@ -104,7 +122,14 @@ impl Grimoire {
                 // A stranger's words must not pass for this golem's, least of all as its last.
                 let is_strangers =
                     matches!(record.origin.source, Provenance::Marketplace | Provenance::Lethe);
+                // The Curator's insight speaks for the heuristic and the link that were drawn from it.
+                let is_echo = knowledge.pattern.is_some() && knowledge.kind != Kind::Insight;
+                let was_believed = knowledge.pattern.is_some() && !knowledge.gated && contradicted > 0;
                 match knowledge.kind {
+                    _ if is_echo => {}
+                    _ if knowledge.status == Status::Archived && was_believed && !is_strangers => {
+                        wrong.push((knowledge.confidence, id))
+                    }
                     _ if is_strangers || knowledge.status == Status::Archived => {}
                     _ if knowledge.status == Status::Deprecated || contradicted > confirmed => {
                         wrong.push((knowledge.confidence, id));
@@ -143,6 +168,7 @@ impl Grimoire {
                     .collect(),
                 entries: entries::count(&writer.tx)?,
                 spent,
+                settlement,
             };
             writer.merge(Record::Testament(Box::new(testament.clone())))?;
             Ok(testament)

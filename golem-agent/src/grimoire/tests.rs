@@ -80,7 +80,7 @@ proptest! {
                 3 => copy.edit(id, "", |knowledge| knowledge.domain = (value > 50).then(|| value.to_string())).map(drop),
                 4 => copy.validate(id, Verdict::Confirmed, None),
                 5 if value < 30 => copy.forget(&[id]),
-                5 => copy.save_playbook(value.to_string()),
+                5 => copy.save_playbook(value.to_string(), None),
                 _ => {
                     let news = records(&copies[(who + 1 + usize::from(value) % 2) % 3]).into_iter().rev();
                     merge(copy, news.step_by(1 + usize::from(entry) % 2));
@@ -316,7 +316,7 @@ fn a_restore_keeps_members_that_it_does_not_know_and_ignores_what_was_forgotten_
         import(copy, r#"{"content": "c", "kind": "warning", "warning": {"severity": "low"}}"#).unwrap();
     }
     bo.forget(&[bo.recall(&Query::new("c", 1)).unwrap().hits[0].entry.id]).unwrap();
-    ada.save_playbook("Hold.".into()).unwrap();
+    ada.save_playbook("Hold.".into(), None).unwrap();
     let newer = bundle(&ada)
         .replace(r#""severity""#, r#""x_new":1,"severity""#)
         .replace(r#""text""#, r#""x_new":2,"text""#);

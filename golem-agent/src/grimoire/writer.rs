@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, OptionalExtension, Transaction, params};
 use shared_proto::{
-    grimoire::{EntryRecord, Knowledge, Origin, Record, ReplicaId, Stamp, Tombstone},
+    grimoire::{EntryRecord, Knowledge, Life, Origin, Record, ReplicaId, Stamp, Tombstone},
     ids::{Bytes32, EntryId},
     limits::MAX_RECORD_BYTES,
     time::Timestamp,
@@ -138,10 +138,14 @@ impl Writer<'_> {
         let (kind, stamp, entry) = match &record {
             Record::Entry(entry) => return self.merge_entry(entry),
             Record::Tombstone(tombstone) => return self.merge_tombstone(tombstone),
+            Record::Life(life) => {
+                return self.merge_life(life, &line.map_or_else(|| record.to_line(), String::from));
+            }
             Record::Edit(fact) => ("edit", fact.stamp, Some(fact.entry)),
             Record::Validation(fact) => ("validation", fact.stamp, Some(fact.entry)),
             Record::Confidence(fact) => ("confidence", fact.stamp, Some(fact.entry)),
             Record::Activation(fact) => ("activation", fact.stamp, Some(fact.entry)),
+            Record::ModelUse(fact) => ("model_use", fact.stamp, None),
             Record::Playbook(fact) => ("playbook", fact.stamp, None),
             Record::Testament(fact) => ("testament", fact.stamp, None),
             _ => return Err(Error::damaged("a manifest stands among the records")),
@@ -183,9 +187,19 @@ impl Writer<'_> {
         Ok(())
     }
 
+    fn merge_life(&mut self, life: &Life, line: &str) -> Result<()> {
+        self.stamp.observe(life.stamp);
+        let key = life.golem.to_string();
+        let older = "DELETE FROM facts WHERE type = 'life' AND key = ?1 AND record ->> 'stamp' < ?2";
+        self.tx.execute(older, [&key, &life.stamp.to_string()])?;
+        self.add_fact("life", &key, None, line)
+    }
+
     fn merge_entry(&mut self, theirs: &EntryRecord) -> Result<()> {
         self.stamp.observe(theirs.newest());
-        let (merged, held_since) = match slot(&self.tx, theirs.id)? {
+        let slot = slot(&self.tx, theirs.id)?;
+        let is_new = matches!(slot, Slot::Empty);
+        let (merged, held_since) = match slot {
             Slot::Empty => (Some(theirs.clone()), Some(self.first_holder(theirs))),
             Slot::Live(ours) => {
                 if self.source == Source::Log && theirs.merged(&ours)?.is_none() {
@@ -199,7 +213,9 @@ impl Writer<'_> {
             Slot::Forgotten(_) => (None, None),
         };
         let Some(merged) = merged else { return Ok(()) };
-        let private = !merged.knowledge()?.is_shared();
+        let knowledge = merged.knowledge()?;
+        self.note_experience(&merged, &knowledge, is_new)?;
+        let private = !knowledge.is_shared();
         self.fill_slot(theirs.id, private, &Record::Entry(EntryRecord { held_since, ..merged }))
     }
 
@@ -239,6 +255,7 @@ impl Writer<'_> {
         }
         self.tx.prepare_cached("DELETE FROM facts WHERE entry = ?1")?.execute([theirs.id.0])?;
         self.tx.prepare_cached("DELETE FROM lethe WHERE id = ?1")?.execute([theirs.id.0])?;
+        self.tx.prepare_cached("DELETE FROM experience WHERE id = ?1")?.execute([theirs.id.0])?;
         self.fill_slot(theirs.id, theirs.local, &Record::Tombstone(theirs.clone()))
     }
 

@@ -2,6 +2,7 @@
 
 pub mod files;
 mod lethe;
+mod life;
 mod model;
 mod reasoner;
 mod settings;
@@ -14,6 +15,7 @@ use std::{
 };
 
 pub use lethe::LetheSettings;
+pub use life::{LifeSettings, Review, VoiceSettings};
 pub use model::{Model, ModelSettings};
 pub use reasoner::{Provider, ReasonerConfig};
 pub use settings::{Budget, Config, Settings};
@@ -60,6 +62,34 @@ impl Home {
         self.0.join("PLAYBOOK.md")
     }
 
+    /// How the owner would have the golem go about its work. It is read once, at birth.
+    pub fn persona(&self) -> PathBuf {
+        self.0.join("PERSONA.md")
+    }
+
+    /// What the voice would have posted.
+    pub fn drafts(&self) -> PathBuf {
+        self.0.join("drafts")
+    }
+
+    pub fn api_token(&self) -> PathBuf {
+        self.0.join("api.token")
+    }
+
+    /// Where the local API listens, while it does.
+    pub fn api_url(&self) -> PathBuf {
+        self.0.join("api.url")
+    }
+
+    /// The owner's own mental models.
+    pub fn mental_models(&self) -> PathBuf {
+        self.0.join("models.jsonl")
+    }
+
+    pub fn mental_model_index(&self) -> PathBuf {
+        self.0.join("models.db")
+    }
+
     /// Where what was bought is kept, unless its buyer names a file.
     pub fn purchases(&self) -> PathBuf {
         self.0.join("purchases")
@@ -90,7 +120,16 @@ impl Home {
 
     /// The right to do this home's background work.
     pub fn worker(&self) -> Result<Lease> {
-        self.lock("worker", |_| {
+        self.sole("worker")
+    }
+
+    /// The right to serve this home's local API.
+    pub fn api_lease(&self) -> Result<Lease> {
+        self.sole("serving")
+    }
+
+    fn sole(&self, name: &str) -> Result<Lease> {
+        self.lock(name, |_| {
             Err(Error::new(ErrorKind::WrongState, "another `golem run` is working in this home"))
         })
     }

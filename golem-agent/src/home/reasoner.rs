@@ -40,6 +40,19 @@ pub(super) struct ReasonerSection {
     input_price: Usdc,
     #[serde(default = "haiku_output", deserialize_with = "usdc")]
     output_price: Usdc,
+    large_model: Option<String>,
+    #[serde(default = "sonnet_input", deserialize_with = "usdc")]
+    large_input_price: Usdc,
+    #[serde(default = "sonnet_output", deserialize_with = "usdc")]
+    large_output_price: Usdc,
+}
+
+fn sonnet_input() -> Usdc {
+    Usdc::from_micros(3_000_000)
+}
+
+fn sonnet_output() -> Usdc {
+    Usdc::from_micros(15_000_000)
 }
 
 fn haiku_input() -> Usdc {
@@ -61,11 +74,30 @@ pub struct ReasonerConfig {
     /// For a million tokens.
     pub input_price: Usdc,
     pub output_price: Usdc,
+    /// Another of the provider's models, for hard decisions, with its two prices.
+    large: Option<(String, Usdc, Usdc)>,
+}
+
+impl ReasonerConfig {
+    pub fn large(&self) -> Option<Self> {
+        let (model, input_price, output_price) = self.large.clone()?;
+        Some(Self { model, input_price, output_price, ..self.clone() })
+    }
 }
 
 impl ReasonerSection {
     pub(super) fn check(self, key: Option<String>) -> Result<ReasonerConfig> {
-        let Self { provider, model, url, timeout, input_price, output_price } = self;
+        let Self {
+            provider,
+            model,
+            url,
+            timeout,
+            input_price,
+            output_price,
+            large_model,
+            large_input_price,
+            large_output_price,
+        } = self;
         let url = checked_url(
             url.as_deref().unwrap_or(provider.default_url()),
             "url under [reasoner] in golem.toml",
@@ -84,6 +116,7 @@ impl ReasonerSection {
             url,
             key,
             timeout: Duration::from_secs(timeout),
+            large: large_model.map(|model| (model, large_input_price, large_output_price)),
             input_price,
             output_price,
         })

@@ -13,8 +13,8 @@ use shared_proto::{
 };
 
 use super::{
-    Home, LetheSettings, Model, ModelSettings, ReasonerConfig, files, model::SearchSection,
-    reasoner::ReasonerSection, text,
+    Home, LetheSettings, LifeSettings, Model, ModelSettings, ReasonerConfig, VoiceSettings, files,
+    model::SearchSection, reasoner::ReasonerSection, text,
 };
 use crate::{
     error::{AtPath, Error, Result},
@@ -44,6 +44,8 @@ pub struct Settings {
     pub model: ModelSettings,
     /// For the provider that `[reasoner]` names.
     pub reasoner_key: Option<String>,
+    /// Where the voice posts.
+    pub voice_webhook: Option<String>,
     pub clock: Arc<dyn Clock>,
     pub observer: Option<Observer>,
 }
@@ -73,13 +75,15 @@ impl Settings {
             envelope: None,
             model: ModelSettings::default(),
             reasoner_key: None,
+            voice_webhook: None,
             clock: Arc::new(SystemClock),
             observer: None,
         }
     }
 
     /// Reads `GOLEM_HOME`, `STYX_OWNER_DIR`, `BARDO_STYX_URL`, `BARDO_STYX_ENABLED`, `BARDO_MEMORY_TTL`,
-    /// `STYX_NETWORK`, `BARDO_STYX_SEK_ENCRYPTED`, `GOLEM_REASONER_KEY`, and those that [`ModelSettings`] names.
+    /// `STYX_NETWORK`, `BARDO_STYX_SEK_ENCRYPTED`, `GOLEM_REASONER_KEY`, `GOLEM_VOICE_WEBHOOK`, and
+    /// those that [`ModelSettings`] names.
     pub fn from_env() -> Result<Self> {
         let enabled = match variable("BARDO_STYX_ENABLED").map(|value| value.to_ascii_lowercase()).as_deref()
         {
@@ -101,6 +105,7 @@ impl Settings {
             envelope: parsed("BARDO_STYX_SEK_ENCRYPTED")?,
             model: ModelSettings::from_env(),
             reasoner_key: variable("GOLEM_REASONER_KEY"),
+            voice_webhook: variable("GOLEM_VOICE_WEBHOOK"),
             ..Self::new(home, owner_dir)
         })
     }
@@ -116,6 +121,9 @@ impl Settings {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Budget {
+    /// A tick, or a prediction, on the Reasoner.
+    #[serde(deserialize_with = "usdc")]
+    pub tick: Usdc,
     /// A day, on what nobody asked it for just then.
     #[serde(deserialize_with = "usdc")]
     pub daily: Usdc,
@@ -141,6 +149,7 @@ impl Budget {
 impl Default for Budget {
     fn default() -> Self {
         Self {
+            tick: Usdc::from_micros(10_000),
             daily: Usdc::from_micros(500_000),
             monthly: Usdc::from_micros(10_000_000),
             backups: Usdc::from_micros(5_000_000),
@@ -178,6 +187,8 @@ struct ConfigFile {
     recall: RecallSettings,
     lethe: LetheSettings,
     reasoner: Option<ReasonerSection>,
+    life: LifeSettings,
+    voice: VoiceSettings,
     budget: Budget,
 }
 
@@ -218,6 +229,8 @@ pub struct Config {
     pub model: Model,
     pub recall: RecallSettings,
     pub lethe: LetheSettings,
+    pub life: LifeSettings,
+    pub voice: VoiceSettings,
     pub reasoner: Option<ReasonerConfig>,
     pub reasoner_key: Option<String>,
     pub envelope: Option<HexBytes>,
@@ -249,7 +262,8 @@ impl Config {
 
     pub fn load(settings: Settings) -> Result<Self> {
         let home = Home::new(&settings.home);
-        let ConfigFile { styx, search, recall, lethe, reasoner, budget } = ConfigFile::read(&home)?;
+        let ConfigFile { styx, search, recall, lethe, reasoner, life, voice, budget } =
+            ConfigFile::read(&home)?;
         let enabled = settings.enabled.or(styx.enabled).unwrap_or(true);
         let url = settings.url.or(styx.url).unwrap_or(DEFAULT_URL.into());
         Ok(Self {
@@ -259,6 +273,8 @@ impl Config {
             reasoner: reasoner.map(|section| section.check(settings.reasoner_key.clone())).transpose()?,
             reasoner_key: settings.reasoner_key,
             home,
+            life,
+            voice: voice.check(settings.voice_webhook)?,
             owner_dir: settings.owner_dir,
             url: checked_url(&url, "BARDO_STYX_URL, or url in golem.toml,", DEFAULT_URL)?,
             enabled,
@@ -274,7 +290,8 @@ impl Config {
 
     /// Writes a `golem.toml` that names the server, unless there is one.
     pub fn write_if_missing(&self) -> Result<()> {
-        let Budget { daily, monthly, backups, top_up } = Budget::default();
+        let (Budget { tick, daily, monthly, backups, top_up }, mortal) =
+            (Budget::default(), self.life.mortal);
         let (url, searchable) = (toml::Value::from(self.url.as_str()), self.recall.searchable);
         let text = format!(
             "[styx]\n\
@@ -298,7 +315,11 @@ impl Config {
              ask = false     # true lets it pay to ask Lethe unprompted\n\
              # private = [\"Your Name\", \"0x…\"] # names and wallets that must never leave\n\
              \n\
+             [life]\n\
+             mortal = {mortal} # true lets its clocks end its life, under `golem run`\n\
+             \n\
              [budget] # in USDC\n\
+             # tick = {tick}     # a tick, on the Reasoner\n\
              # backups = {backups}  # a month, on backups\n\
              # daily = {daily}    # a day, on what it spends unasked\n\
              # monthly = {monthly} # a month, on the same\n\

@@ -83,6 +83,19 @@ pub fn begin(db: &Connection) -> Result<Transaction<'_>> {
     Ok(Transaction::new_unchecked(db, TransactionBehavior::Immediate)?)
 }
 
+/// Removes a database that can be made again, with its journal.
+pub fn discard(path: &Path) -> Result<()> {
+    for suffix in ["-wal", "-shm", ""] {
+        let mut path = path.to_owned();
+        path.as_mut_os_string().push(suffix);
+        match std::fs::remove_file(&path) {
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(error).at(&path),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 /// Takes what was deleted out of the journal, which otherwise stays while any process has the file open. If a
 /// reader is in the way, the journal is overwritten in time.
 pub fn empty_journal(path: &Path) {

@@ -42,6 +42,16 @@ pub fn read_secret(path: &Path) -> Result<Zeroizing<String>> {
     Ok(Zeroizing::new(text.split(['\r', '\n']).filter(|line| !line.trim_start().starts_with('#')).collect()))
 }
 
+/// A user's JSON object. An error names the field.
+pub fn json_object<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
+    if !text.trim_start().starts_with('{') {
+        return Err(Error::invalid("it must be one JSON object"));
+    }
+    let mut json = serde_json::Deserializer::from_str(text);
+    let object = serde_path_to_error::deserialize(&mut json).map_err(Error::invalid)?;
+    json.end().map(|()| object).map_err(Error::invalid)
+}
+
 /// Lines of a bounded length, ended by LF, CRLF or CR.
 pub struct Lines<R> {
     source: BufReader<R>,

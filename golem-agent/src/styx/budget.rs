@@ -52,7 +52,7 @@ pub struct Spent {
 }
 
 impl Spent {
-    pub(super) fn check(&self, budget: &Budget, purpose: Purpose, cost: Usdc) -> Result<()> {
+    pub(crate) fn check(&self, budget: &Budget, purpose: Purpose, cost: Usdc) -> Result<()> {
         let limits: &[_] = match purpose {
             Purpose::Backup => &[("backups", budget.backups, self.backups)],
             Purpose::Unasked | Purpose::Refill | Purpose::Reasoning => {
@@ -109,6 +109,15 @@ impl State {
     pub fn counted(&self, key: &str) -> Result<Usdc> {
         let select = "SELECT COALESCE(SUM(micros), 0) FROM spending WHERE key = ?1";
         Ok(Usdc::from_micros(self.db.query_row(select, [key], |row| row.get::<_, i64>(0))?.unsigned_abs()))
+    }
+
+    /// What it has spent on Styx and the Reasoner since a mark, and the mark to go on from. 0 is its birth.
+    pub fn spent_after(&self, mark: i64) -> Result<(Usdc, i64)> {
+        let select = "SELECT COALESCE(SUM(micros) FILTER (WHERE purpose NOT IN ('top_up', 'refill')), 0), COALESCE(MAX(rowid), ?1)
+                      FROM spending WHERE rowid > ?1";
+        let (micros, mark): (i64, i64) =
+            self.db.prepare_cached(select)?.query_row([mark], |row| row.try_into())?;
+        Ok((Usdc::from_micros(micros.unsigned_abs()), mark))
     }
 
     pub fn spent(&self, now: Timestamp) -> Result<Spent> {

@@ -171,6 +171,8 @@ impl Courier<'_> {
             ObjectType::File | ObjectType::CladeBatch if is_asked && !self.unprompted => Purpose::Asked,
             ObjectType::File | ObjectType::CladeBatch => Purpose::Unasked,
             _ if self.dead => Purpose::Asked,
+            ObjectType::State | ObjectType::DreamJournal if self.unprompted => Purpose::Unasked,
+            ObjectType::State | ObjectType::DreamJournal => Purpose::Asked,
             _ => Purpose::Backup,
         };
         let (mut attempt, mut is_gone) = (1, false);

@@ -6,7 +6,7 @@ use super::{Metadata, Regime};
 use crate::{ids::EntryId, time::Timestamp};
 
 /// An emotion as pleasure, arousal and dominance, each from -1 to 1.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Pad {
     pub pleasure: f64,
@@ -45,6 +45,8 @@ optional_fields! {
         episode_type: EpisodeType,
         tick: u64,
         market: MarketSnapshot,
+        /// Labels for what held beforehand, such as `gas high`.
+        signals: Vec<String>,
         action: Action,
         outcome: Outcome,
         reflection: Reflection,
@@ -71,6 +73,8 @@ optional_fields! {
 
 optional_fields! {
     pub struct Outcome {
+        /// What followed, in a word or two that other episodes share.
+        label: String,
         description: String,
         success: bool,
         /// In US dollars, as the agent reckons it. No account is kept in it.
@@ -83,6 +87,8 @@ optional_fields! {
 
 optional_fields! {
     pub struct Reflection {
+        /// The outcome that was predicted.
+        expected: String,
         counterfactual: String,
         lessons: String,
         insights: Vec<EntryId>,
@@ -163,4 +169,39 @@ pub struct CausalNode {
     /// The entry that the node stands for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub entry: Option<EntryId>,
+}
+
+/// A regularity among the episodes of one domain: when these signals hold, that outcome tends to follow.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Pattern {
+    pub when: Vec<String>,
+    pub then: String,
+    /// Recent episodes with the signals, and those of them that had the outcome.
+    #[serde(default)]
+    pub trials: u32,
+    #[serde(default)]
+    pub hits: u32,
+    /// How often the outcome comes without them, from 0 to 1.
+    #[serde(default)]
+    pub base: f64,
+    /// How those episodes went, from -1 for all badly to 1 for all well.
+    #[serde(default)]
+    pub valence: f64,
+}
+
+impl Pattern {
+    /// The chance of the outcome, given the signals. Few trials draw it towards a half.
+    pub fn rate(&self) -> f64 {
+        (f64::from(self.hits.min(self.trials)) + 1.0) / (f64::from(self.trials) + 2.0)
+    }
+
+    pub fn applies_to(&self, signals: &[String]) -> bool {
+        self.when.iter().all(|signal| signals.contains(signal))
+    }
+
+    /// Whether the two claim the same, whatever their evidence.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.when == other.when && self.then == other.then
+    }
 }

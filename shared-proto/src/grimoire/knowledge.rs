@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CausalLink, Episode, Heuristic, Metadata, Pad, Warning};
+use super::{CausalLink, Episode, Heuristic, Metadata, Pad, Pattern, Warning};
 use crate::{
     ParseError,
     ids::{EntryId, GolemId},
-    limits::MAX_TEXT_BYTES,
+    limits::{MAX_SIGNALS, MAX_TEXT_BYTES},
     time::Timestamp,
 };
 
@@ -162,6 +162,9 @@ pub struct Knowledge {
     pub warning: Option<Box<Warning>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub causal_link: Option<Box<CausalLink>>,
+    /// For what the Curator has found: the regularity that it states.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<Box<Pattern>>,
 }
 
 fn even_odds() -> f64 {
@@ -193,6 +196,7 @@ impl Knowledge {
         "heuristic",
         "warning",
         "causal_link",
+        "pattern",
     ];
 
     /// A structural insight, held with even odds.
@@ -216,6 +220,7 @@ impl Knowledge {
             heuristic: None,
             warning: None,
             causal_link: None,
+            pattern: None,
         }
     }
 
@@ -268,6 +273,9 @@ impl Knowledge {
         }
         if self.tags.len().max(self.sources.len()) > MAX_LIST_ITEMS {
             return Err(ParseError::new(format!("an entry takes {MAX_LIST_ITEMS} tags and as many sources")));
+        }
+        if self.pattern.as_ref().is_some_and(|pattern| !(1..=MAX_SIGNALS).contains(&pattern.when.len())) {
+            return Err(ParseError::new(format!("a pattern has 1 to {MAX_SIGNALS} signals")));
         }
         let details = [
             (self.episode.is_some(), Kind::Episode),

@@ -25,6 +25,8 @@ pub enum Record {
     Validation(Validation),
     Confidence(ConfidencePoint),
     Activation(Activation),
+    ModelUse(ModelUse),
+    Life(Life),
     Playbook(PlaybookVersion),
     Testament(Box<Testament>),
     Vectors(Vectors),
@@ -46,6 +48,8 @@ impl Record {
             "validation" => Self::Validation(serde_json::from_str(line)?),
             "confidence" => Self::Confidence(serde_json::from_str(line)?),
             "activation" => Self::Activation(serde_json::from_str(line)?),
+            "model_use" => Self::ModelUse(serde_json::from_str(line)?),
+            "life" => Self::Life(serde_json::from_str(line)?),
             "playbook" => Self::Playbook(serde_json::from_str(line)?),
             "testament" => Self::Testament(serde_json::from_str(line)?),
             "vectors" => Self::Vectors(serde_json::from_str(line)?),
@@ -135,6 +139,30 @@ pub struct Activation {
     /// In US dollars.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pnl: Option<f64>,
+}
+
+/// How a decision went that a mental model was used in. Of two for one model and decision, the later counts.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ModelUse {
+    pub stamp: Stamp,
+    pub model: String,
+    pub decision: String,
+    /// From 0 to 1.
+    pub quality: f64,
+    /// In US dollars.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pnl: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub domain: Option<String>,
+}
+
+/// How one golem's life stood. Of two for one golem, the later is kept.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Life {
+    pub stamp: Stamp,
+    pub golem: GolemId,
+    /// A [`crate::life::Snapshot`].
+    pub state: Box<serde_json::value::RawValue>,
 }
 
 /// One version of `PLAYBOOK.md`. Versions are numbered in the order of their stamps.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Pad, Stamp};
 use crate::{
     ids::{EntryId, GolemId, GolemName},
+    life::Settlement,
     money::Usdc,
     time::Timestamp,
 };
@@ -37,6 +38,9 @@ pub struct Testament {
     pub entries: u64,
     /// What it paid Styx in its life.
     pub spent: Usdc,
+    /// How its affairs and its clocks stood, if its heart ever beat.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settlement: Option<Settlement>,
 }
 
 impl Testament {

@@ -30,6 +30,8 @@ words! {
         File = "file",
         /// Changes that a golem shares with its siblings.
         CladeBatch = "clade_batch",
+        /// How a living golem stands: its clocks, mood, dreams and lineage.
+        State = "golem_state",
     }
 }
 
@@ -43,6 +45,7 @@ impl ObjectType {
             Self::DreamJournal => 5,
             Self::File => 6,
             Self::CladeBatch => 7,
+            Self::State => 8,
         }
     }
 
@@ -51,6 +54,7 @@ impl ObjectType {
         match self {
             Self::Testament => Ttl::Year,
             Self::CladeBatch => Ttl::Month,
+            Self::State => Ttl::Week,
             _ => Ttl::Quarter,
         }
     }

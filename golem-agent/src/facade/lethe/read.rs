@@ -9,7 +9,11 @@ use shared_proto::{
 };
 
 use super::Lethe;
-use crate::{error::Result, facade::memory::answers, grimoire::QueryTrigger, styx::Bought};
+use crate::{
+    error::Result,
+    grimoire::{QueryTrigger, answers},
+    styx::Bought,
+};
 
 /// What a question came to.
 #[derive(Debug, Clone, PartialEq, Serialize)]

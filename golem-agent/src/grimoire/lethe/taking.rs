@@ -169,6 +169,22 @@ impl Grimoire {
         })
     }
 
+    /// The Curator has come to believe an insight.
+    pub fn note_cross_check(&self, insight: EntryId) -> Result<()> {
+        self.note_lethe(|progress| {
+            progress.add(QueryTrigger::CuratorCrossCheck, Subject::Entry(insight));
+            Ok(())
+        })
+    }
+
+    /// The agent is weighing an action of which the golem knows nothing.
+    pub fn note_exploration(&self, words: &str) -> Result<()> {
+        self.note_lethe(|progress| {
+            progress.add(QueryTrigger::StrategyExploration, Subject::Words(words.into()));
+            Ok(())
+        })
+    }
+
     pub fn note_gap(&self, query: &str) -> Result<()> {
         self.note_lethe(|progress| {
             progress.add(QueryTrigger::KnowledgeGap, Subject::Words(query.into()));

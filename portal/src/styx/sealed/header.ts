@@ -20,6 +20,7 @@ export const OBJECT_TYPES: Api["ObjectType"][] = [
   "dream_journal",
   "file",
   "clade_batch",
+  "golem_state",
 ];
 
 export interface Header {

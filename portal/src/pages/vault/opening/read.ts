@@ -84,7 +84,7 @@ export async function read(
   const onProgress = (bytes: number) => report({ task: "Decrypting", percent: (100 * bytes) / entry.size });
   if (entry.type === "file" && entry.size > MAX_PREVIEW_BYTES + SEALING_BYTES)
     return { as: "file", text: null };
-  if (entry.type === "file" || entry.type === "dream_journal") {
+  if (entry.type === "file" || entry.type === "dream_journal" || entry.type === "golem_state") {
     const preview = await opener.open("preview", entry, { onProgress });
     if (preview) return { as: "file", text: preview.text };
   } else {

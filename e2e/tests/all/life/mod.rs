@@ -1,0 +1,4 @@
+//! A golem's life.
+
+mod habitat;
+mod learning;

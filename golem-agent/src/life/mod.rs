@@ -1,0 +1,64 @@
+//! How a golem turns experience into judgement. Each part works by rules, and asks the Reasoner where one is set.
+
+mod affect;
+mod curator;
+mod death;
+mod decide;
+mod dreams;
+mod forecast;
+mod heart;
+mod lanes;
+mod lineage;
+mod mind;
+mod models;
+mod mortality;
+mod observer;
+mod reporting;
+mod state;
+mod voice;
+
+use std::cell::{Cell, RefCell};
+
+pub use heart::Beat;
+pub use lanes::problems;
+pub use models::{Library, MentalModel, ModelIndex, ModelRecord, Scaffold, Scaffolds};
+use shared_proto::{
+    ids::{GolemId, GolemName},
+    time::Timestamp,
+};
+pub use voice::Utterance;
+
+use crate::{grimoire::Grimoire, home::Config, styx::State};
+
+/// What one handle on a golem keeps from call to call.
+#[derive(Default)]
+pub struct Faculties {
+    life: RefCell<Option<state::Life>>,
+    models: RefCell<Option<(Library, ModelIndex)>>,
+    no_reasoner_until: Cell<Option<Timestamp>>,
+}
+
+/// All that a life is lived with.
+#[derive(Clone, Copy)]
+pub struct Body<'a> {
+    pub id: GolemId,
+    pub name: &'a GolemName,
+    pub config: &'a Config,
+    pub grimoire: &'a Grimoire,
+    pub state: &'a State,
+    pub faculties: &'a Faculties,
+}
+
+/// To four places, which is all that any figure of a life means.
+fn rounded(value: f64) -> f64 {
+    (value * 1e4).round() / 1e4
+}
+
+/// The start of a text, on one line.
+fn excerpt(text: &str, most_chars: usize) -> String {
+    let line = text.split_whitespace().take(most_chars).collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(most_chars) {
+        Some(_) => line.chars().take(most_chars - 1).chain(['…']).collect(),
+        None => line,
+    }
+}
