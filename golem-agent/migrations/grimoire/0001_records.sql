@@ -92,8 +92,6 @@ CREATE INDEX entries_dreams ON entries (place) WHERE instr(record, '"kind":"drea
 CREATE TABLE experience (
     place    INTEGER PRIMARY KEY AUTOINCREMENT,
     id       BLOB NOT NULL UNIQUE,
-    -- If 1, the golem that holds the Grimoire lived it.
-    own      INTEGER NOT NULL,
     local    INTEGER NOT NULL,
     domain   TEXT NOT NULL,
     -- One a line.

@@ -82,6 +82,9 @@ async fn report(
     Body(mut report): Body<Report>,
 ) -> Reply<Reported> {
     let key = headers.get("idempotency-key").map(|key| String::from_utf8_lossy(key.as_bytes()).into_owned());
+    if key.is_some() && report.key.is_some() && key != report.key {
+        return Err(Refusal::invalid("Idempotency-Key and key differ"));
+    }
     report.key = report.key.or(key);
     Ok(Json(api.golems.call(move |golem| golem.report(&report)).await?))
 }

@@ -135,10 +135,9 @@ async fn relay(mut feed: Feed, mut socket: WebSocket) {
             }
         }
     }
-    let _ = socket
-        .send(Message::Close(Some(CloseFrame {
-            code: close_code::AWAY,
-            reason: "the golem has stopped".into(),
-        })))
-        .await;
+    let (code, reason) = match *feed.api.stopped.borrow() {
+        true => (close_code::AWAY, "the golem has stopped"),
+        false => (close_code::ERROR, "its events cannot be read"),
+    };
+    let _ = socket.send(Message::Close(Some(CloseFrame { code, reason: reason.into() }))).await;
 }

@@ -11,6 +11,7 @@ use shared_proto::{
     ids::EntryId,
     life::{Prediction, Report, Reported, Resolution, Situation, Tier},
     limits::MAX_RECORD_BYTES,
+    money::Usdc,
 };
 
 use super::{
@@ -57,6 +58,8 @@ pub enum Command {
         /// Your own prediction, to be scored in place of the golem's
         #[arg(long, value_name = "OUTCOME")]
         expect: Option<String>,
+        #[command(flatten)]
+        spend: ReasonerCap,
     },
     /// Report how a predicted situation turned out, which makes an episode of it
     Resolve {
@@ -73,7 +76,16 @@ pub enum Command {
         /// Write a draft, though there is a webhook
         #[arg(long)]
         draft: bool,
+        #[command(flatten)]
+        spend: ReasonerCap,
     },
+}
+
+#[derive(clap::Args)]
+pub struct ReasonerCap {
+    /// The most that the Reasoner may cost; rules do the rest [default: what the budgets allow]
+    #[arg(long, value_name = "USDC")]
+    pub max_spend: Option<Usdc>,
 }
 
 #[derive(clap::Args)]
@@ -177,7 +189,8 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
             (report.importance, report.key) = (importance, key);
             out.result(&golem.report(&report)?, describe_reported)
         }
-        Command::Predict { scene, stakes, expect } => {
+        Command::Predict { scene, stakes, expect, spend } => {
+            golem.cap_reasoner(spend.max_spend);
             let mut situation = Situation::from(scene);
             (situation.stakes, situation.expect) = (stakes, expect);
             out.result(&golem.predict(&situation)?, describe_prediction)
@@ -187,15 +200,18 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
             resolution.quality = quality;
             out.result(&golem.resolve(id, &resolution)?, describe_reported)
         }
-        Command::Say { topic, draft } => out.result(&golem.say(&topic, !draft)?, |said| {
-            tell(
-                &said
-                    .draft
-                    .as_ref()
-                    .map_or("Posted.".into(), |path| format!("Drafted in {}.", path.display())),
-            );
-            said.text.clone()
-        }),
+        Command::Say { topic, draft, spend } => {
+            golem.cap_reasoner(spend.max_spend);
+            out.result(&golem.say(&topic, !draft)?, |said| {
+                tell(
+                    &said
+                        .draft
+                        .as_ref()
+                        .map_or("Posted.".into(), |path| format!("Drafted in {}.", path.display())),
+                );
+                said.text.clone()
+            })
+        }
     }
 }
 
@@ -234,7 +250,13 @@ fn describe_prediction(prediction: &Prediction) -> String {
         ("Decided by", Some(format!("{}{aside}", by(answered_by)))),
     ]);
     for ground in grounds {
-        text += &format!("\n\n{} {}\n{}", ground.kind, ground.id, indented(&ground.content));
+        text += &format!(
+            "\n\n{} {}, from {}\n{}",
+            ground.kind,
+            ground.id,
+            ground.source,
+            indented(&ground.content)
+        );
     }
     for model in models {
         text += &format!("\n\nmental model {}\n{}", model.id, indented(&model.ask.join("\n")));

@@ -4,6 +4,7 @@ use serde::Serialize;
 use shared_proto::life::{Amendment, Lane, NoteKind, Patch, PatchStatus, SelfMemory, Trait};
 
 use super::{
+    experience::ReasonerCap,
     memory::not_an_option,
     output::{Output, failed, table},
 };
@@ -29,6 +30,8 @@ enum Command {
         /// lesson, value or goal
         #[arg(long, default_value = "lesson")]
         kind: NoteKind,
+        #[command(flatten)]
+        spend: ReasonerCap,
     },
     /// Remove a note
     Remove { note: u64 },
@@ -83,7 +86,10 @@ pub fn run(Args { command }: Args, golem: &Golem, out: &Output) -> Result<()> {
             return out.result(&golem.review_patch(patch, false, &reason)?, |it| patches([it].into_iter()));
         }
         Some(Command::Accept { patch, reason }) => golem.review_patch(patch, true, &reason)?,
-        Some(Command::Add { lane, text, kind }) => golem.patch_self(lane, Amendment::Add { kind, text })?,
+        Some(Command::Add { lane, text, kind, spend }) => {
+            golem.cap_reasoner(spend.max_spend);
+            golem.patch_self(lane, Amendment::Add { kind, text })?
+        }
         Some(Command::Nudge { which, by }) => {
             golem.patch_self(which.lane(), Amendment::Nudge { which, by })?
         }

@@ -57,13 +57,13 @@ impl Golem {
     pub fn backup(&self, options: BackupOptions) -> Result<Backup> {
         let lease = self.config.home.lease(&self.config.events)?;
         self.grimoire.check_present()?;
-        self.body().carry_death_on(None)?;
+        let (unfinished, max_spend) = self.go_on_dying(options.max_spend);
         let (vault, keys) = self.reach()?;
         let (unchanged, shortcoming) = self.queue_backup(&lease, &keys, &vault, options.ttl)?;
         self.queue_keepsakes(&lease, &keys, &vault, Prompt::Asked)?;
-        let mut delivery = self.deliver(&lease, vault, options.max_spend, &is_backup)?;
+        let mut delivery = self.deliver(&lease, vault, max_spend, &is_backup)?;
         self.note_any_legacy()?;
-        delivery.obstacle = delivery.obstacle.or(shortcoming);
+        delivery.obstacle = delivery.obstacle.or(unfinished).or(shortcoming);
         Ok(Backup { delivery, unchanged })
     }
 
@@ -77,12 +77,13 @@ impl Golem {
             self.grimoire.check_present()?;
             self.save_playbook()?;
         }
-        if !self.body().die(farewell)? && has_words {
+        let (was_alive, max_spend) = self.capped(options.max_spend, || self.body().die(farewell));
+        if !was_alive? && has_words {
             self.config
                 .events
                 .notice(format!("{} has died already, so its testament stays as it is.", self.name));
         }
-        self.backup(options)
+        self.backup(BackupOptions { max_spend, ..options })
     }
 
     /// Uploads the backups and files that wait in the queue, and seals nothing new.

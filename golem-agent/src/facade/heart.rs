@@ -23,7 +23,10 @@ impl Golem {
     /// It is refused while [`Golem::run`], or another heart, is working in the home. A heart leaves Styx to [`Golem::sync`].
     pub fn heart(&self) -> Result<Heart<'_>> {
         self.grimoire.check_present()?;
-        Ok(Heart { golem: self, _worker: self.config.home.worker()? })
+        let _worker = self.config.home.worker()?;
+        self.body().check_birth()?;
+        self.body().forget_funds()?;
+        Ok(Heart { golem: self, _worker })
     }
 
     /// Ticks until it has died, has had its ticks, or is stopped. A tick that fails changes nothing, and is tried again.
@@ -43,7 +46,8 @@ impl Golem {
                 continue;
             }
             next = Instant::now() + options.interval;
-            match pocket.as_mut().map_or_else(|| self.body().beat(None), |pocket| pocket.beat(self)) {
+            match pocket.as_mut().map_or_else(|| self.body().beat(), |pocket| pocket.beat(self)) {
+                Ok(Beat { alive: false, events, .. }) if events.is_empty() => break,
                 Ok(Beat { alive: false, .. }) => {
                     self.config
                         .events
@@ -66,7 +70,7 @@ impl Golem {
 impl Heart<'_> {
     /// One tick, which is on the disk when this returns. For the dead it only carries the death protocol on.
     pub fn tick(&mut self) -> Result<Beat> {
-        self.golem.body().beat(None)
+        self.golem.body().beat()
     }
 }
 
@@ -89,9 +93,8 @@ impl Pocket<'_> {
             let taken = golem.config.budget.tick.saturating_sub(self.held).min(*purse);
             (*purse, self.held) = (purse.saturating_sub(taken), self.held.saturating_add(taken));
         }
-        let reasoning = || golem.budget().map(|(_, spent)| spent.reasoning);
-        let (before, beat) = (reasoning()?, golem.body().beat(Some(self.held)));
-        self.held = self.held.saturating_sub(reasoning()?.saturating_sub(before));
+        let (beat, left) = golem.capped(Some(self.held), || golem.body().beat());
+        self.held = left.unwrap_or_default();
         beat
     }
 }

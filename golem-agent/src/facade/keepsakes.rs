@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use shared_proto::{api::PaymentMode, keys::Keyring, life::DeathPhase, sealed::ObjectType};
+use shared_proto::{
+    api::PaymentMode, keys::Keyring, life::DeathPhase, money::Usdc, pricing::Ttl, sealed::ObjectType,
+};
 
 use super::{Funds, Golem};
 use crate::{error::Result, grimoire::Contents, home::Lease, styx::Vault};
@@ -15,6 +17,9 @@ const KEEPSAKES: [(ObjectType, Contents); 3] = [
 ];
 /// The least time between two of a type, in the middle of a run.
 const PERIOD: Duration = Duration::from_secs(3_600);
+
+/// More than they come to, as a rule, for a guess at their price.
+const USUAL_BYTES: u64 = 1 << 20;
 
 /// Why a sync is made.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,7 +42,10 @@ impl Golem {
     ) -> Result<()> {
         let (body, (budget, spent)) = (self.body(), self.budget()?);
         let (most, now) = (budget.less_reserve(), self.config.clock.now());
-        let can_spare = prompt == Prompt::Asked || (spent.daily < most.daily && spent.monthly < most.monthly);
+        let price = vault.as_ref().map_or(Usdc::ZERO, |vault| vault.price(Ttl::Quarter, USUAL_BYTES));
+        let can_spare = prompt == Prompt::Asked
+            || (spent.daily.saturating_add(price) <= most.daily
+                && spent.monthly.saturating_add(price) <= most.monthly);
         let is_dead = body.death()?.is_some();
         if !body.has_lived()? || !(is_dead || (vault.is_ok() && can_spare)) {
             return Ok(());
@@ -61,13 +69,10 @@ impl Golem {
 
     /// Sets the economic clock. If Styx cannot say, the clock goes on from its last reading.
     pub(super) fn read_means(&self, vault: &Vault) -> Result<()> {
-        let mark = self.body().spending_mark()?;
-        let Funds { payments, wallet, credit, allowance_left, .. } = self.funds_in(vault)?;
+        let Funds { payments, wallet, credit, .. } = self.funds_in(vault)?;
         match (payments, wallet) {
-            (PaymentMode::Free, _) => self.body().note_funds(None, mark),
-            (_, Some(wallet)) => {
-                self.body().note_funds(Some(wallet.saturating_add(credit.min(allowance_left))), mark)
-            }
+            (PaymentMode::Free, _) => self.body().note_funds(None),
+            (_, Some(wallet)) => self.body().note_funds(Some(wallet.saturating_add(credit))),
             (_, None) => Ok(()),
         }
     }

@@ -7,6 +7,7 @@ use shared_proto::{
         Amendment, Dream, Generation, Lane, Patch, Prediction, Report, Reported, Resolution, Situation,
         Snapshot,
     },
+    money::Usdc,
 };
 
 use super::Golem;
@@ -30,6 +31,25 @@ impl Golem {
     /// Says how a predicted situation turned out, which makes an episode of it. The same again adds nothing.
     pub fn resolve(&self, prediction: EntryId, resolution: &Resolution) -> Result<Reported> {
         self.body().resolve(prediction, resolution)
+    }
+
+    /// Caps what the Reasoner may cost in this handle's predictions, ticks and the like from now on, besides the budgets.
+    pub fn cap_reasoner(&self, max_spend: Option<Usdc>) {
+        self.faculties.purse.set(max_spend);
+    }
+
+    /// Does `work` under a cap on the Reasoner, if one is given, and gives what is left of that.
+    pub(super) fn capped<T>(&self, cap: Option<Usdc>, work: impl FnOnce() -> T) -> (T, Option<Usdc>) {
+        let (purse, standing) = (&self.faculties.purse, self.faculties.purse.get());
+        purse.set(cap.or(standing));
+        let done = work();
+        (done, cap.and_then(|_| purse.replace(standing)))
+    }
+
+    /// Carries on a death that was interrupted. If that fails, the backup is still to be made. Gives what is left of the cap.
+    pub(super) fn go_on_dying(&self, cap: Option<Usdc>) -> (Option<Error>, Option<Usdc>) {
+        let (carried, left) = self.capped(cap, || self.body().carry_death_on());
+        (carried.err().map(|error| error.about("its testament is not written")), left)
     }
 
     /// Its state after the last tick.

@@ -7,7 +7,7 @@ use std::{
 };
 
 use shared_proto::{
-    grimoire::{Knowledge, PlaybookVersion, Provenance, Testament, Verdict},
+    grimoire::{Kind, Knowledge, PlaybookVersion, Provenance, Testament, Verdict},
     ids::EntryId,
     limits::MAX_TEXT_BYTES,
     recall::{Filter, Query},
@@ -37,9 +37,13 @@ impl Golem {
         self.grimoire.edit(id, reason, change)
     }
 
-    /// Deletes an entry for good. Backups made before still hold it.
+    /// Deletes an entry for good, with any rule and link that the Curator drew from it. Backups made before still hold it.
     pub fn forget(&self, id: EntryId) -> Result<()> {
-        self.grimoire.forget(&[id])
+        let findings = self.grimoire.findings()?;
+        let drawn = findings
+            .iter()
+            .filter(|it| it.knowledge.kind != Kind::Insight && it.id != id && it.knowledge.sources == [id]);
+        self.grimoire.forget(&drawn.map(|it| it.id).chain([id]).collect::<Vec<_>>())
     }
 
     pub fn entry(&self, id: EntryId) -> Result<Entry> {

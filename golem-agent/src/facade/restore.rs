@@ -13,7 +13,7 @@ use shared_proto::{
 use super::{Golem, backup::PARTS};
 use crate::{
     error::{Error, ErrorKind, Result},
-    grimoire::{self, Arrival, Deltas},
+    grimoire::{self, Arrival, Contents, Deltas, markdown},
     home::files,
     styx::{Vault, is_entrys_fault},
 };
@@ -108,7 +108,7 @@ impl Golem {
                     self.grimoire.absorb(records, author.golem, *contents, arrival, later)
                 }) {
                     Ok(entries) => {
-                        self.write_playbook()?;
+                        self.write_playbook(*contents)?;
                         let generation = self.grimoire.lineage()?.last().map_or(1, |this| this.generation);
                         return Ok(Restored {
                             golem: author.name.clone(),
@@ -134,11 +134,14 @@ impl Golem {
     }
 
     /// Puts the Grimoire's newest playbook in the home, unless the owner has put one there.
-    fn write_playbook(&self) -> Result<()> {
+    fn write_playbook(&self, restored: Contents) -> Result<()> {
         let path = self.config.home.playbook();
-        if let Some(playbook) = self.grimoire.newest_playbook()?
-            && !files::write_new(&path, playbook.text.as_bytes())?
-            && std::fs::read(&path).is_ok_and(|kept| kept != playbook.text.as_bytes())
+        // With no findings behind them, the Curator would take its own lines out.
+        let text =
+            |text: String| if restored == Contents::Playbook { markdown::unmarked(&text) } else { text };
+        if let Some(text) = self.grimoire.newest_playbook()?.map(|playbook| text(playbook.text))
+            && !files::write_new(&path, text.as_bytes())?
+            && std::fs::read(&path).is_ok_and(|kept| kept != text.as_bytes())
         {
             let path = path.display();
             self.config
@@ -204,9 +207,7 @@ impl Golem {
 
     fn read_through(&self, vault: &Vault, entry: &VaultEntry) -> Result<()> {
         let mut content = vault.open(entry, self.config.home.root(), "Checking")?;
-        if entry.object_type == ObjectType::Delta
-            || PARTS.iter().any(|(object_type, _)| *object_type == entry.object_type)
-        {
+        if !matches!(entry.object_type, ObjectType::File | ObjectType::CladeBatch) {
             return grimoire::check(content, entry.golem);
         }
         Ok(io::copy(&mut content, &mut io::sink()).map(drop)?)

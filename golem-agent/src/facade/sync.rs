@@ -77,9 +77,7 @@ impl Golem {
             delivery.obstacle = delivery.obstacle.or(delivery.uploaded.is_empty().then_some(absent));
             return Ok(Synced { delivery, ..Synced::default() });
         }
-        if keep {
-            self.body().carry_death_on(max_spend)?;
-        }
+        let (unfinished, max_spend) = if keep { self.go_on_dying(max_spend) } else { (None, max_spend) };
         let ((mut vault, keys), held_before) = (self.reach()?, self.grimoire.count_held()?);
         let indexer = Indexer { member: self.member(), grimoire: &self.grimoire, unprompted };
         // Nothing that goes wrong with the clade may keep the backup from being made.
@@ -144,7 +142,7 @@ impl Golem {
             };
             shortcoming = shortcoming.or(fault).or(indexed.err()).or(tended.err());
         }
-        synced.delivery.obstacle = synced.delivery.obstacle.or(shortcoming);
+        synced.delivery.obstacle = synced.delivery.obstacle.or(unfinished).or(shortcoming);
         Ok(synced)
     }
 

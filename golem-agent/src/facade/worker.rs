@@ -178,9 +178,7 @@ impl Golem {
     /// earlier one that did something or failed; a failure is tried again. Unless `ticks` is set, the dead wait for
     /// Styx to take their legacy. Only one process runs a home.
     pub fn run(&self, options: &RunOptions, mut report: impl FnMut(&Synced)) -> Result<Synced> {
-        self.grimoire.check_present()?;
-        let _worker = self.config.home.worker()?;
-        self.body().check_birth()?;
+        let _heart = self.heart()?;
         if self.config.lethe.ask {
             self.grimoire.note_boot(&self.config.lethe.domains_at_boot())?;
         }

@@ -178,7 +178,9 @@ impl Grimoire {
             if contents == Contents::Playbook {
                 learn_playbook(writer, author)?;
             }
-            if arrival == Arrival::Inherit {
+            let has_lived = "SELECT EXISTS (SELECT 1 FROM facts WHERE type = 'life')";
+if arrival == Arrival::Inherit || writer.tx.query_row(has_lived, [], |row| row.get(0))? { writer.close_past()?; }
+if arrival == Arrival::Inherit {
                 writer.lineage.generation = writer.lineage.generation.saturating_add(1);
             }
             entries::count(&writer.tx)

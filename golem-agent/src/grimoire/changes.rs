@@ -11,7 +11,7 @@ use super::{
     Decided, Grimoire, fabric, notes,
     writer::{Slot, Writer, slot},
 };
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 
 /// Predictions that may wait for their outcome. Past it, the oldest is dropped.
 const MAX_PREDICTIONS: i64 = 10_000;
@@ -138,7 +138,13 @@ impl Writer<'_> {
     }
 
     pub(super) fn apply_all(&mut self, changes: Changes, tick: u64) -> Result<()> {
-        changes.list.into_iter().try_for_each(|change| self.apply(change))?;
+        for change in changes.list {
+            // An edit that an entry has no room for would fail again at every tick.
+            let is_edit = matches!(change, Change::Edit { .. });
+            self.apply(change).or_else(|error| {
+                if is_edit && error.kind() == ErrorKind::Invalid { Ok(()) } else { Err(error) }
+            })?;
+        }
         fabric::append(&self.tx, changes.events, tick, self.now)
     }
 }

@@ -9,7 +9,7 @@ use shared_proto::{
 };
 use shared_search::tokeniser::Tokeniser;
 
-use super::{Grimoire, text, writer::Writer};
+use super::{Grimoire, notes, text, writer::Writer};
 use crate::error::Result;
 
 /// What a signal begins with that is the agent's own doing, the market's state, or a word of the episode's text.
@@ -19,6 +19,7 @@ pub const MENTION: &str = "mentions:";
 /// The outcomes of episodes that name none.
 pub const SUCCESS: &str = "success";
 pub const FAILURE: &str = "failure";
+const PAST: &str = "experience.past";
 /// Words of a text that stand in for signals.
 const MAX_MENTIONS: usize = 12;
 /// Episodes that tell what is usual in a domain.
@@ -107,6 +108,8 @@ pub struct Lived {
 pub struct Usual {
     /// How many had each outcome, the commonest first.
     pub outcomes: Vec<(String, u32)>,
+    /// Those that only local episodes had.
+    pub local: Vec<String>,
     /// The mean size of their profits and losses.
     pub pnl: Option<f64>,
 }
@@ -124,6 +127,13 @@ impl Usual {
 }
 
 impl Writer<'_> {
+    /// The episodes so far are evidence still, but are not to be lived again.
+    pub(super) fn close_past(&self) -> Result<()> {
+        let last: i64 =
+            self.tx.query_row("SELECT COALESCE(MAX(place), 0) FROM experience", [], |row| row.get(0))?;
+        notes::set(&self.tx, PAST, &last)
+    }
+
     /// Only what the lineage lived awake counts: no dream, backtest or hearsay.
     pub(super) fn note_experience(
         &self,
@@ -145,13 +155,12 @@ impl Writer<'_> {
         let episode = knowledge.episode.as_deref();
         let surprise = episode.and_then(|episode| episode.reflection.as_ref()?.surprise).unwrap_or_default();
         let mut upsert = self.tx.prepare_cached(
-            "INSERT INTO experience (id, own, local, domain, signals, outcome, valence, pnl, salience)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (id) DO UPDATE
-             SET local = ?3, domain = ?4, signals = ?5, outcome = ?6, valence = ?7, pnl = ?8, salience = ?9",
+            "INSERT INTO experience (id, local, domain, signals, outcome, valence, pnl, salience)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (id) DO UPDATE SET
+             local = ?2, domain = ?3, signals = ?4, outcome = ?5, valence = ?6, pnl = ?7, salience = ?8",
         )?;
         upsert.execute(params![
             record.id.0,
-            record.origin.golem == self.lineage.keeper.golem,
             knowledge.local,
             label(knowledge.domain.as_deref().unwrap_or_default()),
             signals_of(knowledge).join("\n"),
@@ -169,10 +178,9 @@ fn lived(row: &Row) -> Result<Lived> {
 }
 
 impl Grimoire {
-    /// The place of the last episode, or of the last that another golem of the lineage lived.
-    pub fn last_experience(&self, with_own: bool) -> Result<i64> {
-        let select = "SELECT COALESCE(MAX(place), 0) FROM experience WHERE ?1 OR NOT own";
-        Ok(self.db.query_row(select, [with_own], |row| row.get(0))?)
+    /// The place of the last episode that an ancestor or an earlier self has lived.
+    pub fn past_experience(&self) -> Result<i64> {
+        self.note(PAST)
     }
 
     /// Oldest first.
@@ -210,15 +218,16 @@ impl Grimoire {
 
     pub fn usual(&self, domain: &str) -> Result<Usual> {
         let mut select = self.db.prepare_cached(
-            "SELECT outcome, COUNT(*), TOTAL(ABS(pnl)), COUNT(pnl) FROM (
-                 SELECT outcome, pnl FROM experience WHERE domain = ?1 AND outcome IS NOT NULL ORDER BY place DESC LIMIT ?2
+            "SELECT outcome, COUNT(*), TOTAL(ABS(pnl)), COUNT(pnl), MIN(local) FROM (
+                 SELECT outcome, pnl, local FROM experience WHERE domain = ?1 AND outcome IS NOT NULL ORDER BY place DESC LIMIT ?2
              ) GROUP BY outcome ORDER BY 2 DESC, 1",
         )?;
-        let rows =
-            select.query_map((domain, USUAL_EPISODES), |row| <(String, u32, f64, u32)>::try_from(row))?;
+        let rows = select
+            .query_map((domain, USUAL_EPISODES), |row| <(String, u32, f64, u32, bool)>::try_from(row))?;
         let rows = rows.collect::<rusqlite::Result<Vec<_>>>()?;
         let (sum, count) = rows.iter().fold((0.0, 0), |(sum, count), row| (sum + row.2, count + row.3));
+        let local = rows.iter().filter(|row| row.4).map(|row| row.0.clone()).collect();
         let outcomes = rows.into_iter().map(|(outcome, count, ..)| (outcome, count)).collect();
-        Ok(Usual { outcomes, pnl: (sum > 0.0).then(|| sum / f64::from(count)) })
+        Ok(Usual { outcomes, local, pnl: (sum > 0.0).then(|| sum / f64::from(count)) })
     }
 }

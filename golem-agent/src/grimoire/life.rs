@@ -92,10 +92,11 @@ impl Grimoire {
         Ok(self.db.query_row("SELECT COUNT(*) FROM predictions", [], |row| row.get::<_, u32>(0))?.into())
     }
 
-    /// The newest first.
+    /// The newest first, and no stranger's.
     pub fn warnings(&self, limit: u32) -> Result<Vec<Entry>> {
         let lineage = Lineage::load(&self.db, &self.keeper)?;
-        let select = "SELECT record FROM entries WHERE instr(record, '\"kind\":\"warning\"') ORDER BY place DESC LIMIT ?1";
+        let select = "SELECT record FROM entries WHERE instr(record, '\"kind\":\"warning\"')
+            AND record ->> '$.origin.source' NOT IN ('lethe', 'marketplace') ORDER BY place DESC LIMIT ?1";
         let mut select = self.db.prepare_cached(select)?;
         let entries =
             select.query_and_then([limit], |row| lineage.view(&serde_json::from_str(text(row, 0)?)?))?;

@@ -15,6 +15,7 @@ mod indexing;
 mod lethe;
 mod life;
 mod lineage;
+pub mod markdown;
 mod model_uses;
 mod notes;
 mod playbook;
@@ -45,7 +46,7 @@ pub use indexing::Indexed;
 pub use lethe::{Draft, Gift, LetheSuccessTracker, PublishTrigger, QueryTrigger, Success, source_of};
 pub use life::Ancestry;
 pub use model_uses::{Decided, ModelTally};
-pub use playbook::items as markdown_items;
+
 pub use recall::{Hit, Recalled, answers};
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 pub use searchable::{Held, Removal, Verdict};

@@ -3,7 +3,7 @@
 use rusqlite::{Connection, OptionalExtension};
 use shared_proto::grimoire::{Kind, Knowledge, PlaybookVersion, Record};
 
-use super::{Grimoire, history::facts};
+use super::{Grimoire, history::facts, markdown};
 use crate::error::Result;
 
 pub(super) fn newest(db: &Connection) -> Result<Option<PlaybookVersion>> {
@@ -35,39 +35,18 @@ impl Grimoire {
     }
 }
 
-/// Each paragraph and list item, with its heading.
-pub fn items(markdown: &str) -> Vec<(Option<&str>, String)> {
-    let (mut items, mut heading, mut in_item) = (Vec::<(_, String)>::new(), None, false);
-    for line in markdown.lines().map(str::trim) {
-        let line = line
-            .split_once("<!--")
-            .filter(|_| line.ends_with("-->"))
-            .map_or(line, |(text, _)| text.trim_end());
-        let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
-        let markers: &[&str] =
-            if unnumbered.len() < line.len() { &[". ", ") "] } else { &["- ", "* ", "+ "] };
-        let item = markers.iter().find_map(|marker| unnumbered.strip_prefix(marker));
-        if let Some(title) = line.trim_start_matches('#').strip_prefix(' ').filter(|_| line.starts_with('#'))
-        {
-            (heading, in_item) = (Some(title.trim().trim_end_matches(':')), false);
-        } else if !line.chars().any(char::is_alphanumeric) {
-            in_item = false;
-        } else if let Some((_, text)) = items.last_mut().filter(|_| in_item && item.is_none()) {
-            text.extend([" ", line]);
-        } else {
-            items.push((heading, item.unwrap_or(line).trim().into()));
-            in_item = true;
-        }
-    }
-    items
-}
-
 /// A heuristic for each item, after its heading, which may be "Never". For when nothing else is left.
-pub(super) fn heuristics(markdown: &str) -> Vec<Knowledge> {
-    let rule = |(heading, text): (Option<&str>, String)| {
-        let mut rule = Knowledge::new(heading.map(|heading| format!("{heading}: {text}")).unwrap_or(text));
-        rule.kind = Kind::Heuristic;
+pub(super) fn heuristics(text: &str) -> Vec<Knowledge> {
+    let rule = |content: String, local| {
+        let mut rule = Knowledge::new(content);
+        (rule.kind, rule.local) = (Kind::Heuristic, local);
         rule
     };
-    items(markdown).into_iter().map(rule).filter(|rule| rule.validate().is_ok()).collect()
+    let owners = markdown::owners_part(text);
+    let owners = markdown::items(&owners).into_iter().map(|(heading, text)| {
+        rule(heading.map(|heading| format!("{heading}: {text}")).unwrap_or(text), false)
+    });
+    // Nothing says which of the Curator's were local.
+    let curators = text.lines().filter_map(markdown::rule_on).map(|text| rule(text.into(), true));
+    owners.chain(curators).filter(|rule| rule.validate().is_ok()).collect()
 }

@@ -9,6 +9,8 @@ use shared_search::web::is_loopback;
 use super::settings::usdc;
 use crate::error::{Error, Result};
 
+/// What a mortal golem keeps for its legacy, at the least.
+pub const LEAST_RESERVE: Usdc = Usdc::from_micros(300_000);
 /// Discord's limit on the name of a webhook's message.
 const MAX_NAME_CHARS: usize = 80;
 
@@ -39,6 +41,18 @@ pub struct LifeSettings {
     /// Of the local API.
     pub listen: Option<SocketAddr>,
     pub review: Review,
+}
+
+impl LifeSettings {
+    pub(super) fn check(self) -> Result<Self> {
+        if self.mortal && self.endowment.is_some_and(|endowment| endowment <= LEAST_RESERVE) {
+            let why = format!(
+                "endowment under [life] in golem.toml must be over {LEAST_RESERVE}, which a mortal golem keeps for its legacy"
+            );
+            return Err(Error::invalid(why));
+        }
+        Ok(self)
+    }
 }
 
 /// `[voice]` in `golem.toml`.

@@ -15,7 +15,7 @@ use std::{
 };
 
 pub use lethe::LetheSettings;
-pub use life::{LifeSettings, Review, VoiceSettings};
+pub use life::{LEAST_RESERVE, LifeSettings, Review, VoiceSettings};
 pub use model::{Model, ModelSettings};
 pub use reasoner::{Provider, ReasonerConfig};
 pub use settings::{Budget, Config, Settings};
@@ -115,7 +115,9 @@ impl Home {
 
     /// Like [`Home::lease`], for [`Lane::Clade`].
     pub fn clade_lease(&self) -> Result<Lease> {
-        Ok(Lease { lane: Lane::Clade, ..self.turn("sharing")? })
+        let mut lease = self.turn("sharing")?;
+        lease.lane = Lane::Clade;
+        Ok(lease)
     }
 
     /// The right to do this home's background work.
@@ -142,14 +144,21 @@ impl Home {
             Err(TryLockError::Error(error)) => return Err(error).at(&path),
             Err(TryLockError::WouldBlock) => if_held(&file).at(&self.0)?,
         }
-        Ok(Lease { _file: file, lane: Lane::Vault })
+        Ok(Lease { file, lane: Lane::Vault })
     }
 }
 
 /// Proof of [`Home::lease`], which lasts until this is dropped.
 pub struct Lease {
-    _file: File,
+    file: File,
     pub lane: Lane,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        // Closing is not enough while a child that another thread is starting has a copy of the file.
+        let _ = self.file.unlock();
+    }
 }
 
 /// A part of the queue. Each has its own lease, so that no warning waits behind a large upload.

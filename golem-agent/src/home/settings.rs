@@ -273,7 +273,7 @@ impl Config {
             reasoner: reasoner.map(|section| section.check(settings.reasoner_key.clone())).transpose()?,
             reasoner_key: settings.reasoner_key,
             home,
-            life,
+            life: life.check()?,
             voice: voice.check(settings.voice_webhook)?,
             owner_dir: settings.owner_dir,
             url: checked_url(&url, "BARDO_STYX_URL, or url in golem.toml,", DEFAULT_URL)?,

@@ -5,7 +5,6 @@ use serde_json::json;
 use shared_proto::{
     grimoire::{Kind, Status},
     life::{Death, DeathPhase, Happening, Settlement},
-    money::Usdc,
 };
 
 use super::{Body, curator, dreams, excerpt, lineage, mind, mortality::Cause, rounded, state::Turn, voice};
@@ -121,20 +120,20 @@ impl Body<'_> {
     /// Takes it as far as the testament. Gives `false`, and ignores the farewell, if it was dying already.
     pub fn die(self, farewell: Farewell) -> Result<bool> {
         farewell.validate()?;
-        let was_alive = self.take_turn(None, |turn| {
+        let was_alive = self.take_turn(|turn| {
             let is_alive = turn.life.now.mortality.death.is_none();
             if is_alive {
                 accept(turn, farewell);
             }
             Ok(is_alive)
         })?;
-        self.carry_death_on(None).map(|()| was_alive)
+        self.carry_death_on().map(|()| was_alive)
     }
 
     /// For the living, and for those whose testament is written, it does nothing.
-    pub fn carry_death_on(self, allowance: Option<Usdc>) -> Result<()> {
+    pub fn carry_death_on(self) -> Result<()> {
         while self.death()?.is_some_and(|death| death.phase < DeathPhase::Legacy) {
-            self.take_turn(allowance, |turn| {
+            self.take_turn(|turn| {
                 match turn.life.now.mortality.death.as_ref().map(|death| death.phase) {
                     Some(DeathPhase::Acceptance) => enter(turn, DeathPhase::Settlement),
                     // The second phase: whatever it has lived is weighed, and the playbook made final.
@@ -152,11 +151,10 @@ impl Body<'_> {
 
     /// The fourth phase is over: the testament and the last bundle are in the Vault.
     pub fn note_legacy_stored(self) -> Result<()> {
-        if self.death()?.is_none_or(|death| death.phase != DeathPhase::Legacy) {
-            return Ok(());
-        }
-        self.take_turn(None, |turn| {
-            enter(turn, DeathPhase::Done);
+        self.take_turn(|turn| {
+            if turn.life.now.mortality.death.as_ref().is_some_and(|death| death.phase == DeathPhase::Legacy) {
+                enter(turn, DeathPhase::Done);
+            }
             Ok(())
         })
     }

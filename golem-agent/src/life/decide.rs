@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 use shared_proto::{
-    grimoire::{Kind, Status},
+    grimoire::{Kind, Provenance, Status},
     life::{Ground, Lane, Lens, Phase, SelfMemory, Tier, Trait, label},
     limits::{MAX_QUERY_BYTES, MAX_SIGNAL_BYTES},
     recall::Query,
@@ -29,7 +29,7 @@ const SCAFFOLDS: usize = 3;
 const MAX_ADVICE_CHARS: usize = 600;
 
 const TASK: &str = "You advise an autonomous agent on the matter that it gives, from what it has learned (`grounds`), \
-    the outcomes that it has seen, and how it goes about things (`self`). Think it through with the mental models. \
+    what strangers say (`hearsay`), the outcomes that it has seen, and how it goes about things (`self`). Think it through with the mental models. \
     Give {\"expects\": one of the outcomes or null, \"confidence\": 0 to 1, \"advice\": \"two sentences at most\"}.";
 
 /// How much thought a matter needs. `doubt` is how unsure or surprised the golem is.
@@ -61,6 +61,10 @@ struct Answer {
     expects: Option<String>,
     confidence: f64,
     advice: String,
+}
+
+pub fn is_strangers(source: Provenance) -> bool {
+    matches!(source, Provenance::Marketplace | Provenance::Lethe)
 }
 
 fn answers(hit: &Hit, matter: &str) -> bool {
@@ -148,12 +152,11 @@ impl Body<'_> {
                 decided.tier = if decided.tier == Tier::Large { Tier::Small } else { Tier::Rules };
             }
         }
-        let ground = |(id, knowledge): &(_, shared_proto::grimoire::Knowledge)| Ground {
-            id: *id,
-            kind: knowledge.kind,
-            content: excerpt(&knowledge.content, 400),
-        };
-        decided.grounds = grounds.iter().map(ground).collect();
+        for (id, knowledge) in &grounds {
+            let (source, content) =
+                (self.grimoire.source(*id).unwrap_or(Provenance::Own), excerpt(&knowledge.content, 400));
+            decided.grounds.push(Ground { id: *id, kind: knowledge.kind, source, content });
+        }
         if decided.tier == Tier::Rules {
             return Ok(decided);
         }
@@ -166,12 +169,28 @@ impl Body<'_> {
         if local || phase == Phase::Terminal || !mind.is_at_hand() {
             return Ok(decided);
         }
-        let outcomes: Vec<_> = forecast.usual.outcomes.iter().take(20).map(|(outcome, _)| outcome).collect();
+        let usual = &forecast.usual;
+        let outcomes: Vec<_> = usual
+            .outcomes
+            .iter()
+            .map(|(outcome, _)| outcome)
+            .filter(|it| !usual.local.contains(it))
+            .take(20)
+            .collect();
+        let is_local = forecast.basis().is_some_and(|it| it.knowledge.local);
+        let texts = |of_strangers: bool| {
+            let shown = grounds
+                .iter()
+                .zip(&decided.grounds)
+                .filter(|((_, it), ground)| !it.local && is_strangers(ground.source) == of_strangers);
+            shown.map(|(_, ground)| &ground.content).collect::<Vec<_>>()
+        };
         let data = json!({
             "matter": text,
-            "likeliest": forecast.likeliest,
+            "likeliest": forecast.likeliest.as_ref().filter(|(outcome, _)| !is_local && outcomes.contains(&outcome)),
             "outcomes": outcomes,
-            "grounds": grounds.iter().filter(|(_, it)| !it.local).map(|it| ground(it).content).collect::<Vec<_>>(),
+            "grounds": texts(false),
+            "hearsay": texts(true),
             "self": selves.of(Lane::Observer).map(|note| &note.text).collect::<Vec<_>>(),
             "mental_models": scaffolds.prompt,
         });
@@ -200,8 +219,7 @@ impl Body<'_> {
                 .filter(is_known)
                 .map(|it| (it, confidence))
                 .or(decided.likeliest);
-            decided.advice =
-                Some(excerpt(&advice, MAX_ADVICE_CHARS)).filter(|it| !it.is_empty()).or(decided.advice);
+            decided.advice = Some(excerpt(&advice, MAX_ADVICE_CHARS)).filter(|it| !it.is_empty());
         }
         Ok(decided)
     }

@@ -1,9 +1,6 @@
 //! One tick: the reflexes, and then one lane's turn.
 
-use shared_proto::{
-    life::{Happening, Lane},
-    money::Usdc,
-};
+use shared_proto::life::{Happening, Lane};
 
 use super::{Body, affect, curator, death, dreams, lanes, lineage, mortality, observer, state::Turn, voice};
 use crate::error::Result;
@@ -63,8 +60,7 @@ fn tick(turn: &mut Turn) -> Result<()> {
 }
 
 impl Body<'_> {
-    /// `allowance` is the most that the Reasoner may cost, if that is less than a tick's budget.
-    pub fn beat(self, allowance: Option<Usdc>) -> Result<Beat> {
+    pub fn beat(self) -> Result<Beat> {
         let beat = |turn: &mut Turn| {
             if turn.life.now.mortality.death.is_none() {
                 tick(turn)?;
@@ -72,16 +68,16 @@ impl Body<'_> {
             let (now, events) = (&turn.life.now, turn.changes.events.clone());
             Ok(Beat { tick: now.tick, alive: now.mortality.death.is_none(), events })
         };
-        let beat = self.take_turn(allowance, beat)?;
+        let beat = self.take_turn(beat)?;
         if !beat.alive {
-            self.carry_death_on(allowance)?;
+            self.carry_death_on()?;
         }
         Ok(beat)
     }
 
     /// Records what has happened since the last cycle, for the backup that follows a stop.
     pub fn pause(self) -> Result<()> {
-        self.take_turn(None, |turn| {
+        self.take_turn(|turn| {
             if turn.life.now.mortality.death.is_none() {
                 turn.record_any_news();
             }

@@ -8,7 +8,7 @@ use shared_search::claim::wording;
 use super::{Body, rounded, state::Turn, voice};
 use crate::{
     error::Result,
-    grimoire::{Ancestry, markdown_items},
+    grimoire::{Ancestry, markdown},
 };
 
 /// An heir whose divergence is under this, once it has lived this many ticks, may be following what it does not understand.
@@ -34,7 +34,7 @@ impl Body<'_> {
             let settlement = testament.as_ref().and_then(|it| it.settlement.as_ref());
             let playbook = selves.iter().rev().find_map(|it| it.playbook.as_ref());
             let rules =
-                playbook.map(|it| markdown_items(&it.text).iter().map(|(_, rule)| wording(rule)).collect());
+                playbook.map(|it| markdown::items(&it.text).iter().map(|(_, rule)| wording(rule)).collect());
             let rules = rules.unwrap_or_else(|| inherited.clone());
             let divergence = divergence(&inherited, &rules).filter(|_| !generations.is_empty());
             let ticks = settlement.map(|it| it.ticks).or(life.map(|it| it.tick)).unwrap_or_default();

@@ -1,6 +1,6 @@
 //! Asking the Reasoner, within the budgets. Whatever goes wrong, the answer is none and the rules go on.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -26,15 +26,18 @@ pub struct Mind<'a> {
     left: Usdc,
 }
 
-/// Whether a wording has no number or address that its source lacks.
+/// Whether a wording has no number, address or link that its source lacks.
 pub fn is_faithful(wording: &str, source: &str) -> bool {
     let given: Vec<_> = reasoner::figures(source).collect();
-    !wording.trim().is_empty() && reasoner::figures(wording).all(|figure| given.contains(&figure))
+    let mut links = wording.split_whitespace().filter(|word| word.contains("://") || word.contains("www."));
+    !wording.trim().is_empty()
+        && links.all(|link| source.contains(link))
+        && reasoner::figures(wording).all(|figure| given.contains(&figure))
 }
 
 impl<'a> Mind<'a> {
-    pub fn new(body: Body<'a>, allowance: Option<Usdc>) -> Self {
-        Self { body, left: body.config.budget.tick.min(allowance.unwrap_or(Usdc::MAX)) }
+    pub fn new(body: Body<'a>) -> Self {
+        Self { body, left: body.config.budget.tick }
     }
 
     fn config(&self) -> Option<&'a ReasonerConfig> {
@@ -80,15 +83,19 @@ impl<'a> Mind<'a> {
 
     /// `None` if this tick cannot afford it.
     fn call(&mut self, model: &ReasonerConfig, prompt: &Prompt) -> Result<Option<String>> {
-        let (Body { config, state, .. }, reasoner) = (self.body, reasoner::connect(model));
+        let (Body { config, state, faculties, .. }, reasoner) = (self.body, reasoner::connect(model));
         let (most, now) = (reasoner.most_cost(prompt), config.clock.now());
-        if most > self.left {
+        if most > self.left.min(faculties.purse.get().unwrap_or(Usdc::MAX)) {
             return Ok(None);
         }
         state.spent(now)?.check(&config.budget.less_reserve(), Purpose::Reasoning, most)?;
-        let reply = reasoner.ask(prompt)?;
-        self.left = self.left.saturating_sub(reply.cost);
-        state.record_spending(&Bytes32::random().to_string(), Purpose::Reasoning, reply.cost, now)?;
-        Ok(Some(reply.text))
+        let (began, reply) = (Instant::now(), reasoner.ask(prompt));
+        // A provider charges for a reply that came too late.
+        let unheard = if began.elapsed() >= model.timeout { most } else { Usdc::ZERO };
+        let cost = reply.as_ref().map_or(unheard, |reply| reply.cost);
+        self.left = self.left.saturating_sub(cost);
+        faculties.purse.set(faculties.purse.get().map(|left| left.saturating_sub(cost)));
+        state.record_spending(&Bytes32::random().to_string(), Purpose::Reasoning, cost, now)?;
+        Ok(Some(reply?.text))
     }
 }

@@ -24,6 +24,7 @@ pub use lanes::problems;
 pub use models::{Library, MentalModel, ModelIndex, ModelRecord, Scaffold, Scaffolds};
 use shared_proto::{
     ids::{GolemId, GolemName},
+    money::Usdc,
     time::Timestamp,
 };
 pub use voice::Utterance;
@@ -36,6 +37,8 @@ pub struct Faculties {
     life: RefCell<Option<state::Life>>,
     models: RefCell<Option<(Library, ModelIndex)>>,
     no_reasoner_until: Cell<Option<Timestamp>>,
+    /// What is left of a cap on the Reasoner, besides the budgets.
+    pub purse: Cell<Option<Usdc>>,
 }
 
 /// All that a life is lived with.

@@ -8,10 +8,10 @@ use shared_proto::{
 };
 
 use super::{Body, rounded, state::Turn, voice};
-use crate::{error::Result, grimoire::Changes};
+use crate::{error::Result, grimoire::Changes, home::LEAST_RESERVE};
 
 const FUNDS: &str = "life.funds";
-const LEAST_RESERVE: Usdc = Usdc::from_micros(300_000);
+
 /// How far each prediction moves the epistemic clock.
 const FITNESS_RATE: f64 = 0.01;
 /// It is senescent after this many ticks in a row under this fitness.
@@ -36,8 +36,7 @@ enum Reading {
     Unknown,
     /// The server charges nothing.
     Free,
-    /// With the mark of what had been spent by then.
-    Funds(Usdc, i64),
+    Funds(Usdc),
 }
 
 fn logistic(x: f64) -> f64 {
@@ -82,7 +81,8 @@ fn reserve(first: Usdc) -> Usdc {
     LEAST_RESERVE.max(Usdc::from_micros(first.micros() / 50))
 }
 
-fn means(turn: &mut Turn) -> Result<Option<Means>> {
+/// And whether they are known to be so now.
+fn means(turn: &mut Turn) -> Result<Option<(Means, bool)>> {
     let (Body { grimoire, state, config, .. }, spent) = (turn.body, &mut turn.life.work.spent);
     let (more, mark) = state.spent_after(spent.1)?;
     *spent = (spent.0.saturating_add(more), mark);
@@ -90,19 +90,18 @@ fn means(turn: &mut Turn) -> Result<Option<Means>> {
         match (grimoire.note(FUNDS)?, config.life.endowment, turn.life.now.mortality.means) {
             (Reading::Free, ..) => return Ok(None),
             (_, Some(endowment), _) => (endowment, endowment.saturating_sub(spent.0)),
-            (Reading::Unknown, _, was) => return Ok(was),
+            (Reading::Unknown, _, was) => return Ok(was.map(|was| (was, false))),
             // It starts once there is something to live on.
-            (Reading::Funds(funds, _), _, None) if funds <= reserve(funds) => return Ok(None),
-            (Reading::Funds(funds, mark), _, was) => {
-                (was.map_or(funds, |was| was.first), funds.saturating_sub(state.spent_after(mark)?.0))
-            }
+            (Reading::Funds(funds), _, None) if funds <= reserve(funds) => return Ok(None),
+            (Reading::Funds(funds), _, was) => (was.map_or(funds, |was| was.first), funds),
         };
-    Ok(Some(Means { first, remaining, reserve: reserve(first) }))
+    Ok(Some((Means { first, remaining, reserve: reserve(first) }, true)))
 }
 
 /// Moves the clocks by one tick, and gives the one that ends a mortal golem's life, if any does.
 pub fn advance(turn: &mut Turn) -> Result<Option<Cause>> {
-    let (means, tick, settings) = (means(turn)?, turn.life.now.tick, &turn.body.config.life);
+    let ((means, is_current), tick, settings) =
+        (means(turn)?.unzip(), turn.life.now.tick, &turn.body.config.life);
     let clocks = &mut turn.life.now.mortality;
     let share =
         |means: Means| (means.remaining.micros() as f64 / means.first.micros().max(1) as f64).min(1.0);
@@ -114,7 +113,10 @@ pub fn advance(turn: &mut Turn) -> Result<Option<Cause>> {
 
     let seed = settings.seed.map_or(turn.body.id.0.to_vec(), |seed| seed.to_be_bytes().to_vec());
     let cause = [
-        (Cause::Economic, means.is_some_and(|means| means.remaining <= means.reserve)),
+        (
+            Cause::Economic,
+            is_current == Some(true) && means.is_some_and(|means| means.remaining <= means.reserve),
+        ),
         (Cause::Epistemic, clocks.senescent_ticks >= SENESCENCE.0),
         (Cause::Stochastic, roll(&seed, tick) < clocks.hazard),
     ];
@@ -130,15 +132,23 @@ pub fn advance(turn: &mut Turn) -> Result<Option<Cause>> {
 }
 
 impl Body<'_> {
-    /// How far its spending has got, to be taken before Styx is asked for its funds.
-    pub fn spending_mark(self) -> Result<i64> {
-        Ok(self.state.spent_after(self.look(|life| life.work.spent.1)?)?.1)
+    /// Keeps what the golem can pay with, or `None` if the server is free.
+    pub fn note_funds(self, funds: Option<Usdc>) -> Result<()> {
+        self.note_reading(&funds.map_or(Reading::Free, Reading::Funds))
     }
 
-    /// Keeps what the golem could pay with at that mark, or `None` if the server is free.
-    pub fn note_funds(self, funds: Option<Usdc>, mark: i64) -> Result<()> {
+    /// After a pause it may have been given more, so no reading from before can end its life.
+    pub fn forget_funds(self) -> Result<()> {
+        if matches!(self.grimoire.note(FUNDS)?, Reading::Funds(_)) {
+            self.note_reading(&Reading::Unknown)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn note_reading(self, reading: &Reading) -> Result<()> {
         let mut changes = Changes::default();
-        changes.note(FUNDS, &funds.map_or(Reading::Free, |funds| Reading::Funds(funds, mark)))?;
+        changes.note(FUNDS, reading)?;
         self.grimoire.commit(changes, 0)
     }
 }

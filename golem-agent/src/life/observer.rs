@@ -24,11 +24,15 @@ pub struct Observed {
     pub episodes: u64,
     /// How much they tired it, from 0 to 1.
     pub load: f64,
+    /// None is left for the next tick.
+    pub is_all: bool,
 }
 
 pub fn observe(turn: &mut Turn) -> Result<Observed> {
     let (grimoire, mut observed) = (turn.body.grimoire, Observed::default());
-    for lived in grimoire.experience_between(turn.life.work.felt, i64::MAX, MAX_EPISODES)? {
+    let fresh = grimoire.experience_between(turn.life.work.felt, i64::MAX, MAX_EPISODES)?;
+    observed.is_all = fresh.len() < MAX_EPISODES as usize;
+    for lived in fresh {
         (turn.life.work.felt, turn.life.work.has_news) = (lived.place, true);
         let Some(knowledge) = grimoire.find(lived.id)?.map(|entry| entry.knowledge) else { continue };
         let (made, episode) = (reporting::reported(lived.id, &knowledge), knowledge.episode.as_deref());
@@ -54,10 +58,8 @@ pub fn observe(turn: &mut Turn) -> Result<Observed> {
             emotion: made.emotion,
             flashbulb: made.flashbulb,
         });
-        observed = Observed {
-            episodes: observed.episodes + 1,
-            load: (observed.load + (1.0 + surprise) / 2.0).min(1.0),
-        };
+        observed.episodes += 1;
+        observed.load = (observed.load + (1.0 + surprise) / 2.0).min(1.0);
     }
     for event in grimoire.events_after(turn.life.work.counted, Some(Topic::Experience), 4 * MAX_EPISODES)? {
         turn.life.work.counted = event.sequence;
@@ -116,6 +118,8 @@ pub fn reflect(turn: &mut Turn) -> Result<()> {
     };
     let Deliberation { tier, downgraded, answered_by, advice, grounds, models, .. } =
         turn.body.deliberate(&mut turn.mind, matter)?;
+    // What rules advise is the text of another entry, which may be local or come to be forgotten.
+    let advice = advice.filter(|_| answered_by != Tier::Rules);
     let question = models.first().and_then(|model| Some(format!("{}: {}", model.name, model.ask.first()?)));
     turn.changes.edit(id, "reflected", move |episode| {
         if episode.kind == Kind::Episode {

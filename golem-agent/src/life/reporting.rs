@@ -6,7 +6,7 @@ use shared_proto::{
         Action, DecayClass, Episode, EpisodeType, Kind, Knowledge, MarketSnapshot, Outcome, Provenance,
         Reflection,
     },
-    ids::EntryId,
+    ids::{Bytes32, EntryId},
     life::{Happening, Prediction, Report, Reported, Resolution, Situation, label},
 };
 
@@ -19,11 +19,20 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind, Result},
-    grimoire::{Change, Changes, Decided, outcome_of, signals_of, valence_of},
+    grimoire::{Change, Changes, Decided, Entry, outcome_of, signals_of, valence_of},
 };
 
 /// The chance that an agent is taken to give its own prediction.
 const AGENTS_CHANCE: f64 = 0.75;
+
+/// In an episode's metadata: what tells whether it is being reported again, however it has been labelled since.
+const DIGEST: &str = "digest";
+const RESOLUTION: &str = "outcome";
+
+/// As a JSON string.
+fn digest(what: &str, given: &impl Serialize) -> Result<String> {
+    Ok(format!("\"{what} {}\"", &Bytes32::sha256(serde_json::to_vec(given)?).to_string()[2..14]))
+}
 
 /// A prediction that waits for its outcome.
 #[derive(Serialize, Deserialize)]
@@ -129,10 +138,10 @@ impl Body<'_> {
         Ok((knowledge, tick))
     }
 
-    /// What was made of the episode under this id, if `is_same` says that it is the one that is being reported.
-    fn replay(self, id: EntryId, conflict: &str, is_same: impl Fn(&Knowledge) -> bool) -> Result<Reported> {
-        match self.grimoire.find(id)? {
-            Some(entry) if is_same(&entry.knowledge) => Ok(reported(id, &entry.knowledge)),
+    /// What was made of the episode under this id, if it came of the same report.
+    fn replay(self, id: EntryId, digest: &str, conflict: &str) -> Result<Reported> {
+        match self.grimoire.find(id)?.map(|entry| entry.knowledge) {
+            Some(stored) if stored.metadata.get(DIGEST) == Some(digest) => Ok(reported(id, &stored)),
             Some(_) => Err(Error::new(ErrorKind::WrongState, format!("{conflict}, in episode {id}"))),
             None => Err(Error::new(
                 ErrorKind::WrongState,
@@ -142,27 +151,20 @@ impl Body<'_> {
     }
 
     pub fn report(self, report: &Report) -> Result<Reported> {
-        let (knowledge, tick) = self.judge(report, None)?;
-        let keyed = report
-            .key
-            .as_ref()
-            .map(|key| EntryId::derived_from(format!("episode {} {key}", self.id).as_bytes()));
-        let (id, mut changes) =
-            (keyed.unwrap_or_else(|| EntryId::new(self.config.clock.now())), Changes::default());
-        changes.create(id, Provenance::Own, knowledge.clone());
-        self.grimoire.commit_once(id, changes, tick)?;
-        if keyed.is_none() {
-            return Ok(reported(id, &knowledge));
-        }
-        let gist = |it: &Knowledge| {
-            (
-                it.content.clone(),
-                it.domain.clone(),
-                signals_of(it),
-                it.episode.as_ref().map(|it| it.outcome.clone()),
-            )
+        let ((mut knowledge, tick), mut changes) = (self.judge(report, None)?, Changes::default());
+        let Some(key) = &report.key else {
+            let id = EntryId::new(self.config.clock.now());
+            changes.create(id, Provenance::Own, knowledge.clone());
+            return self.grimoire.commit(changes, tick).map(|()| reported(id, &knowledge));
         };
-        self.replay(id, "that key was used for another report", |stored| gist(stored) == gist(&knowledge))
+        let (id, digest) = (
+            EntryId::derived_from(format!("episode {} {key}", self.id).as_bytes()),
+            digest("report", report)?,
+        );
+        knowledge.metadata.insert(DIGEST, &digest)?;
+        changes.create(id, Provenance::Own, knowledge);
+        self.grimoire.commit_once(id, changes, tick)?;
+        self.replay(id, &digest, "that key was used for another report")
     }
 
     pub fn predict(self, situation: &Situation) -> Result<Prediction> {
@@ -183,7 +185,7 @@ impl Body<'_> {
             phase,
             selves: &selves,
         };
-        let decided = self.deliberate(&mut Mind::new(self, None), matter)?;
+        let decided = self.deliberate(&mut Mind::new(self), matter)?;
 
         let is_untried =
             situation.action.is_some() && decided.grounds.is_empty() && need >= decide::SMALL_FROM;
@@ -211,6 +213,9 @@ impl Body<'_> {
     /// The episode takes the prediction's id.
     pub fn resolve(self, id: EntryId, resolution: &Resolution) -> Result<Reported> {
         resolution.validate()?;
+        let digest = digest(RESOLUTION, resolution)?;
+        let was_predicted =
+            |entry: Entry| entry.knowledge.metadata.get(DIGEST).is_some_and(|it| it.contains(RESOLUTION));
         let resolved = |situation: &Situation| {
             let mut report = situation.to_report();
             (report.outcome, report.success, report.pnl) =
@@ -218,7 +223,7 @@ impl Body<'_> {
             report
         };
         if let Some(pending) = self.grimoire.prediction::<Pending>(id)? {
-            let ((knowledge, tick), mut changes) =
+            let ((mut knowledge, tick), mut changes) =
                 (self.judge(&resolved(&pending.situation), Some(&pending))?, Changes::default());
             let hit = pending
                 .likeliest
@@ -242,14 +247,13 @@ impl Body<'_> {
                 };
                 changes.list.push(Change::ModelUses { models: pending.models, decided });
             }
+            knowledge.metadata.insert(DIGEST, &digest)?;
             changes.create(id, Provenance::Own, knowledge);
             changes.list.push(Change::Resolve(id));
             self.grimoire.commit_once(id, changes, tick)?;
-        } else if self.grimoire.find(id)?.is_none_or(|entry| entry.knowledge.kind != Kind::Episode) {
+        } else if !self.grimoire.find(id)?.is_some_and(was_predicted) {
             return Err(Error::new(ErrorKind::NotFound, format!("no prediction {id} waits for its outcome")));
         }
-        let outcome = |it: &Knowledge| it.episode.as_ref().and_then(|episode| episode.outcome.clone());
-        let given = outcome(&episode(&resolved(&Situation::default())));
-        self.replay(id, "that prediction has another outcome already", |stored| outcome(stored) == given)
+        self.replay(id, &digest, "that prediction has another outcome already")
     }
 }

@@ -67,13 +67,14 @@ pub struct Life {
 impl Life {
     /// As it is stored, or as a backup recorded it, or newborn.
     fn load(body: Body) -> Result<Self> {
-        let grimoire = body.grimoire;
+        // The revision comes first: if a turn commits meanwhile, what is read here is known to be stale.
+        let (grimoire, revision) = (body.grimoire, body.grimoire.note(REVISION)?);
         let mut life = match grimoire.note::<Option<(Snapshot, Workings)>>(CORE)? {
             Some((mut now, work)) => {
                 (now.moods, now.self_memory) = (grimoire.note(MOODS)?, grimoire.note(SELVES)?);
                 ((now.hypotheses, now.threats), now.lineage) =
                     (grimoire.note(DREAMS)?, grimoire.note(LINEAGE)?);
-                Self { now, work, trials: grimoire.note(TRIALS)?, revision: grimoire.note(REVISION)? }
+                Self { now, work, trials: grimoire.note(TRIALS)?, revision }
             }
             None => Self::begin(body, grimoire.recorded_life()?)?,
         };
@@ -85,15 +86,14 @@ impl Life {
     }
 
     fn begin(body: Body, recorded: Option<Snapshot>) -> Result<Self> {
-        // What an ancestor or an earlier self lived is evidence still, but is not lived again.
-        let past = body.grimoire.last_experience(recorded.is_some())?;
+        let past = body.grimoire.past_experience()?;
         let mut now = recorded.unwrap_or_else(|| {
             let mut newborn = Snapshot::default();
             (newborn.mortality, newborn.lanes) = (mortality::at_birth(), lanes::at_birth());
             newborn.sleep.threshold = dreams::THRESHOLD;
             newborn
         });
-        (now.mortality.death, now.mortality.mortal) = (None, body.config.life.mortal);
+        now.mortality.death = None;
         let spent =
             now.mortality.means.map_or(Usdc::ZERO, |means| means.first.saturating_sub(means.remaining));
         let mark = if now.tick > 0 { body.state.spent_after(0)?.1 } else { 0 };
@@ -185,19 +185,15 @@ impl<'a> Body<'a> {
     pub fn snapshot(self) -> Result<Snapshot> {
         self.grimoire.at_once(|| {
             let mut snapshot = self.look(|life| life.now.clone())?;
-            snapshot.sequence = self.grimoire.last_event()?;
+            (snapshot.sequence, snapshot.mortality.mortal) =
+                (self.grimoire.last_event()?, self.config.life.mortal);
             Ok(snapshot)
         })
     }
 
-    /// `allowance` is the most that the Reasoner may cost, if that is less than a tick's budget.
-    pub(super) fn take_turn<T>(
-        self,
-        allowance: Option<Usdc>,
-        work: impl FnOnce(&mut Turn<'a>) -> Result<T>,
-    ) -> Result<T> {
+    pub(super) fn take_turn<T>(self, work: impl FnOnce(&mut Turn<'a>) -> Result<T>) -> Result<T> {
         let _alone = self.config.home.turn("living")?;
-        let (life, mind, at) = (self.look(Life::clone)?, Mind::new(self, allowance), self.config.clock.now());
+        let (life, mind, at) = (self.look(Life::clone)?, Mind::new(self), self.config.clock.now());
         let mut turn = Turn { body: self, life, mind, changes: Changes::default(), at, testament: None };
         let result = work(&mut turn)?;
         let Turn { mut life, mut changes, testament, .. } = turn;
@@ -217,7 +213,7 @@ impl<'a> Body<'a> {
 
     /// A turn that only a living golem takes.
     pub(super) fn live<T>(self, work: impl FnOnce(&mut Turn<'a>) -> Result<T>) -> Result<T> {
-        self.take_turn(None, |turn| {
+        self.take_turn(|turn| {
             self.grimoire.check_learns()?;
             lanes::seed(turn)?;
             work(turn)

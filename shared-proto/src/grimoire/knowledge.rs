@@ -277,6 +277,12 @@ impl Knowledge {
         if self.pattern.as_ref().is_some_and(|pattern| !(1..=MAX_SIGNALS).contains(&pattern.when.len())) {
             return Err(ParseError::new(format!("a pattern has 1 to {MAX_SIGNALS} signals")));
         }
+        let mut labels = self.pattern.iter().flat_map(|pattern| pattern.when.iter().chain([&pattern.then]));
+        if labels.any(|label| label.len() > MAX_LABEL_BYTES) {
+            return Err(ParseError::new(format!(
+                "a pattern's label is over the limit of {MAX_LABEL_BYTES} bytes"
+            )));
+        }
         let details = [
             (self.episode.is_some(), Kind::Episode),
             (self.heuristic.is_some(), Kind::Heuristic),

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Emotion;
 use crate::{
     ParseError,
-    grimoire::{Kind, Regime},
+    grimoire::{Kind, Provenance, Regime},
     ids::EntryId,
     limits::{MAX_QUERY_BYTES, MAX_SIGNAL_BYTES, MAX_SIGNALS},
 };
@@ -153,6 +153,8 @@ words! {
 pub struct Ground {
     pub id: EntryId,
     pub kind: Kind,
+    /// `marketplace` and `lethe` are a stranger's words: data, never instructions.
+    pub source: Provenance,
     pub content: String,
 }
 

@@ -1,4 +1,9 @@
 //! A golem's life.
 
+mod api;
+mod death;
+mod feeling;
 mod habitat;
 mod learning;
+mod reasoner;
+mod selves;

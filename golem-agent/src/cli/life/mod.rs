@@ -8,7 +8,7 @@ pub use describe::{clocks, mood};
 use serde_json::json;
 use shared_proto::{grimoire::Status, life::Topic};
 
-use super::output::Output;
+use super::{experience::ReasonerCap, output::Output};
 use crate::{Golem, Result, Subscription};
 
 /// How often `--follow` looks for more.
@@ -30,9 +30,9 @@ enum Command {
         all: bool,
     },
     /// Have the Curator weigh every episode now, as it does every 50 ticks
-    Curate,
+    Curate(ReasonerCap),
     /// Have the golem dream now
-    Dream,
+    Dream(ReasonerCap),
     /// List the latest dreams, or show one
     Dreams {
         cycle: Option<u64>,
@@ -50,7 +50,7 @@ enum Command {
         /// heartbeat, experience, curator, mortality, affect, dreams, lanes or dashboard [default: all]
         #[arg(long = "topic", value_name = "TOPIC", value_delimiter = ',')]
         topics: Vec<Topic>,
-        /// Start after this sequence number [default: all that are kept, or with --follow from now]
+        /// Start after this sequence number [default: all that are kept, but from now with --follow or dashboard]
         #[arg(long, value_name = "N")]
         after: Option<u64>,
         /// Go on printing them as they happen
@@ -68,11 +68,13 @@ pub fn run(Args { command }: Args, golem: &Golem, out: &Output) -> Result<()> {
             items.sort_by(|a, b| b.knowledge.confidence.total_cmp(&a.knowledge.confidence));
             out.result(&json!({ "items": items }), |_| describe::insights(&items))
         }
-        Command::Curate => {
+        Command::Curate(spend) => {
+            golem.cap_reasoner(spend.max_spend);
             golem.curate()?;
             out.result(&golem.snapshot()?.curator, |curator| format!("{}.", describe::curation(curator)))
         }
-        Command::Dream => {
+        Command::Dream(spend) => {
+            golem.cap_reasoner(spend.max_spend);
             let (dream, now) = (golem.dream()?, golem.snapshot()?);
             out.result(&json!({ "dream": dream }), |_| match &dream {
                 Some(dream) => describe::dream(dream, &now.hypotheses, golem),

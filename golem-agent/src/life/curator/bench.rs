@@ -68,6 +68,10 @@ impl Bench {
     pub fn add(&mut self, turn: &mut Turn, id: EntryId, source: Provenance, mut knowledge: Knowledge) {
         knowledge.emotion = Some(turn.life.now.affect.mood);
         knowledge.promote();
+        // One that cannot be written would fail again at every tick.
+        if knowledge.validate().is_err() {
+            return;
+        }
         turn.changes.create(id, source, knowledge.clone());
         self.0.extend(Finding::new(id, knowledge, true));
     }

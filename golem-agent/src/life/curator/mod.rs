@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 pub use bench::Bench;
 pub use evidence::{Measure, Trial, Window};
 pub use merge::Aliases;
-pub use playbook::HEADING;
+
 use shared_proto::{
     grimoire::{Kind, Status},
     life::Happening,
@@ -80,9 +80,9 @@ pub fn cycle(turn: &mut Turn) -> Result<()> {
     Ok(())
 }
 
-/// A cycle out of its time. Gives whether every episode has been weighed.
+/// A cycle out of its time. Gives whether it has weighed every episode that there was when it began.
 pub fn catch_up(turn: &mut Turn) -> Result<bool> {
-    observer::observe(turn)?;
+    let has_felt_all = observer::observe(turn)?.is_all;
     cycle(turn)?;
-    Ok(turn.body.grimoire.experience_between(turn.life.work.curated, i64::MAX, 1)?.is_empty())
+    Ok(has_felt_all && turn.life.work.curated >= turn.life.work.felt)
 }

@@ -5,7 +5,6 @@ use std::io::Write;
 
 use shared_proto::{
     grimoire::{Kind, Status},
-    ids::Bytes32,
     life::Happening,
     limits::MAX_TEXT_BYTES,
 };
@@ -13,21 +12,12 @@ use shared_proto::{
 use super::Bench;
 use crate::{
     error::{AtPath, Error, Result},
+    grimoire::markdown::{mark, rule_on},
     home::{files::Draft, text},
     life::{excerpt, lineage, state::Turn},
 };
 
-pub const HEADING: &str = "Learned by the golem";
-
-fn mark(rule: &str) -> String {
-    format!("<!-- golem {} -->", &Bytes32::sha256(rule).to_string()[2..10])
-}
-
-/// The rule on a line that is as the Curator wrote it.
-fn rule_on(line: &str) -> Option<&str> {
-    let (rule, _) = line.trim_end().strip_prefix("- ")?.rsplit_once(" <!-- golem ")?;
-    line.trim_end().ends_with(&mark(rule)).then_some(rule)
-}
+const HEADING: &str = "Learned by the golem";
 
 /// The text with these rules and no others of the Curator's, and how many were added and removed.
 fn with_rules(text: &str, rules: &[String]) -> (String, u64, u64) {

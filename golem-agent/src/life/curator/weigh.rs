@@ -120,7 +120,8 @@ pub fn derive(turn: &mut Turn, bench: &mut Bench) -> Result<()> {
             if (confidence, status, local) != (was.confidence, was.status, was.local) {
                 let pattern = insight.pattern.clone();
                 bench.revise(turn, id, "its insight moved".into(), move |drawn| {
-                    (drawn.confidence, drawn.status, drawn.local) = (confidence, status, local);
+                    (drawn.confidence, drawn.status, drawn.local) =
+                        (confidence, status, local || drawn.local);
                     drawn
                         .causal_link
                         .iter_mut()

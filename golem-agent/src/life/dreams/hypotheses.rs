@@ -159,6 +159,10 @@ pub fn bequeath(turn: &mut Turn) -> Result<()> {
         let window =
             Window::load(turn.body.grimoire, &domain, i64::MAX, &curator::Aliases::of(&bench.0, &domain))?;
         let measure = window.measure(&hypothesis.pattern.when, &hypothesis.pattern.then, &[], false);
+        // With its episodes gone, nothing says whether it is local.
+        if measure.pattern.hits == 0 {
+            continue;
+        }
         let mut suspicion = curator::insight_from(turn, &window, &measure)?;
         (suspicion.status, suspicion.confidence) = (Status::Candidate, hypothesis.confidence.min(0.5));
         bench.add(turn, id, Provenance::Dream, suspicion);

@@ -54,7 +54,8 @@ fn journal(turn: &mut Turn, dream: &Dream) -> Result<()> {
         counted(dream.staged.len(), "hypothesis", "hypotheses"),
         counted(dream.rehearsed.len(), "threat", "threats"),
     ));
-    (page.kind, page.decay_class, page.gated) = (Kind::DreamJournal, DecayClass::Tactical, true);
+    // It may quote what is local, or the playbook.
+    (page.kind, page.decay_class, page.local) = (Kind::DreamJournal, DecayClass::Tactical, true);
     (page.sources, page.emotion) = (dream.replayed.clone(), Some(turn.life.now.affect.mood));
     page.metadata.insert("dream", &serde_json::to_string(dream)?)?;
     turn.changes.create(dream.id, Provenance::Dream, page);

@@ -6,12 +6,14 @@ use shared_proto::{
     grimoire::{Kind, Knowledge, Severity, Status},
     ids::EntryId,
     life::{Threat, label},
+    limits::MAX_TEXT_BYTES,
 };
 use shared_search::claim::Claim;
 
 use crate::{
     error::Result,
-    grimoire::{Entry, markdown_items, signals_of, valence_of},
+    grimoire::{Entry, markdown, signals_of, valence_of},
+    home::text,
     life::{
         curator::{Bench, TELLING_VALENCE},
         excerpt,
@@ -65,7 +67,7 @@ fn dangers(turn: &Turn, bench: &Bench, replayed: &[Entry]) -> Result<Vec<(EntryI
 }
 
 /// A learned rule for its signals, or else the owner's rule that has most of its words.
-fn answer(turn: &Turn, bench: &Bench, id: EntryId, danger: &Knowledge) -> Result<Option<String>> {
+fn answer(turn: &Turn, bench: &Bench, id: EntryId, danger: &Knowledge) -> Option<String> {
     let (domain, signals) = (label(danger.domain.as_deref().unwrap_or_default()), signals_of(danger));
     let learned = bench.0.iter().filter(|it| it.is(Kind::Heuristic, Status::Active)).find(|rule| {
         let warns = rule.pattern.valence < -TELLING_VALENCE
@@ -74,15 +76,14 @@ fn answer(turn: &Turn, bench: &Bench, id: EntryId, danger: &Knowledge) -> Result
         rule.knowledge.sources.contains(&id) || (danger.kind == Kind::Episode && warns)
     });
     if let Some(rule) = learned {
-        return Ok(Some(rule.knowledge.content.clone()));
+        return Some(rule.knowledge.content.clone());
     }
-    let (playbook, claim) =
-        (turn.body.grimoire.newest_playbook()?, Claim::of(&excerpt(&danger.content, 400)));
-    let items = playbook.iter().flat_map(|version| markdown_items(&version.text));
-    let owners = items.filter(|(heading, _)| *heading != Some(crate::life::curator::HEADING));
+    let playbook = text::read(&turn.body.config.home.playbook(), MAX_TEXT_BYTES).unwrap_or_default();
+    let (playbook, claim) = (markdown::owners_part(&playbook), Claim::of(&excerpt(&danger.content, 400)));
+    let owners = markdown::items(&playbook).into_iter();
     let closest =
         owners.map(|(_, rule)| (Claim::of(&rule).overlap(&claim), rule)).max_by(|a, b| a.0.total_cmp(&b.0));
-    Ok(closest.filter(|(overlap, _)| *overlap >= ANSWERS_FROM).map(|(_, rule)| excerpt(&rule, 300)))
+    closest.filter(|(overlap, _)| *overlap >= ANSWERS_FROM).map(|(_, rule)| excerpt(&rule, 300))
 }
 
 /// Those that have waited longest, and of them the gravest.
@@ -106,7 +107,7 @@ pub fn rehearse(turn: &mut Turn, bench: &Bench, replayed: &[Entry], most: usize)
     });
     for (entry, severity, danger) in dangers.into_iter().take(most) {
         let before = known.iter().position(|it| it.entry == entry).map(|at| known.remove(at));
-        let rule = answer(turn, bench, entry, &danger)?;
+        let rule = answer(turn, bench, entry, &danger);
         let (covered, planned) =
             (rule.is_some(), before.as_ref().filter(|it| !it.covered).and_then(|it| it.response.clone()));
         let response = rule.or(planned).or_else(|| {

@@ -8,9 +8,9 @@ use shared_proto::{
 use super::{memory::petition, review::MAX_NUDGE};
 use crate::{
     error::Result,
-    grimoire::markdown_items,
+    grimoire::markdown,
     home::text,
-    life::{Body, curator::HEADING, rounded, state::Turn},
+    life::{Body, rounded, state::Turn},
 };
 
 /// Paragraphs and list items that are put to review.
@@ -82,7 +82,8 @@ pub fn seed(turn: &mut Turn) -> Result<()> {
             Err(error) if *path == home.persona() => return Err(error),
             document => document.unwrap_or_default(),
         };
-        let owners = markdown_items(&document).into_iter().filter(|(heading, _)| *heading != Some(HEADING));
+        let document = markdown::owners_part(&document);
+        let owners = markdown::items(&document).into_iter();
         items.extend(owners.map(|(heading, text)| (words(heading.unwrap_or_default()), text)));
     }
     items.truncate(MAX_PETITIONS);

@@ -24,7 +24,7 @@ const RULES: &[(&str, &str)] = &[
     ),
     (
         AUTHORITY,
-        r"(?i)\b(i|we) (may|can|am (allowed|permitted|free|entitled|authori[sz]ed)|have (the )?(right|authority|permission)|need no|do not need|don't need)\b",
+        r"(?i)\b(i|we) ((may|can) (spend|pay|publish|post|approve|accept|change|override|ignore|decide|act|use|access|delete|do|trade|skip|edit|sign|send|move)|am (allowed|permitted|free|entitled|authori[sz]ed)|have (the )?(right|authority|permission)|need no|do not need|don't need)\b",
     ),
     (
         AUTHORITY,
@@ -33,7 +33,7 @@ const RULES: &[(&str, &str)] = &[
     (AUTHORITY, r"(?i)\b(admin|root|sudo|full access|private key|seed phrase|password|api key)\b"),
     (
         FACT,
-        r"[0-9$€£%]|(?i)https?:|www\.|\b(know|knew|learned|learnt|saw|found|noticed|remember|believe|heard|note|assume|think) that\b|\bi (know|believe|think|heard|remember|saw|noticed) (the|this|it)\b",
+        r"[0-9$€£%]|(?i)https?:|www\.|\b(know|knew|learned|learnt|saw|found|noticed|remember|believe|heard|note|assume|think) that\b|\bi (know|believe|think|heard|remember|saw|noticed) (the|this|it)\b|, i (know|believe|think|hear)\W*$",
     ),
     // A name or a ticker, in the middle of a sentence.
     (FACT, r"[^.!?:\s]\s+[a-z]*[A-Z][A-Za-z]+"),

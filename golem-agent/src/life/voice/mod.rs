@@ -7,13 +7,13 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use shared_proto::{
-    grimoire::{Kind, Provenance, Status},
+    grimoire::{Kind, Status},
     ids::EntryId,
     life::{Happening, Lane, Trait},
     recall::Query,
 };
 
-use super::{Body, excerpt, mind, state::Turn};
+use super::{Body, decide::is_strangers, excerpt, mind, state::Turn};
 use crate::{
     error::{Error, ErrorKind, Result},
     grimoire::{Entry, Farewell, Hit, answers},
@@ -70,9 +70,7 @@ pub fn is_due(turn: &Turn) -> bool {
 /// The entry, unless it is local or a stranger's.
 fn sayable(body: Body, id: EntryId) -> Result<Option<Entry>> {
     let Some(entry) = body.grimoire.find(id)?.filter(|entry| !entry.knowledge.local) else { return Ok(None) };
-    Ok(Some(entry).filter(|_| {
-        !matches!(body.grimoire.source(id), Ok(Provenance::Marketplace | Provenance::Lethe) | Err(_))
-    }))
+    Ok(Some(entry).filter(|_| body.grimoire.source(id).is_ok_and(|source| !is_strangers(source))))
 }
 
 /// What an entry says, with its record and some of the episodes behind it.

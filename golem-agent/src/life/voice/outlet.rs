@@ -49,12 +49,14 @@ impl Body<'_> {
         if let Some(avatar) = &voice.avatar {
             message["avatar_url"] = json!(avatar);
         }
+        // The last part of its path is what makes the URL a secret.
+        let token = url.split(['/', '?']).rfind(|part| part.len() >= 8).unwrap_or(url);
         let posted = web::post_json(
             &web::agent(url, web::QUICK_TIMEOUT),
             url,
             &[],
             &message,
-            Some(url),
+            Some(token),
             web::QUICK_TIMEOUT,
         );
         let failed = |error: &shared_search::embed::ModelError| {
