@@ -98,7 +98,7 @@ fn the_commands_suggest_report_and_refuse_what_is_wrong() {
     }
     for (lines, words) in [
         (format!("{OWN}\n{OWN}"), "lines 1 and 3"),
-        (format!("{OWN}\n{{\"nmae\": 1}}"), "line 3: unknown field `nmae`"),
+        (format!("{OWN}\n{{\"nmae\": 1}}"), "line 3: nmae: unknown field `nmae`"),
     ] {
         std::fs::write(&file, lines).unwrap();
         ada.fails(&["models", "list"], 1, &["models.jsonl", words]);

@@ -102,7 +102,7 @@ pub struct Scene {
     /// Episodes are compared only within a domain
     #[arg(long)]
     domain: Option<String>,
-    /// The state of the market
+    /// The state of the market: bull, bear, sideways, high_vol, low_vol or crisis
     #[arg(long)]
     regime: Option<Regime>,
     /// Keep it, and what is learned from it, from siblings, Lethe, the Reasoner and the voice

@@ -6,7 +6,7 @@ use shared_proto::life::{Amendment, Lane, NoteKind, Patch, PatchStatus, SelfMemo
 use super::{
     experience::ReasonerCap,
     memory::not_an_option,
-    output::{Output, failed, table},
+    output::{Output, count, failed, table},
 };
 use crate::{Error, ErrorKind, Golem, Result};
 
@@ -143,6 +143,10 @@ fn describe(Checked { selves, problems }: &Checked) -> String {
     }
     let waiting = patches(selves.patches.iter().filter(|it| it.status == PatchStatus::Pending));
     parts.extend((!waiting.is_empty()).then(|| format!("For `golem self accept` or `refuse`:\n{waiting}")));
+    let refused = selves.patches.iter().filter(|it| it.status == PatchStatus::Refused).count() as u64;
+    parts.extend((refused > 0).then(|| {
+        format!("{} refused; `golem self patches` says why.", count(refused, "patch was", "patches were"))
+    }));
     parts.extend(problems.is_empty().then(|| "The store is sound.".into()));
     parts.join("\n\n")
 }

@@ -146,7 +146,7 @@ fn describe_entry(Shown { entry, history }: &Shown) -> String {
                 )
             }),
         ),
-        ("Emotion", as_json(knowledge.emotion.as_ref())),
+        ("Emotion", knowledge.emotion.map(mood)),
         ("Episode", as_json(knowledge.episode.as_ref())),
         ("Heuristic", as_json(knowledge.heuristic.as_ref())),
         ("Warning", as_json(knowledge.warning.as_ref())),

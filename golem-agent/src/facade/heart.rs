@@ -25,7 +25,10 @@ impl Golem {
         self.grimoire.check_present()?;
         let _worker = self.config.home.worker()?;
         self.body().check_birth()?;
-        self.body().forget_funds()?;
+        if self.body().doubt_funds()? {
+            // If Styx cannot say, the next sync asks again.
+            let _ = self.member().connect().and_then(|vault| self.read_means(&vault));
+        }
         Ok(Heart { golem: self, _worker })
     }
 

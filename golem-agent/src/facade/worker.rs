@@ -156,7 +156,7 @@ impl Duty {
             ));
             return Ok(Some(held_up));
         }
-        let synced = golem.round(shares, !shares, Prompt::Routine, shift)?;
+        let mut synced = golem.round(shares, !shares, Prompt::Routine, shift)?;
         if !synced.delivery.uploaded.is_empty() {
             self.pace.count(now);
         }
@@ -166,6 +166,8 @@ impl Duty {
                 self.failed = version;
             }
             None => {
+                // What waits is the other chore's.
+                synced.delivery.waiting.clear();
                 (self.back_off, self.done, self.next_check_up) = (BackOff::new(), version, now + CHECK_UP)
             }
         }

@@ -31,11 +31,17 @@ fn labelled(text: &str) -> Option<String> {
 
 fn mentions(text: &str) -> Vec<String> {
     let (mut tokeniser, mut words) = (Tokeniser::default(), Vec::new());
+    let mut denied = "";
     for word in
         text.split(|c: char| !c.is_alphanumeric()).filter(|word| word.starts_with(char::is_alphabetic))
     {
+        if ["no", "not", "never", "without"].iter().any(|denial| word.eq_ignore_ascii_case(denial)) {
+            denied = "no ";
+            continue;
+        }
         let signal = labelled(word).filter(|_| word.len() > 2 && tokeniser.count(&[word]).1 > 0);
-        words.extend(signal.map(|word| format!("{MENTION}{word}")).filter(|word| !words.contains(word)));
+        let signal = signal.map(|word| format!("{MENTION}{}{word}", std::mem::take(&mut denied)));
+        words.extend(signal.filter(|word| !words.contains(word)));
         if words.len() == MAX_MENTIONS {
             break;
         }

@@ -17,29 +17,29 @@ pub fn rule_on(line: &str) -> Option<&str> {
 
 /// The text without the Curator's lines.
 pub fn owners_part(markdown: &str) -> String {
-    markdown.split_inclusive('\n').filter(|line| rule_on(line).is_none()).collect()
+    markdown.split_inclusive(['\r', '\n']).filter(|line| rule_on(line).is_none()).collect()
 }
 
 /// The text with the Curator's lines made the owner's.
 pub fn unmarked(markdown: &str) -> String {
     let plain =
         |line: &str| rule_on(line).map_or(line.into(), |rule| line.replace(&format!(" {}", mark(rule)), ""));
-    markdown.split_inclusive('\n').map(plain).collect()
+    markdown.split_inclusive(['\r', '\n']).map(plain).collect()
 }
 
 /// Each paragraph and list item, with its heading.
 pub fn items(markdown: &str) -> Vec<(Option<&str>, String)> {
     let (mut items, mut heading, mut in_item) = (Vec::<(_, String)>::new(), None, false);
-    for line in markdown.lines().map(str::trim) {
+    for line in markdown.lines().flat_map(|line| line.split('\r')).map(str::trim) {
         let line = line
             .split_once("<!--")
             .filter(|_| line.ends_with("-->"))
             .map_or(line, |(text, _)| text.trim_end());
         let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
-        let markers: &[&str] =
-            if unnumbered.len() < line.len() { &[". ", ") "] } else { &["- ", "* ", "+ "] };
-        let item = markers.iter().find_map(|marker| unnumbered.strip_prefix(marker));
-        if let Some(title) = line.trim_start_matches('#').strip_prefix(' ').filter(|_| line.starts_with('#'))
+        let markers: &[char] = if unnumbered.len() < line.len() { &['.', ')'] } else { &['-', '*', '+'] };
+        let item = unnumbered.strip_prefix(markers).and_then(|item| item.strip_prefix(char::is_whitespace));
+        if let Some(title) =
+            line.trim_start_matches('#').strip_prefix(char::is_whitespace).filter(|_| line.starts_with('#'))
         {
             (heading, in_item) = (Some(title.trim().trim_end_matches(':')), false);
         } else if !line.chars().any(char::is_alphanumeric) {

@@ -135,6 +135,8 @@ impl Grimoire {
                         wrong.push((knowledge.confidence, id));
                     }
                     Kind::Episode | Kind::DreamJournal => {}
+                    // One that was drawn from episodes is news, and no lesson.
+                    Kind::RegimeShift if !knowledge.sources.is_empty() => {}
                     // Last words come before any warning.
                     Kind::DeathReflection => advice.push((1.0 + weight, id)),
                     Kind::Warning if stands => advice.push((weight, id)),

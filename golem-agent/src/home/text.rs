@@ -48,8 +48,10 @@ pub fn json_object<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
         return Err(Error::invalid("it must be one JSON object"));
     }
     let mut json = serde_json::Deserializer::from_str(text);
-    let object = serde_path_to_error::deserialize(&mut json).map_err(Error::invalid)?;
-    json.end().map(|()| object).map_err(Error::invalid)
+    // The text may be one line of a file, which has a number of its own.
+    let invalid = |why: String| Error::invalid(why.replace(" at line 1 column ", " at column "));
+    let object = serde_path_to_error::deserialize(&mut json).map_err(|error| invalid(error.to_string()))?;
+    json.end().map(|()| object).map_err(|error| invalid(error.to_string()))
 }
 
 /// Lines of a bounded length, ended by LF, CRLF or CR.

@@ -130,7 +130,12 @@ impl Body<'_> {
             downgraded: false,
             answered_by: Tier::Rules,
             likeliest: forecast.likeliest.clone(),
-            advice: forecast.insights.iter().find_map(rule_of).map(|rule| rule.knowledge.content.clone()),
+            advice: forecast
+                .insights
+                .iter()
+                .filter(|_| forecast.is_learned)
+                .find_map(rule_of)
+                .map(|rule| rule.knowledge.content.clone()),
             grounds: Vec::new(),
             models: Vec::new(),
         };

@@ -36,7 +36,8 @@ use crate::{grimoire::Grimoire, home::Config, styx::State};
 pub struct Faculties {
     life: RefCell<Option<state::Life>>,
     models: RefCell<Option<(Library, ModelIndex)>>,
-    no_reasoner_until: Cell<Option<Timestamp>>,
+    /// After a failure: until when it is left alone, and how long that is.
+    reasoner_rest: Cell<Option<(Timestamp, std::time::Duration)>>,
     /// What is left of a cap on the Reasoner, besides the budgets.
     pub purse: Cell<Option<Usdc>>,
 }
@@ -54,7 +55,8 @@ pub struct Body<'a> {
 
 /// To four places, which is all that any figure of a life means.
 fn rounded(value: f64) -> f64 {
-    (value * 1e4).round() / 1e4
+    // The sum makes 0 of -0.
+    (value * 1e4).round() / 1e4 + 0.0
 }
 
 /// The start of a text, on one line.

@@ -137,13 +137,15 @@ impl Body<'_> {
         self.note_reading(&funds.map_or(Reading::Free, Reading::Funds))
     }
 
-    /// After a pause it may have been given more, so no reading from before can end its life.
-    pub fn forget_funds(self) -> Result<()> {
-        if matches!(self.grimoire.note(FUNDS)?, Reading::Funds(_)) {
-            self.note_reading(&Reading::Unknown)
-        } else {
-            Ok(())
+    /// Forgets a reading that would end its life, since it may have been given more during a pause. Gives whether it did.
+    pub fn doubt_funds(self) -> Result<bool> {
+        let reserve = self.look(|life| life.now.mortality.means.map(|means| means.reserve))?;
+        let is_fatal = self.config.life.mortal
+            && matches!(self.grimoire.note(FUNDS)?, Reading::Funds(funds) if Some(funds) <= reserve);
+        if is_fatal {
+            self.note_reading(&Reading::Unknown)?;
         }
+        Ok(is_fatal)
     }
 
     fn note_reading(self, reading: &Reading) -> Result<()> {

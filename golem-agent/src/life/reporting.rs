@@ -30,8 +30,9 @@ const DIGEST: &str = "digest";
 const RESOLUTION: &str = "outcome";
 
 /// As a JSON string.
-fn digest(what: &str, given: &impl Serialize) -> Result<String> {
-    Ok(format!("\"{what} {}\"", &Bytes32::sha256(serde_json::to_vec(given)?).to_string()[2..14]))
+fn digest(what: &str, report: &Report) -> Result<String> {
+    let given = (episode(report), report.importance);
+    Ok(format!("\"{what} {}\"", &Bytes32::sha256(serde_json::to_vec(&given)?).to_string()[2..14]))
 }
 
 /// A prediction that waits for its outcome.
@@ -213,7 +214,7 @@ impl Body<'_> {
     /// The episode takes the prediction's id.
     pub fn resolve(self, id: EntryId, resolution: &Resolution) -> Result<Reported> {
         resolution.validate()?;
-        let digest = digest(RESOLUTION, resolution)?;
+
         let was_predicted =
             |entry: Entry| entry.knowledge.metadata.get(DIGEST).is_some_and(|it| it.contains(RESOLUTION));
         let resolved = |situation: &Situation| {
@@ -222,6 +223,9 @@ impl Body<'_> {
                 (resolution.outcome.clone(), resolution.success, resolution.pnl);
             report
         };
+        let mut bare = resolved(&Situation::default());
+        bare.text = RESOLUTION.into();
+        let digest = digest(RESOLUTION, &bare)?;
         if let Some(pending) = self.grimoire.prediction::<Pending>(id)? {
             let ((mut knowledge, tick), mut changes) =
                 (self.judge(&resolved(&pending.situation), Some(&pending))?, Changes::default());

@@ -11,7 +11,14 @@ use shared_proto::{
     time::Timestamp,
 };
 
-use super::{Body, curator::Trial, dreams, lanes, mind::Mind, mortality, voice::Occasion};
+use super::{
+    Body,
+    curator::{self, Bench, Trial},
+    dreams, lanes,
+    mind::Mind,
+    mortality,
+    voice::Occasion,
+};
 use crate::{
     error::Result,
     grimoire::{Change, Changes, Farewell},
@@ -94,6 +101,7 @@ impl Life {
             newborn
         });
         now.mortality.death = None;
+        curator::count(&mut now.curator, &Bench::load(body.grimoire)?);
         let spent =
             now.mortality.means.map_or(Usdc::ZERO, |means| means.first.saturating_sub(means.remaining));
         let mark = if now.tick > 0 { body.state.spent_after(0)?.1 } else { 0 };

@@ -1,6 +1,7 @@
 //! What an agent tells its golem: episodes, situations to predict, and how those turned out.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use super::Emotion;
 use crate::{
@@ -15,13 +16,20 @@ const MAX_KEY_BYTES: usize = 256;
 
 /// A signal, an action or an outcome as it is compared: `Gas_High` and `gas high` are one.
 pub fn label(text: &str) -> String {
-    let chars: Vec<_> = text.to_lowercase().chars().collect();
+    let chars: Vec<_> = text.nfkc().flat_map(char::to_lowercase).collect();
     let is_letter = |at: Option<usize>| at.and_then(|at| chars.get(at)).is_some_and(|c| c.is_alphanumeric());
     let spaced = chars.iter().enumerate().map(|(at, &c)| {
         let joins_words = "-_".contains(c) && is_letter(at.checked_sub(1)) && is_letter(Some(at + 1));
         if joins_words || c.is_control() { ' ' } else { c }
     });
     spaced.collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// A script writes `null` for what it does not have.
+fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
 fn check_labels<'a>(what: &str, labels: impl IntoIterator<Item = &'a String>) -> Result<(), ParseError> {
@@ -48,10 +56,12 @@ fn check_shares(shares: &[(&str, Option<f64>)]) -> Result<(), ParseError> {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Report {
+    #[serde(deserialize_with = "or_default")]
     pub text: String,
     /// Episodes are compared only within a domain.
     pub domain: Option<String>,
     /// Labels for what held beforehand. With none, the words of the text stand in.
+    #[serde(deserialize_with = "or_default")]
     pub signals: Vec<String>,
     pub action: Option<String>,
     pub regime: Option<Regime>,
@@ -63,6 +73,7 @@ pub struct Report {
     /// From 0 to 1. By default it follows from how `pnl` compares with the usual.
     pub importance: Option<f64>,
     /// Keeps whatever is learned from it from siblings, Lethe, the Reasoner and the voice.
+    #[serde(deserialize_with = "or_default")]
     pub local: bool,
     /// Reporting again under the same key adds nothing.
     pub key: Option<String>,
@@ -108,8 +119,10 @@ pub struct Reported {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Situation {
+    #[serde(deserialize_with = "or_default")]
     pub text: String,
     pub domain: Option<String>,
+    #[serde(deserialize_with = "or_default")]
     pub signals: Vec<String>,
     /// What it means to do.
     pub action: Option<String>,
@@ -118,6 +131,7 @@ pub struct Situation {
     pub stakes: Option<f64>,
     /// The agent's own prediction, to be scored in place of the golem's.
     pub expect: Option<String>,
+    #[serde(deserialize_with = "or_default")]
     pub local: bool,
 }
 
@@ -215,5 +229,6 @@ mod tests {
     fn labels_forgive_case_and_separators_but_keep_a_minus() {
         assert_eq!(["Gas_High", " gas-high\n", "GAS  high"].map(label), ["gas high"; 3]);
         assert_eq!(label("move -5%"), "move -5%");
+        assert_eq!(label("Cafe\u{301}\u{a0}Ｘ"), "café x");
     }
 }

@@ -255,7 +255,7 @@ fn a_bad_request_is_a_problem_that_names_its_cause_and_changes_nothing() {
         assert_problem(post(&agent, path, body).send(), "400 invalid_request", cause);
     }
     let raw = |body: &[u8]| agent.call("POST", "/v1/episodes").body(body).send();
-    assert_problem(raw(b"{\"text\": \"cut sho"), "400 invalid_request", "line 1");
+    assert_problem(raw(b"{\"text\": \"cut sho"), "400 invalid_request", "column 17");
     assert_problem(raw(b"{\"text\": \"caf\xe9\"}"), "400 invalid_request", "UTF-8");
     assert_problem(raw(&vec![b' '; MAX_RECORD_BYTES + 1]), "413 too_large", &MAX_RECORD_BYTES.to_string());
     for (path, outcome, cause) in [

@@ -205,13 +205,19 @@ fn the_economic_clock_counts_real_funds() {
     let means = ada.snapshot().unwrap().mortality.means.unwrap();
     assert_eq!([means.first, means.remaining], [wallet(); 2]);
 
-    // Nearly all of it becomes credit, which it may not use.
-    world.owner().set_allowance(ada.name(), usdc("0")).unwrap();
+    // It runs dry during a pause, and is given more before it wakes.
     ada.top_up(usdc("99"), None).unwrap();
+    world.credit().withdraw(usdc("99"), None).unwrap();
+    sync(&ada);
+    world.credit().top_up(usdc("5"), None).unwrap();
+    assert!(beat(&ada, 1));
+
+    world.pass(std::time::Duration::from_secs(60));
+    world.credit().withdraw(usdc("5"), None).unwrap();
     sync(&ada);
     assert!(!beat(&ada, 1));
     sync(&ada);
-    assert_legacy(&world, &ada, (ECONOMIC, 3), lesson);
+    assert_legacy(&world, &ada, (ECONOMIC, 4), lesson);
 }
 
 #[test]

@@ -119,7 +119,7 @@ fn an_insight_cites_its_episodes_becomes_a_rule_beside_the_owners_and_takes_it_a
     assert!(heard.iter().all(|hit| hit.entry.knowledge.kind != Kind::Episode));
 
     std::fs::write(&path, playbook + "- Ask me before a large swap.\r\n").unwrap();
-    trade(&ada, 60, false);
+    trade(&ada, 100, false);
     assert_eq!(slippage().knowledge.status, Status::Deprecated);
     let playbook = std::fs::read_to_string(&path).unwrap();
     assert!(
@@ -129,7 +129,7 @@ fn an_insight_cites_its_episodes_becomes_a_rule_beside_the_owners_and_takes_it_a
     let by_curator: Vec<_> = ada.playbooks().unwrap().iter().map(|version| version.tick.is_some()).collect();
     assert_eq!(by_curator, [false, true, false, true]);
 
-    (0..3).for_each(|_| trade(&ada, 40, false));
+    (0..8).for_each(|_| trade(&ada, 40, false));
     assert_eq!(slippage().knowledge.status, Status::Archived);
     ada.die(Farewell::new("old age"), BackupOptions::default()).unwrap();
     assert!(ada.testaments().unwrap()[0].wrong.contains(&first.id));

@@ -37,6 +37,8 @@ fn listed<const N: usize>(
 }
 
 pub fn mood(Pad { pleasure, arousal, dominance }: Pad) -> String {
+    let [pleasure, arousal, dominance] =
+        [pleasure, arousal, dominance].map(|axis| (axis * 100.0).round() / 100.0 + 0.0);
     format!("pleasure {pleasure:+.2}, arousal {arousal:+.2}, dominance {dominance:+.2}")
 }
 
@@ -58,7 +60,7 @@ pub fn clocks(ticks: u64, clocks: &Mortality) -> String {
 
 pub fn curation(Curation { episodes, candidates, active, demoted, heuristics, .. }: &Curation) -> String {
     format!(
-        "{} weighed; insights: {active} active, {candidates} on trial, {demoted} demoted; {} in the playbook",
+        "{} weighed; insights: {active} active, {candidates} candidate, {demoted} deprecated or archived; {} in the playbook",
         count(*episodes, "episode", "episodes"),
         count(*heuristics, "rule", "rules")
     )
@@ -67,7 +69,7 @@ pub fn curation(Curation { episodes, candidates, active, demoted, heuristics, ..
 pub fn snapshot(now: &Snapshot) -> String {
     let Snapshot { mortality, affect, sleep, decisions, .. } = now;
     let means = mortality.means.map_or("off".into(), |it| {
-        format!("{} of {} USDC left, of which {} is its reserve", it.remaining, it.first, it.reserve)
+        format!("{} USDC, from {} at first; {} is its reserve", it.remaining, it.first, it.reserve)
     });
     let senescent = if mortality.senescent_ticks > 0 {
         format!(", too few for {}", count(mortality.senescent_ticks, "tick", "ticks"))
@@ -112,7 +114,7 @@ pub fn snapshot(now: &Snapshot) -> String {
         (
             "Decisions",
             Some(format!(
-                "{} by rules, {} for the small model, {} for the large; recall took {} a tier down",
+                "{} called for rules, {} for the small model, {} for the large; recall took {} a tier down",
                 decisions.rules, decisions.small, decisions.large, decisions.downgraded
             )),
         ),
@@ -182,8 +184,12 @@ pub fn dream(dream: &Dream, known: &[Hypothesis], golem: &Golem) -> String {
             .find(|it| it.id == *id)
             .map_or("(no longer kept)".into(), |it| format!("{} ({})", one_line(&it.text), it.status))
     };
+    let replayed: Vec<_> = dream.replayed.iter().map(|id| gist(golem, *id)).collect();
+    let times = |same: &[String]| {
+        if same.len() > 1 { format!("{} ({} like it)", same[0], same.len()) } else { same[0].clone() }
+    };
     let sections: [(_, Vec<String>); 3] = [
-        ("Replayed", dream.replayed.iter().map(|id| gist(golem, *id)).collect()),
+        ("Replayed", replayed.chunk_by(|a, b| a == b).map(times).collect()),
         ("Staged", dream.staged.iter().map(staged).collect()),
         ("Rehearsed", dream.rehearsed.iter().map(|it| threat(it, golem)).collect()),
     ];
@@ -242,7 +248,7 @@ pub fn lineage(items: &[Generation]) -> String {
         ]
     };
     listed(
-        ["GEN", "NAME", "BORN", "TICKS", "VITALITY", "INSIGHTS", "DIVERGENCE", "DIED OF"],
+        ["GEN", "NAME", "BORN", "TICKS", "VITALITY", "NEW INSIGHTS", "DIVERGENCE", "DIED OF"],
         items.iter().map(row),
         "",
     ) + alert(items)

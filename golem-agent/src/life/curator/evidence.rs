@@ -16,7 +16,7 @@ use crate::{error::Result, grimoire::Grimoire, life::rounded};
 
 /// Episodes that are looked at, and the newest of them that are also looked at alone, so that a change shows soon.
 const WINDOW: usize = 2_000;
-const RECENT: usize = 400;
+const RECENT: [usize; 2] = [400, 100];
 /// Episodes that must support a pattern, and that it takes to compare it with anything.
 pub const LEAST_EPISODES: u32 = 3;
 /// The least that a pattern must multiply the odds of its outcome by.
@@ -112,7 +112,7 @@ impl Window {
             mark(&mut outcomes, aliases.resolve(seen.outcome));
             rows.push(Row { place: seen.place, id: seen.id, local: seen.local, valence: seen.valence });
         })?;
-        let spans = [rows.len()].into_iter().chain((rows.len() > 2 * RECENT).then_some(RECENT));
+        let spans = [rows.len()].into_iter().chain(RECENT.into_iter().filter(|count| rows.len() > 2 * count));
         Ok(Self {
             domain: domain.into(),
             spans: spans.map(|count| Bits::first(count, WINDOW)).collect(),

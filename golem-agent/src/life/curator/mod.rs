@@ -18,7 +18,7 @@ pub use merge::Aliases;
 
 use shared_proto::{
     grimoire::{Kind, Status},
-    life::Happening,
+    life::{Curation, Happening},
 };
 pub use weigh::believe;
 pub use wording::{TELLING_VALENCE, insight_from, sentence};
@@ -34,6 +34,17 @@ const MAX_STEPS: usize = 10;
 
 pub fn is_due(turn: &Turn) -> bool {
     turn.life.now.tick >= turn.life.work.next_cycle.max(PERIOD)
+}
+
+/// Brings the counts of findings up to date.
+pub fn count(curator: &mut Curation, bench: &Bench) {
+    let count = |kind, status| {
+        bench.0.iter().filter(|it| it.is(kind, status) && !merge::is_merged(it)).count() as u64
+    };
+    (curator.candidates, curator.active) =
+        (count(Kind::Insight, Status::Candidate), count(Kind::Insight, Status::Active));
+    curator.demoted = count(Kind::Insight, Status::Deprecated) + count(Kind::Insight, Status::Archived);
+    curator.heuristics = count(Kind::Heuristic, Status::Active);
 }
 
 pub fn cycle(turn: &mut Turn) -> Result<()> {
@@ -55,6 +66,7 @@ pub fn cycle(turn: &mut Turn) -> Result<()> {
     }
     weigh::derive(turn, &mut bench)?;
     dreams::review(turn, &bench);
+    dreams::review_threats(turn, &bench)?;
     let written = playbook::update(turn, &bench);
     turn.or_notice("The playbook was left as it is", written);
 
@@ -63,14 +75,8 @@ pub fn cycle(turn: &mut Turn) -> Result<()> {
         bench.get(*id).is_some() || now.hypotheses.iter().any(|it| it.id == *id && it.is_open())
     });
     work.next_cycle = if work.curated < work.felt { now.tick + 2 } else { (now.tick / PERIOD + 1) * PERIOD };
-    let count = |kind, status| {
-        bench.0.iter().filter(|it| it.is(kind, status) && !merge::is_merged(it)).count() as u64
-    };
     let curator = &mut now.curator;
-    (curator.candidates, curator.active) =
-        (count(Kind::Insight, Status::Candidate), count(Kind::Insight, Status::Active));
-    curator.demoted = count(Kind::Insight, Status::Deprecated) + count(Kind::Insight, Status::Archived);
-    curator.heuristics = count(Kind::Heuristic, Status::Active);
+    count(curator, &bench);
     if episodes > 0 {
         (curator.cycles, curator.episodes, work.has_news) =
             (curator.cycles + 1, curator.episodes + episodes, true);

@@ -54,6 +54,16 @@ fn with_rules(text: &str, rules: &[String]) -> (String, u64, u64) {
     (lines.concat(), added, removed)
 }
 
+/// On one line, with nothing that a viewer would take for a tag or obey.
+fn plain(text: &str) -> String {
+    let line = shared_proto::printable(&excerpt(text, 400));
+    let is_tag =
+        |at: usize| line[at + 1..].starts_with(|c: char| c.is_ascii_alphabetic() || "!/?".contains(c));
+    line.char_indices()
+        .map(|(at, c)| if c == '<' && is_tag(at) { "&lt;".into() } else { c.to_string() })
+        .collect()
+}
+
 /// In the encoding that the file had.
 fn encoded(text: &str, was: &[u8]) -> Vec<u8> {
     let units = || "\u{feff}".encode_utf16().chain(text.encode_utf16());
@@ -67,8 +77,7 @@ fn encoded(text: &str, was: &[u8]) -> Vec<u8> {
 
 pub fn update(turn: &mut Turn, bench: &Bench) -> Result<()> {
     let active = bench.0.iter().filter(|finding| finding.is(Kind::Heuristic, Status::Active));
-    let mut rules: Vec<_> =
-        active.map(|finding| excerpt(&finding.knowledge.content, 400).replace('<', "&lt;")).collect();
+    let mut rules: Vec<_> = active.map(|finding| plain(&finding.knowledge.content)).collect();
     rules.dedup();
     let (grimoire, path) = (turn.body.grimoire, turn.body.config.home.playbook());
     // It may be a link.

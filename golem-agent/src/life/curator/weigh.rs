@@ -26,6 +26,8 @@ const DEMOTED_UNDER: f64 = 0.4;
 /// It is archived after this many cycles under this confidence.
 const ARCHIVED: (u8, f64) = (3, 0.1);
 const HEURISTIC_FROM: f64 = 0.7;
+/// Episodes after which one that does no better than its base rate is contradicted at each cycle.
+const SETTLED_FROM: u32 = 20;
 
 /// A status changes only as a threshold is crossed, so one that the owner has set holds until then.
 fn status(was: Status, from: f64, to: f64) -> Status {
@@ -43,7 +45,14 @@ pub fn insights(turn: &mut Turn, bench: &mut Bench, window: &Window) -> Result<(
     for Finding { id, knowledge, pattern, .. } in insights {
         let measure = window.measure(&pattern.when, &pattern.then, &rivals, false);
         let trial = turn.life.trials.entry(id).or_default();
-        let verdicts = window.test(&measure, trial, turn.life.work.curated).unwrap_or_default();
+        let mut verdicts = window.test(&measure, trial, turn.life.work.curated).unwrap_or_default();
+        // Where stronger insights explain nearly all of its episodes, few new ones would ever put it to the test.
+        if verdicts.is_empty()
+            && measure.pattern.trials >= SETTLED_FROM
+            && measure.pattern.rate() <= measure.pattern.base
+        {
+            verdicts.extend(window.rows.first().map(|newest| (Verdict::Contradicted, newest.id)));
+        }
         let (from, was) = (knowledge.confidence, knowledge.status);
         let mut confidence = from;
         for (verdict, evidence) in verdicts {
@@ -62,7 +71,7 @@ pub fn insights(turn: &mut Turn, bench: &mut Bench, window: &Window) -> Result<(
             && !turn.body.grimoire.is_bloodstain(id)?;
         let status = if is_spent { Status::Archived } else { status(was, from, confidence) };
         let has_drifted = (measure.pattern.rate() - pattern.rate()).abs() > 0.1
-            || measure.pattern.trials > 2 * pattern.trials;
+            || measure.pattern.trials > pattern.trials + pattern.trials / 4;
         if confidence == from
             && status == was
             && !(has_drifted && status == Status::Active && measure.strength > 0.0)

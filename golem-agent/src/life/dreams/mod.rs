@@ -10,6 +10,7 @@ use shared_proto::{
     ids::EntryId,
     life::{Dream, Happening},
 };
+pub use threats::review as review_threats;
 
 use super::{Body, affect, curator::Bench, observer, rounded, state::Turn};
 use crate::error::Result;

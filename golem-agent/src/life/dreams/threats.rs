@@ -86,6 +86,20 @@ fn answer(turn: &Turn, bench: &Bench, id: EntryId, danger: &Knowledge) -> Option
     closest.filter(|(overlap, _)| *overlap >= ANSWERS_FROM).map(|(_, rule)| excerpt(&rule, 300))
 }
 
+/// The playbook may have come to answer one since it was rehearsed.
+pub fn review(turn: &mut Turn, bench: &Bench) -> Result<()> {
+    for at in 0..turn.life.now.threats.len() {
+        let Threat { entry, covered: false, .. } = turn.life.now.threats[at] else { continue };
+        if let Some(rule) =
+            turn.body.grimoire.find(entry)?.and_then(|danger| answer(turn, bench, entry, &danger.knowledge))
+        {
+            let threat = &mut turn.life.now.threats[at];
+            (threat.covered, threat.response, turn.life.work.has_news) = (true, Some(rule), true);
+        }
+    }
+    Ok(())
+}
+
 /// Those that have waited longest, and of them the gravest.
 pub fn rehearse(turn: &mut Turn, bench: &Bench, replayed: &[Entry], most: usize) -> Result<Vec<Threat>> {
     #[derive(Deserialize)]

@@ -1,7 +1,7 @@
 //! Seeding memory and temperament from the owner's documents, once, and through the same review as any patch.
 
 use shared_proto::{
-    life::{Amendment, Lane, NoteKind, Petitioner, Trait},
+    life::{Amendment, Lane, NoteKind, PatchStatus, Petitioner, Trait},
     limits::MAX_TEXT_BYTES,
 };
 
@@ -115,6 +115,12 @@ pub fn seed(turn: &mut Turn) -> Result<()> {
             .find_map(|word| word.trim_end_matches('s').parse().ok())
             .unwrap_or(NoteKind::Value);
         petition(turn, lane, Petitioner::Birth, Amendment::Add { kind, text: text.clone() });
+    }
+    let refused =
+        turn.life.now.self_memory.patches.iter().filter(|it| it.status == PatchStatus::Refused).count();
+    if refused > 0 && home.persona().exists() {
+        let all = items.len();
+        turn.body.config.events.notice(format!("{refused} of {all} items in its documents were not kept as self-memory; `golem self patches` says why."));
     }
     for (which, raising, lowering) in TRAITS {
         let by = (0.1 * items.iter().map(|(_, text)| leaning(text, raising, lowering)).sum::<f64>())

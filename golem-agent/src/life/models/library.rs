@@ -47,13 +47,13 @@ pub struct MentalModel {
 
 /// Ids are forgiving of letter case, spaces and punctuation.
 fn slug(text: &str) -> String {
-    let lower = text.to_lowercase().replace(['\'', '’'], "");
+    let lower = shared_proto::life::label(text).replace(['\'', '’'], "");
     lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
 }
 
 impl MentalModel {
     fn parse(line: &str) -> Result<Self> {
-        let mut model: Self = serde_json::from_str(line).map_err(Error::invalid)?;
+        let mut model: Self = crate::home::text::json_object(line)?;
         model.id = slug(if model.id.is_empty() { &model.name } else { &model.id });
         if model.name.trim().is_empty() || model.idea.trim().is_empty() {
             return Err(Error::invalid("a model needs a name and an idea"));

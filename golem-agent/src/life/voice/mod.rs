@@ -82,10 +82,15 @@ fn account(body: Body, entry: &Entry, grounds: &mut Vec<EntryId>) -> Result<Stri
     grounds.push(entry.id);
     let mut quotes = Vec::new();
     for id in entry.knowledge.sources.iter().take(10).filter(|_| entry.knowledge.status == Status::Active) {
-        let episode = sayable(body, *id)?
-            .filter(|source| source.knowledge.kind == Kind::Episode && quotes.len() < QUOTED);
-        grounds.extend(episode.as_ref().map(|episode| episode.id));
-        quotes.extend(episode.map(|episode| format!("“{}”", excerpt(&episode.knowledge.content, 120))));
+        let Some(episode) = sayable(body, *id)?.filter(|source| source.knowledge.kind == Kind::Episode)
+        else {
+            continue;
+        };
+        let quote = format!("“{}”", excerpt(&episode.knowledge.content, 120));
+        if quotes.len() < QUOTED && !quotes.contains(&quote) {
+            grounds.push(episode.id);
+            quotes.push(quote);
+        }
     }
     Ok(if quotes.is_empty() { text } else { format!("{text} For instance: {}", quotes.join(" and ")) })
 }
@@ -110,7 +115,8 @@ fn utter(turn: &mut Turn, draft: String, grounds: Vec<EntryId>, may_post: bool) 
 pub fn speak_up(turn: &mut Turn) -> Result<()> {
     let (body, clocks, mut grounds) = (turn.body, &turn.life.now.mortality, Vec::new());
     let text = match turn.life.work.to_say.pop() {
-        Some(occasion @ (Occasion::Judged(id) | Occasion::Unprepared(id))) => {
+        Some(Occasion::Unprepared(id)) if turn.life.now.threats.iter().any(|it| it.entry == id && it.covered) => return Ok(()),
+Some(occasion @ (Occasion::Judged(id) | Occasion::Unprepared(id))) => {
             let Some(entry) = sayable(body, id)? else { return Ok(()) };
             let opening = match (occasion, entry.knowledge.status) {
                 (Occasion::Unprepared(_), _) => "My playbook has no answer to this:",
