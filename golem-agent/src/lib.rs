@@ -27,7 +27,11 @@ mod api;
 
 mod facade;
 
+mod sleepwalker;
+
 mod life;
+
+mod chain;
 
 mod styx;
 
@@ -47,8 +51,8 @@ pub use events::{Event, Observer, Unit};
 pub use facade::{
     Acquired, Backup, BackupOptions, Born, Checked, Consulted, Credential, Credit, Enrolment, Frame, Funds,
     Golem, Heart, Init, Lethe, LetheReport, Market, MentalModels, Offer, Owner, Pairing, Profile, Published,
-    Registered, Registration, Rekeyed, Restored, RunOptions, Status, Subscription, Synced, Verification,
-    Ware,
+    Registered, Registration, Rekeyed, Restored, RunOptions, Sleepwalker, Status, Subscription, Synced,
+    Verification, Ware,
 };
 pub use grimoire::{
     Decided, Entry, Farewell, Held, History, Hit, Imported, Indexed, LetheSuccessTracker, PublishTrigger,
@@ -59,6 +63,10 @@ pub use life::{Beat, MentalModel, ModelRecord, Scaffold, Scaffolds, Utterance};
 /// The ids, amounts and wire types that this crate's calls take and give.
 pub use shared_proto as proto;
 pub use shared_proto::{grimoire::Knowledge, recall::Query};
+pub use sleepwalker::{
+    Accuracy, Artifact, ArtifactState, Calibration, Judgement, Kept, Observed, PoolTotals, Recipe,
+    RecipeTest, Sales, TrackRecord, tools,
+};
 pub use styx::{
     Bought, Delivery, Ether, Heard, IndexReport, Mended, Oracle, Preview, Spent, Uploaded, Waiting,
 };

@@ -19,6 +19,7 @@ export function startAnvil(chainId: number): Promise<string> {
     "--host=127.0.0.1",
     "--port=0",
     "--accounts=0",
+    "--order=fifo",
     `--chain-id=${chainId}`,
     `--hardfork=${HARDFORK}`,
     `--prune-history=${HISTORY_BLOCKS}`,

@@ -97,9 +97,14 @@ export class Chain {
 
   /** Sends once every earlier transaction is mined, so nonces never clash and gas estimates hold. */
   enqueue(send: () => Promise<Hex>): Promise<TransactionReceipt> {
-    const mined = this.queue.then(send).then((hash) => this.receipt(hash));
-    this.queue = mined.catch(() => undefined);
-    return mined;
+    return this.exclusive(async () => this.receipt(await send()));
+  }
+
+  /** Runs after all earlier work in the queue, and holds back all later work. */
+  exclusive<T>(work: () => Promise<T>): Promise<T> {
+    const done = this.queue.then(work);
+    this.queue = done.catch(() => undefined);
+    return done;
   }
 
   /** Sends as the operator, and throws unless the transaction succeeds. */

@@ -1,13 +1,16 @@
 import { z } from "zod";
+import { toJson } from "./abi.js";
 import { cdpGuard, tokenGuard } from "./auth.js";
 import type { Chain } from "./chain.js";
 import { fault, type Facilitator } from "./facilitator.js";
 import { reply, type Exchange } from "./http.js";
+import { Market, OWNER, step } from "./market.js";
 import { pay, payRequest } from "./pay.js";
 import type { Registry } from "./registry.js";
 import type { RpcProxy } from "./rpc-proxy.js";
 import { address, bytes32, count, decimal, signedTransfer } from "./schemas.js";
 import { SmartWallet } from "./smart-wallet.js";
+import { call, creation, Stage, type Transaction } from "./stage.js";
 import type { Usdc } from "./usdc.js";
 
 interface Parts {
@@ -30,15 +33,20 @@ function op<Shape extends z.ZodRawShape>(
 
 /** The handler of the control server, through which tests arrange and inspect the world. */
 export function control(parts: Parts): (exchange: Exchange) => Promise<void> {
-  const ops = new Map(Object.entries({ ...moneyOps(parts), ...serviceOps(parts), ...identityOps(parts) }));
+  const ops = new Map(
+    Object.entries({ ...moneyOps(parts), ...serviceOps(parts), ...identityOps(parts), ...defiOps(parts) }),
+  );
   return async ({ response, body }) => {
     const { op: name, ...fields } = z.object({ op: z.string() }).passthrough().parse(body);
     const run = ops.get(name);
     if (!run) throw new Error(`unknown op "${name}": use one of ${[...ops.keys()].join(", ")}`);
-    // Rust sends None as null.
-    const args = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
-    reply(response, 200, (await run(args)) ?? {});
+    reply(response, 200, (await run(withoutNulls(fields))) ?? {});
   };
+}
+
+/** Rust sends None as null. */
+function withoutNulls(fields: Record<string, unknown>): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
 }
 
 function moneyOps({ chain, usdc }: Parts): Record<string, Op> {
@@ -70,10 +78,14 @@ function serviceOps({ chain, rpc, facilitator }: Parts): Record<string, Op> {
     revert: op({ id: z.string().transform((id) => id as `0x${string}`) }, ({ id }) =>
       chain.anvil.revert({ id }),
     ),
-    rpc: op({ down: z.boolean().optional(), max_log_blocks: count.optional() }, (args) => {
-      rpc.down = args.down ?? rpc.down;
-      rpc.maxLogBlocks = args.max_log_blocks ?? rpc.maxLogBlocks;
-    }),
+    rpc: op(
+      { down: z.boolean().optional(), max_log_blocks: count.optional(), throttle: count.optional() },
+      (args) => {
+        if (args.down !== undefined) rpc.setDown(args.down);
+        rpc.throttle = args.throttle ?? rpc.throttle;
+        rpc.maxLogBlocks = args.max_log_blocks ?? rpc.maxLogBlocks;
+      },
+    ),
     facilitator: op({ down: z.boolean() }, ({ down }) => {
       facilitator.down = down;
     }),
@@ -90,7 +102,11 @@ function serviceOps({ chain, rpc, facilitator }: Parts): Record<string, Op> {
       facilitator.faults.push(kind);
     }),
     release: op({}, async () => ({ transaction: await facilitator.release() })),
-    seen: op({}, async () => ({ ...(await facilitator.seen()), rpc: rpc.calls })),
+    seen: op({}, async () => ({
+      ...(await facilitator.seen()),
+      rpc: rpc.calls,
+      methods: Object.fromEntries(rpc.methods),
+    })),
   };
 }
 
@@ -111,5 +127,74 @@ function identityOps({ chain, registry }: Parts): Record<string, Op> {
       const wallet = await SmartWallet.of(chain, key);
       return { signature: await wallet.sign(digest) };
     }),
+  };
+}
+
+function defiOps({ chain }: Parts): Record<string, Op> {
+  const stage = new Stage(chain);
+  const market = new Market(chain, stage);
+  const tokens = z.tuple([address, address]).optional();
+  const args = z.array(z.unknown()).default([]);
+  const steps = z.array(z.record(z.unknown()).transform(withoutNulls).pipe(step));
+  const contract = z.enum([
+    "Token",
+    "Honeypot",
+    "Proxy",
+    "Logic",
+    "Vault",
+    "Drainer",
+    "Governor",
+    "PoolManager",
+  ]);
+  /** Has the chain to itself, and gives addresses in lower case. */
+  const staged = (work: () => Promise<Record<string, unknown>>) =>
+    chain.exclusive(async () => {
+      const fields = Object.entries(await work());
+      return Object.fromEntries(
+        fields.map(([key, value]) => [key, typeof value === "number" ? value : toJson(value)]),
+      );
+    });
+  const mine = async (transactions: Transaction[], seconds = 0) => {
+    const receipts = await stage.block(transactions, seconds);
+    return {
+      block: Number(receipts[0]?.blockNumber ?? (await chain.reader.getBlockNumber())),
+      transactions: receipts.map(({ transactionHash }) => transactionHash),
+    };
+  };
+  return {
+    market: op({}, () => staged(() => market.open())),
+    pool: op({ fee: count, tokens }, ({ fee, tokens }) => staged(() => market.pool(fee, tokens))),
+    pair: op({ tokens }, ({ tokens }) => staged(() => market.pair(tokens))),
+    block: op({ steps, seconds: count.default(0) }, ({ steps, seconds }) =>
+      staged(async () => mine(await Promise.all(steps.map((step) => market.transaction(step))), seconds)),
+    ),
+    deploy: op({ contract, args, from: address.default(OWNER) }, ({ contract, args, from }) =>
+      staged(async () => {
+        const address = await stage.nextAddress(from);
+        await stage.block([creation(from, contract, args)]);
+        return { address };
+      }),
+    ),
+    upgrade: op({ proxy: address }, ({ proxy }) =>
+      staged(async () => {
+        const owner = address.parse((await stage.read(proxy, "owner() returns (address)"))[0]);
+        const [version] = await stage.read(proxy, "version()");
+        const implementation = await stage.nextAddress(owner);
+        const mined = await mine([
+          creation(owner, "Logic", [Number(version) + 1]),
+          call(owner, proxy, "upgradeToAndCall(address,bytes)", [implementation, "0x"]),
+        ]);
+        return { implementation, ...mined };
+      }),
+    ),
+    read: op({ to: address, signature: z.string(), args }, async ({ to, signature, args }) => {
+      const values = await stage.read(to, signature, args);
+      return { result: toJson(values.length === 1 ? values[0] : values) };
+    }),
+    quote: op(
+      { pool: address, zero_for_one: z.boolean(), amount: decimal, exact_out: z.boolean().default(false) },
+      ({ pool, zero_for_one, amount, exact_out }) =>
+        market.quote(pool, zero_for_one, exact_out ? -amount : amount),
+    ),
   };
 }

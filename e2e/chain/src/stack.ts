@@ -31,7 +31,10 @@ const rpc = new RpcProxy(chain);
 const facilitator = new Facilitator(officialFacilitator(chain), usdc);
 
 const endpoints = {
-  rpc: await serve((exchange) => rpc.handle(exchange)),
+  rpc: await serve(
+    (exchange) => rpc.handle(exchange),
+    (upgrade) => rpc.upgrade(upgrade),
+  ),
   facilitator: await serve((exchange) => facilitator.handle(exchange)),
   control: await serve(control({ chain, usdc, registry: new Registry(chain), rpc, facilitator })),
   usdc: network.usdc,

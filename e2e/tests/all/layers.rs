@@ -87,7 +87,20 @@ fn the_servers_modules_import_downward() {
 fn the_golems_modules_import_downward() {
     check(
         "golem-agent",
-        &["cli", "api", "facade", "life", "styx", "grimoire", "reasoner", "home", "events", "error"],
+        &[
+            "cli",
+            "api",
+            "facade",
+            "sleepwalker",
+            "life",
+            "chain",
+            "styx",
+            "grimoire",
+            "reasoner",
+            "home",
+            "events",
+            "error",
+        ],
     );
 }
 
@@ -96,7 +109,8 @@ fn the_command_line_reaches_a_golem_only_through_the_facade() {
     for file in sources(root().join("golem-agent/src/cli")) {
         let names = imported(&std::fs::read_to_string(&file).unwrap());
         assert!(
-            !names.iter().any(|name| ["facade", "life", "styx", "grimoire"].contains(&name.as_str())),
+            !names.iter().any(|name| ["facade", "sleepwalker", "life", "chain", "styx", "grimoire"]
+                .contains(&name.as_str())),
             "{}",
             file.display()
         );

@@ -36,6 +36,7 @@ mod rights;
 mod searchable;
 mod secrecy;
 mod server;
+mod sleepwalker;
 mod spending;
 mod strategy;
 mod vault;

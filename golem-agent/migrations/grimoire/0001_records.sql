@@ -117,3 +117,19 @@ CREATE TABLE events (
     topic    TEXT NOT NULL,
     json     TEXT NOT NULL
 ) STRICT;
+
+-- A Sleepwalker's: what it knew of its chain at some recent blocks, and what it has found. Neither is backed up.
+CREATE TABLE checkpoints (
+    block INTEGER PRIMARY KEY,
+    hash  BLOB NOT NULL,
+    json  TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE artifacts (
+    place INTEGER PRIMARY KEY AUTOINCREMENT,
+    id    BLOB NOT NULL UNIQUE,
+    json  TEXT NOT NULL
+) STRICT;
+CREATE INDEX artifacts_open ON artifacts (place)
+    WHERE json ->> 'verdict' IS NULL OR json ->> 'doubted' OR json ->> 'state' IN ('staged', 'unlisted', 'retracting');
+CREATE INDEX artifacts_probe ON artifacts (json ->> '$.artifact.probe', place);

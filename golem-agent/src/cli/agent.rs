@@ -4,7 +4,7 @@ use serde_json::json;
 use shared_proto::ids::GolemName;
 
 use super::output::{Output, tell};
-use crate::{Credential, Error, ErrorKind, Ether, Owner, Profile, Registration, Result, Settings};
+use crate::{Credential, Error, ErrorKind, Ether, Golem, Owner, Profile, Registration, Result, Settings};
 
 #[derive(clap::Args)]
 pub struct ProfileArgs {
@@ -14,6 +14,9 @@ pub struct ProfileArgs {
     /// Its picture, for the registration file
     #[arg(long, value_name = "URL")]
     image: Option<String>,
+    /// Advertise its listings in the marketplace [default: if it is this home's golem, and a Sleepwalker]
+    #[arg(long)]
+    shop: bool,
 }
 
 #[derive(clap::Subcommand)]
@@ -48,18 +51,24 @@ pub enum Command {
     },
 }
 
-impl From<ProfileArgs> for Profile {
-    fn from(ProfileArgs { description, image }: ProfileArgs) -> Self {
-        Self { description, image }
+impl ProfileArgs {
+    fn of(self, golem: &GolemName, owner: &Owner, settings: Settings) -> Result<Profile> {
+        let sells = self.shop
+            || Golem::open(settings).is_ok_and(|it| it.name().matches(golem) && it.is_sleepwalker());
+        Ok(Profile {
+            description: self.description,
+            image: self.image,
+            shop: sells.then(|| owner.shop(golem)).transpose()?,
+        })
     }
 }
 
 pub fn run(command: Command, settings: Settings, credential: &Credential, out: &Output) -> Result<()> {
     match command {
         Command::Register { name, rpc_url, profile, uri, max_gas, force, invite } => {
-            let options = Registration { profile: profile.into(), uri, max_gas, force };
-            let registered =
-                Owner::join(settings, credential, invite.as_deref())?.register(&name, &rpc_url, &options)?;
+            let owner = Owner::join(settings.clone(), credential, invite.as_deref())?;
+            let options = Registration { profile: profile.of(&name, &owner, settings)?, uri, max_gas, force };
+            let registered = owner.register(&name, &rpc_url, &options)?;
             out.result(&registered, |registered| {
                 let (id, registry) = (registered.agent.id, registered.agent.registry);
                 tell(&match registered.granted {
@@ -70,7 +79,7 @@ pub fn run(command: Command, settings: Settings, credential: &Credential, out: &
             })
         }
         Command::Agent { name, id, profile } => {
-            let owner = Owner::connect(settings, credential)?;
+            let owner = Owner::connect(settings.clone(), credential)?;
             let not_an_id = |_| Error::invalid("an id is a whole number, or `none`");
             let golem = match id.as_deref() {
                 None => owner.golem(&name)?,
@@ -86,7 +95,7 @@ pub fn run(command: Command, settings: Settings, credential: &Credential, out: &
                     .hint("`golem owner register` mints one")
             };
             let agent = golem.agent.ok_or_else(none)?;
-            let file = Profile::from(profile).registration_file(&golem.name, Some(agent));
+            let file = profile.of(&name, &owner, settings)?.registration_file(&golem.name, Some(agent));
             out.result(&json!({ "agent": agent, "registration_file": file }), |_| format!("{file:#}"))
         }
     }

@@ -32,6 +32,9 @@ pub struct Args {
     /// Let its clocks (money, being wrong, and chance) end its life under `golem run`
     #[arg(long)]
     mortal: bool,
+    /// sleepwalker makes one that watches a chain and sells what it learns
+    #[arg(long, default_value = "active")]
+    phenotype: shared_proto::life::Phenotype,
     /// Markdown on how it should go about its work, which seeds its self-memory and temperament
     #[arg(long, value_name = "FILE")]
     persona: Option<std::path::PathBuf>,
@@ -84,8 +87,20 @@ pub fn enrol(args: EnrolArgs, settings: Settings, out: &Output) -> Result<()> {
 }
 
 pub fn run(args: Args, settings: Settings, out: &Output) -> Result<()> {
-    let Args { name, owner, inherit, empty, searchable, mortal, persona, pair, envelope, invite, agent_id } =
-        args;
+    let Args {
+        name,
+        owner,
+        inherit,
+        empty,
+        searchable,
+        mortal,
+        phenotype,
+        persona,
+        pair,
+        envelope,
+        invite,
+        agent_id,
+    } = args;
     let options = Init {
         name,
         owner: owner.given()?,
@@ -95,6 +110,7 @@ pub fn run(args: Args, settings: Settings, out: &Output) -> Result<()> {
         empty,
         searchable,
         mortal,
+        phenotype,
         persona,
         invitation: invite,
         agent_id,

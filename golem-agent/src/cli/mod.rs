@@ -12,6 +12,7 @@ mod market;
 mod memory;
 mod models;
 mod money;
+mod observe;
 mod oracle;
 mod output;
 mod owner;
@@ -21,6 +22,7 @@ mod selves;
 mod show;
 mod status;
 mod sync;
+mod tools;
 mod vault;
 
 use std::process::ExitCode;
@@ -76,6 +78,11 @@ enum Command {
     /// Show, check and patch self-memory: how each of the golem's lanes goes about its work
     #[command(name = "self")]
     Selves(selves::Args),
+    #[command(flatten)]
+    Observe(observe::Command),
+    /// Read a chain or a file of logs: price impact, MEV risk, VPIN, LVR and more
+    #[command(subcommand)]
+    Tool(tools::Command),
     #[command(flatten)]
     Oracle(oracle::Command),
     #[command(flatten)]
@@ -136,6 +143,8 @@ fn run(command: Command, out: &Output) -> Result<()> {
         Command::Experience(command) => experience::run(command, &Golem::open(settings)?, out),
         Command::Life(args) => life::run(args, &Golem::open(settings)?, out),
         Command::Selves(args) => selves::run(args, &Golem::open(settings)?, out),
+        Command::Observe(command) => observe::run(command, &Golem::open(settings)?, out),
+        Command::Tool(command) => tools::run(command, settings, out),
         Command::Oracle(command) => oracle::run(command, &Golem::open(settings)?, out),
         Command::Backup(command) => backup::run(command, &Golem::open(settings)?, out),
         Command::Status => status::run(&Golem::open(settings)?, out),

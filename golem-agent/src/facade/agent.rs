@@ -27,6 +27,8 @@ pub struct Profile {
     pub description: Option<String>,
     /// A URL.
     pub image: Option<String>,
+    /// The URL of its listings. [`Owner::shop`] gives it.
+    pub shop: Option<String>,
 }
 
 impl Profile {
@@ -38,7 +40,7 @@ impl Profile {
             "name": name,
             "description": self.description.as_deref().unwrap_or("An agent whose memory is kept in Styx."),
             "image": self.image.as_deref().unwrap_or_default(),
-            "services": [],
+            "services": Vec::from_iter(self.shop.as_ref().map(|shop| json!({ "name": "styx-marketplace", "endpoint": shop }))),
             "x402Support": true,
             "active": true,
             "registrations": Vec::from_iter(agent.map(registration)),
@@ -125,6 +127,16 @@ impl Owner {
             granted: enrolled.is_some(),
             registration_file: options.profile.registration_file(golem, Some(agent)),
         })
+    }
+
+    /// Where any x402 client finds what a golem sells.
+    pub fn shop(&self, golem: &GolemName) -> Result<String> {
+        let vault = &self.authority.vault;
+        Ok(format!(
+            "{}/v1/styx/marketplace/listings?golem={}",
+            vault.session.http.url,
+            vault.golem(golem)?.golem
+        ))
     }
 
     /// Has a golem's grant name an id that the owner's wallet owns, or none.

@@ -1,13 +1,13 @@
 //! The heartbeat: by hand, or at the pace of a run.
 
 use std::{
-    sync::{Mutex, PoisonError},
+    sync::Mutex,
     time::{Duration, Instant},
 };
 
 use shared_proto::money::Usdc;
 
-use super::{Golem, RunOptions, pace::BackOff};
+use super::{Golem, RunOptions, pace::BackOff, pocket::Pocket};
 use crate::{error::Result, home::Lease, life::Beat};
 
 /// The longest that a waiting heart takes to notice a stop.
@@ -39,8 +39,7 @@ impl Golem {
         purse: Option<&Mutex<Usdc>>,
         is_running: &dyn Fn() -> bool,
     ) -> Result<()> {
-        let mut pocket =
-            purse.filter(|_| self.config.reasoner.is_some()).map(|purse| Pocket { purse, held: Usdc::ZERO });
+        let mut pocket = Pocket::new(self, purse);
         let (mut ticks, mut next, mut back_off) = (0, Instant::now(), BackOff::new());
         while is_running() && options.ticks.is_none_or(|last| ticks < last) {
             let wait = next.saturating_duration_since(Instant::now()).max(back_off.left());
@@ -49,7 +48,7 @@ impl Golem {
                 continue;
             }
             next = Instant::now() + options.interval;
-            match pocket.as_mut().map_or_else(|| self.body().beat(), |pocket| pocket.beat(self)) {
+            match pocket.spend(self, || self.body().beat()) {
                 Ok(Beat { alive: false, events, .. }) if events.is_empty() => break,
                 Ok(Beat { alive: false, .. }) => {
                     self.config
@@ -81,30 +80,5 @@ impl Drop for Heart<'_> {
     fn drop(&mut self) {
         // The ticks are stored already. The next cycle records what this could not.
         let _ = self.golem.body().pause();
-    }
-}
-
-/// A tick's budget for the Reasoner, taken from a run's cap beforehand so that no tick waits for an upload.
-struct Pocket<'a> {
-    purse: &'a Mutex<Usdc>,
-    held: Usdc,
-}
-
-impl Pocket<'_> {
-    fn beat(&mut self, golem: &Golem) -> Result<Beat> {
-        if let Ok(mut purse) = self.purse.try_lock() {
-            let taken = golem.config.budget.tick.saturating_sub(self.held).min(*purse);
-            (*purse, self.held) = (purse.saturating_sub(taken), self.held.saturating_add(taken));
-        }
-        let (beat, left) = golem.capped(Some(self.held), || golem.body().beat());
-        self.held = left.unwrap_or_default();
-        beat
-    }
-}
-
-impl Drop for Pocket<'_> {
-    fn drop(&mut self) {
-        let mut purse = self.purse.lock().unwrap_or_else(PoisonError::into_inner);
-        *purse = purse.saturating_add(self.held);
     }
 }

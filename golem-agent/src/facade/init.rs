@@ -6,6 +6,7 @@ use serde::Serialize;
 use shared_proto::{
     ids::{GolemId, GolemName, HexBytes, OwnerId},
     keys::{Keyring, PairingRequest},
+    life::Phenotype,
     limits::MAX_TEXT_BYTES,
     sealed::ObjectType,
 };
@@ -15,6 +16,7 @@ use crate::{
     error::{Error, ErrorKind, Result},
     grimoire::Arrival,
     home::{self, Config, Lease, Settings, files},
+    sleepwalker::TEMPLATE,
     styx::{Identity, State},
 };
 
@@ -37,6 +39,7 @@ pub struct Init {
     pub searchable: bool,
     /// Let its clocks end its life.
     pub mortal: bool,
+    pub phenotype: Phenotype,
     /// A Markdown file on how it should go about its work, from which its self-memory is seeded.
     pub persona: Option<PathBuf>,
     /// For a private server.
@@ -86,6 +89,7 @@ impl Golem {
         for (is_lacking, setting) in [
             (options.searchable && !config.recall.searchable, "`searchable = true` under [recall]"),
             (options.mortal && !config.life.mortal, "`mortal = true` under [life]"),
+            (options.phenotype > config.phenotype, "`phenotype = \"sleepwalker\"` at the top"),
         ] {
             if is_lacking && config.home.config().exists() {
                 let why = format!("{} is there already", config.home.config().display());
@@ -94,6 +98,7 @@ impl Golem {
         }
         config.recall.searchable |= options.searchable;
         config.life.mortal |= options.mortal;
+        config.phenotype = config.phenotype.max(options.phenotype);
         let persona =
             options.persona.as_deref().map(|path| home::text::read(path, MAX_TEXT_BYTES)).transpose()?;
         files::make_folder(config.home.root())?;
@@ -108,6 +113,9 @@ impl Golem {
             None => conceive(&config, &options, &credential)?,
         };
         config.write_if_missing()?;
+        if config.phenotype == Phenotype::Sleepwalker {
+            files::write_new(&config.home.strategy(), TEMPLATE.as_bytes())?;
+        }
         if let Some(persona) = persona {
             files::write(&config.home.persona(), persona.as_bytes())?;
         }

@@ -15,7 +15,9 @@ mod models;
 mod oracle;
 mod owner;
 mod pace;
+mod pocket;
 mod restore;
+mod sleepwalker;
 mod sponsor;
 mod status;
 mod subscription;
@@ -39,6 +41,7 @@ use shared_proto::{
 };
 pub use subscription::{Frame, Subscription};
 
+pub use sleepwalker::Sleepwalker;
 pub use status::{Funds, Status};
 pub use sync::Synced;
 pub use worker::RunOptions;

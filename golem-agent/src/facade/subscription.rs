@@ -47,7 +47,7 @@ impl Subscription {
     }
 
     fn wants(&self, event: &LifeEvent) -> bool {
-        self.topics.is_empty() || self.topics.iter().any(|topic| topic.covers(event.topic))
+        self.topics.is_empty() || self.topics.iter().any(|topic| topic.covers(event.what.topic()))
     }
 }
 

@@ -141,6 +141,13 @@ impl Golem {
                 false => Ok(()),
             };
             shortcoming = shortcoming.or(fault).or(indexed.err()).or(tended.err());
+            if is_reached && prompt != Prompt::Routine {
+                shortcoming = shortcoming.or(self
+                    .capped(left.map(|left| left.saturating_sub(synced.lethe.cost)), || self.tend_shop())
+                    .0
+                    .err()
+                    .map(|error| error.about("its shop")));
+            }
         }
         synced.delivery.obstacle = synced.delivery.obstacle.or(unfinished).or(shortcoming);
         Ok(synced)

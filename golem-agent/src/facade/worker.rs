@@ -181,6 +181,10 @@ impl Golem {
     /// Styx to take their legacy. Only one process runs a home.
     pub fn run(&self, options: &RunOptions, mut report: impl FnMut(&Synced)) -> Result<Synced> {
         let _heart = self.heart()?;
+        let sleepwalks = self.is_sleepwalker() && self.grimoire.check_learns().is_ok();
+        if sleepwalks {
+            self.check_sleepwalk()?;
+        }
         if self.config.lethe.ask {
             self.grimoire.note_boot(&self.config.lethe.domains_at_boot())?;
         }
@@ -201,10 +205,15 @@ impl Golem {
         let pause = GLANCE.min(options.interval).max(LEAST_PAUSE);
 
         std::thread::scope(|scope| {
-            let _running = running;
+            // It ends the other threads, however this one ends.
+            let running = running;
             let heart = scope.spawn(|| {
                 let is_wanted = || is_running() && !options.stop.load(Ordering::Relaxed);
                 Self::at(config.clone())?.pulse(options, shift.purse.as_ref(), &is_wanted)
+            });
+            let walker = sleepwalks.then(|| {
+                scope
+                    .spawn(|| Self::at(config.clone())?.sleepwalk(options, shift.purse.as_ref(), &is_running))
             });
             // A slow upload, server or Reasoner must not keep a warning waiting.
             scope.spawn(|| {
@@ -220,13 +229,17 @@ impl Golem {
                 keep().map_err(|error| news.send(Err(error)).is_ok())
             });
             let mut sharing = Duty::new(Chore::Share);
-            while !heart.is_finished() {
+            while !heart.is_finished() && walker.as_ref().is_none_or(|walker| !walker.is_finished()) {
                 sharing.attend(self, &shift)?.iter().for_each(&mut report);
                 if let Ok(synced) = heard.recv_timeout(pause) {
                     report(&synced?);
                 }
             }
-            heart.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            drop(running);
+            [Some(heart), walker]
+                .into_iter()
+                .flatten()
+                .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })?;
         heard.try_iter().flatten().for_each(|synced| report(&synced));
         let mut back_off = BackOff::new();

@@ -227,6 +227,16 @@ pub fn check(records: impl Read, author: GolemId) -> Result<()> {
     Stream::open(records, author)?.for_each(|_, _| Ok(()))
 }
 
+/// Those of a small object, such as a testament.
+pub fn read_records(records: impl Read, author: GolemId) -> Result<Vec<Record>> {
+    let mut all = Vec::new();
+    Stream::open(records, author)?.for_each(|_, record| {
+        all.extend(record);
+        Ok(())
+    })?;
+    Ok(all)
+}
+
 pub(super) struct Stream<R> {
     lines: Lines<R>,
     manifest: Manifest,

@@ -8,7 +8,7 @@ use shared_proto::{
 };
 
 use super::{
-    Decided, Grimoire, fabric, notes,
+    Decided, Grimoire, Sighting, fabric, notes,
     writer::{Slot, Writer, slot},
 };
 use crate::error::{ErrorKind, Result};
@@ -54,6 +54,7 @@ pub enum Change {
         json: String,
     },
     Resolve(EntryId),
+    Sighting(Sighting),
 }
 
 #[derive(Default)]
@@ -117,6 +118,7 @@ impl Writer<'_> {
                 let (stamp, state) = (self.next_stamp(), serde_json::value::to_raw_value(&snapshot)?);
                 self.merge(Record::Life(Life { stamp, golem, state }))
             }
+            Change::Sighting(sighting) => self.observe(sighting),
             Change::Note { name, json } => notes::set_json(&self.tx, name, &json),
             Change::Predict { id, json } => {
                 self.tx
@@ -145,7 +147,7 @@ impl Writer<'_> {
                 if is_edit && error.kind() == ErrorKind::Invalid { Ok(()) } else { Err(error) }
             })?;
         }
-        fabric::append(&self.tx, changes.events, tick, self.now)
+        fabric::append(&self.tx, changes.events, self.lineage.keeper.golem, tick, self.now)
     }
 }
 

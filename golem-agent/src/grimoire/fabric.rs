@@ -2,6 +2,7 @@
 
 use rusqlite::Connection;
 use shared_proto::{
+    ids::GolemId,
     life::{Happening, LifeEvent, Topic},
     time::Timestamp,
 };
@@ -16,12 +17,19 @@ fn last(db: &Connection) -> Result<i64> {
     Ok(db.prepare_cached("SELECT COALESCE(MAX(sequence), 0) FROM events")?.query_row([], |row| row.get(0))?)
 }
 
-pub(super) fn append(db: &Connection, events: Vec<Happening>, tick: u64, at: Timestamp) -> Result<()> {
+pub(super) fn append(
+    db: &Connection,
+    events: Vec<Happening>,
+    golem_id: GolemId,
+    tick: u64,
+    at: Timestamp,
+) -> Result<()> {
     let mut sequence = last(db)?;
     for what in events {
         sequence += 1;
-        let event = LifeEvent { sequence: sequence.unsigned_abs(), tick, at, topic: what.topic(), what };
-        let row = (sequence, event.topic.as_str(), serde_json::to_string(&event)?);
+        let event =
+            LifeEvent { sequence: sequence.unsigned_abs(), tick, timestamp: at.millis(), golem_id, what };
+        let row = (sequence, event.what.topic().as_str(), serde_json::to_string(&event)?);
         db.prepare_cached("INSERT INTO events VALUES (?1, ?2, ?3)")?.execute(row)?;
     }
     db.prepare_cached("DELETE FROM events WHERE sequence <= ?1")?.execute([sequence - KEPT])?;

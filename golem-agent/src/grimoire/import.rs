@@ -1,9 +1,6 @@
 //! Importing JSON Lines: all of a file or none, with nothing dropped unsaid.
 
-use std::{
-    collections::BTreeSet,
-    io::{BufRead, BufReader, Read},
-};
+use std::{collections::BTreeSet, io::Read};
 
 use serde::Serialize;
 use shared_proto::{
@@ -19,14 +16,13 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    home::text::{Lines, decoded},
+    home::text::{Lines, decoded, unzipped},
 };
 
 /// Bad lines that are named before giving up: enough to see a pattern.
 const MAX_FAULTS: usize = 10;
 /// Names of foreign fields, or numbers of lines, that a report lists.
 const MAX_LISTED: usize = 20;
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// What became of each line of an import.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -52,13 +48,7 @@ pub struct Imported {
 impl Grimoire {
     /// Takes UTF-8 or UTF-16, gzipped or not.
     pub fn import(&self, source: impl Read) -> Result<Imported> {
-        let mut source = BufReader::new(source);
-        let source: Box<dyn Read> = if source.fill_buf()?.starts_with(&GZIP_MAGIC) {
-            Box::new(flate2::bufread::MultiGzDecoder::new(source))
-        } else {
-            Box::new(source)
-        };
-        let mut lines = Lines::new(decoded(source), MAX_IMPORT_LINE_BYTES);
+        let mut lines = Lines::new(decoded(unzipped(source)?), MAX_IMPORT_LINE_BYTES);
         self.learn(|writer| {
             let (mut report, mut faults) = (Imported::default(), Vec::new());
             while faults.len() < MAX_FAULTS

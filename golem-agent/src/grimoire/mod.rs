@@ -18,6 +18,7 @@ mod lineage;
 pub mod markdown;
 mod model_uses;
 mod notes;
+mod observatory;
 mod playbook;
 mod recall;
 mod searchable;
@@ -32,7 +33,7 @@ mod tests;
 
 use std::{cell::RefCell, path::Path, sync::Arc};
 
-pub use bundle::{Arrival, Contents, Deltas, check};
+pub use bundle::{Arrival, Contents, Deltas, check, read_records};
 pub use changes::{Change, Changes};
 pub use clade::{LogPlace, Shared, note_shared};
 pub use entries::Entry;
@@ -46,6 +47,7 @@ pub use indexing::Indexed;
 pub use lethe::{Draft, Gift, LetheSuccessTracker, PublishTrigger, QueryTrigger, Success, source_of};
 pub use life::Ancestry;
 pub use model_uses::{Decided, ModelTally};
+pub use observatory::Sighting;
 
 pub use recall::{Hit, Recalled, answers};
 use rusqlite::{Connection, Transaction, TransactionBehavior};

@@ -67,6 +67,11 @@ impl Home {
         self.0.join("PERSONA.md")
     }
 
+    /// What a Sleepwalker watches, how often, and what it sells.
+    pub fn strategy(&self) -> PathBuf {
+        self.0.join("STRATEGY.md")
+    }
+
     /// What the voice would have posted.
     pub fn drafts(&self) -> PathBuf {
         self.0.join("drafts")
@@ -128,6 +133,11 @@ impl Home {
     /// The right to serve this home's local API.
     pub fn api_lease(&self) -> Result<Lease> {
         self.sole("serving")
+    }
+
+    /// The right to follow this home's chain.
+    pub fn watch_lease(&self) -> Result<Lease> {
+        self.sole("watching")
     }
 
     fn sole(&self, name: &str) -> Result<Lease> {

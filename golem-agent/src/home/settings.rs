@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use shared_proto::{
     api::Namespace,
     ids::HexBytes,
+    life::Phenotype,
     money::Usdc,
     pricing::Ttl,
     time::{Clock, SystemClock},
@@ -46,6 +47,8 @@ pub struct Settings {
     pub reasoner_key: Option<String>,
     /// Where the voice posts.
     pub voice_webhook: Option<String>,
+    /// A node of the chain that a Sleepwalker watches, and that the observatory reads.
+    pub chain_url: Option<String>,
     pub clock: Arc<dyn Clock>,
     pub observer: Option<Observer>,
 }
@@ -76,13 +79,15 @@ impl Settings {
             model: ModelSettings::default(),
             reasoner_key: None,
             voice_webhook: None,
+            chain_url: None,
             clock: Arc::new(SystemClock),
             observer: None,
         }
     }
 
     /// Reads `GOLEM_HOME`, `STYX_OWNER_DIR`, `BARDO_STYX_URL`, `BARDO_STYX_ENABLED`, `BARDO_MEMORY_TTL`,
-    /// `STYX_NETWORK`, `BARDO_STYX_SEK_ENCRYPTED`, `GOLEM_REASONER_KEY`, `GOLEM_VOICE_WEBHOOK`, and
+    /// `STYX_NETWORK`, `BARDO_STYX_SEK_ENCRYPTED`, `GOLEM_REASONER_KEY`, `GOLEM_VOICE_WEBHOOK`,
+    /// `GOLEM_CHAIN_URL`, and
     /// those that [`ModelSettings`] names.
     pub fn from_env() -> Result<Self> {
         let enabled = match variable("BARDO_STYX_ENABLED").map(|value| value.to_ascii_lowercase()).as_deref()
@@ -106,6 +111,7 @@ impl Settings {
             model: ModelSettings::from_env(),
             reasoner_key: variable("GOLEM_REASONER_KEY"),
             voice_webhook: variable("GOLEM_VOICE_WEBHOOK"),
+            chain_url: variable("GOLEM_CHAIN_URL"),
             ..Self::new(home, owner_dir)
         })
     }
@@ -182,6 +188,8 @@ fn ttl<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct ConfigFile {
+    phenotype: Phenotype,
+    chain: ChainSection,
     styx: StyxSection,
     search: SearchSection,
     recall: RecallSettings,
@@ -190,6 +198,12 @@ struct ConfigFile {
     life: LifeSettings,
     voice: VoiceSettings,
     budget: Budget,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ChainSection {
+    url: Option<String>,
 }
 
 /// How the golem uses Styx's searchable index. What is unset is the server's default.
@@ -230,6 +244,9 @@ pub struct Config {
     pub recall: RecallSettings,
     pub lethe: LetheSettings,
     pub life: LifeSettings,
+    pub phenotype: Phenotype,
+    /// It may hold an API key, so it is never shown.
+    pub chain_url: Option<String>,
     pub voice: VoiceSettings,
     pub reasoner: Option<ReasonerConfig>,
     pub reasoner_key: Option<String>,
@@ -262,7 +279,7 @@ impl Config {
 
     pub fn load(settings: Settings) -> Result<Self> {
         let home = Home::new(&settings.home);
-        let ConfigFile { styx, search, recall, lethe, reasoner, life, voice, budget } =
+        let ConfigFile { phenotype, chain, styx, search, recall, lethe, reasoner, life, voice, budget } =
             ConfigFile::read(&home)?;
         let enabled = settings.enabled.or(styx.enabled).unwrap_or(true);
         let url = settings.url.or(styx.url).unwrap_or(DEFAULT_URL.into());
@@ -274,6 +291,8 @@ impl Config {
             reasoner_key: settings.reasoner_key,
             home,
             life: life.check()?,
+            phenotype,
+            chain_url: settings.chain_url.or(chain.url),
             voice: voice.check(settings.voice_webhook)?,
             owner_dir: settings.owner_dir,
             url: checked_url(&url, "BARDO_STYX_URL, or url in golem.toml,", DEFAULT_URL)?,
@@ -293,8 +312,14 @@ impl Config {
         let (Budget { tick, daily, monthly, backups, top_up }, mortal) =
             (Budget::default(), self.life.mortal);
         let (url, searchable) = (toml::Value::from(self.url.as_str()), self.recall.searchable);
+        let phenotype = match self.phenotype {
+            Phenotype::Sleepwalker => {
+                "phenotype = \"sleepwalker\" # what it watches is in STRATEGY.md\n\n[chain]\n# url = \"https://…\" # a node, over HTTP or WebSocket\n\n"
+            }
+            _ => "",
+        };
         let text = format!(
-            "[styx]\n\
+            "{phenotype}[styx]\n\
              url = {url}\n\
              # enabled = true  # false keeps this golem off the network\n\
              # ttl = \"90d\"     # how long uploads are kept: 7d, 30d, 90d or 365d\n\

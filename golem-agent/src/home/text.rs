@@ -42,6 +42,13 @@ pub fn read_secret(path: &Path) -> Result<Zeroizing<String>> {
     Ok(Zeroizing::new(text.split(['\r', '\n']).filter(|line| !line.trim_start().starts_with('#')).collect()))
 }
 
+/// Its content, if it is gzipped, and else itself.
+pub fn unzipped<'a>(source: impl Read + 'a) -> Result<Box<dyn Read + 'a>> {
+    let mut source = BufReader::new(source);
+    let is_gzip = source.fill_buf()?.starts_with(&[0x1f, 0x8b]);
+    Ok(if is_gzip { Box::new(flate2::bufread::MultiGzDecoder::new(source)) } else { Box::new(source) })
+}
+
 /// A user's JSON object. An error names the field.
 pub fn json_object<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
     if !text.trim_start().starts_with('{') {

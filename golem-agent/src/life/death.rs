@@ -38,6 +38,14 @@ pub fn farewell(cause: Cause) -> Farewell {
     }
 }
 
+/// What the clocks have the dying say.
+pub fn stock_advice() -> Vec<String> {
+    [Cause::Economic, Cause::Epistemic, Cause::Stochastic]
+        .into_iter()
+        .filter_map(|cause| farewell(cause).advice)
+        .collect()
+}
+
 fn enter(turn: &mut Turn, phase: DeathPhase) {
     turn.life.now.mortality.death.iter_mut().for_each(|death| death.phase = phase);
     turn.tell(Happening::Death { phase });

@@ -35,6 +35,7 @@ fn tick(turn: &mut Turn) -> Result<()> {
     let cause = mortality::advance(turn)?;
     affect::settle(turn);
     dreams::tire(turn, observed.load);
+    dreams::heed(turn)?;
     lineage::refresh_if_due(turn)?;
 
     let (lane, has_work) = lanes::next(turn, urgency);

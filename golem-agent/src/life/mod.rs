@@ -19,8 +19,10 @@ mod voice;
 
 use std::cell::{Cell, RefCell};
 
+pub use death::stock_advice;
 pub use heart::Beat;
 pub use lanes::problems;
+pub use mind::{Mind, is_faithful};
 pub use models::{Library, MentalModel, ModelIndex, ModelRecord, Scaffold, Scaffolds};
 use shared_proto::{
     ids::{GolemId, GolemName},
@@ -30,6 +32,9 @@ use shared_proto::{
 pub use voice::Utterance;
 
 use crate::{grimoire::Grimoire, home::Config, styx::State};
+
+/// The note in which a Sleepwalker's watcher leaves what it perceives, for the snapshot.
+pub const PERCEPTION: &str = "life.perception";
 
 /// What one handle on a golem keeps from call to call.
 #[derive(Default)]

@@ -151,6 +151,20 @@ impl Body<'_> {
         }
     }
 
+    /// For the golem's own episodes, which commit with what they tell of. Its key makes it count once.
+    pub fn add_report(self, report: &Report, changes: &mut Changes) -> Result<()> {
+        changes.create(
+            self.keyed(report.key.as_deref().unwrap_or_default()),
+            Provenance::Probe,
+            self.judge(report, None)?.0,
+        );
+        Ok(())
+    }
+
+    fn keyed(self, key: &str) -> EntryId {
+        EntryId::derived_from(format!("episode {} {key}", self.id).as_bytes())
+    }
+
     pub fn report(self, report: &Report) -> Result<Reported> {
         let ((mut knowledge, tick), mut changes) = (self.judge(report, None)?, Changes::default());
         let Some(key) = &report.key else {
@@ -158,10 +172,7 @@ impl Body<'_> {
             changes.create(id, Provenance::Own, knowledge.clone());
             return self.grimoire.commit(changes, tick).map(|()| reported(id, &knowledge));
         };
-        let (id, digest) = (
-            EntryId::derived_from(format!("episode {} {key}", self.id).as_bytes()),
-            digest("report", report)?,
-        );
+        let (id, digest) = (self.keyed(key), digest("report", report)?);
         knowledge.metadata.insert(DIGEST, &digest)?;
         changes.create(id, Provenance::Own, knowledge);
         self.grimoire.commit_once(id, changes, tick)?;

@@ -12,7 +12,7 @@ use shared_proto::{
 };
 
 use super::{
-    Body,
+    Body, PERCEPTION,
     curator::{self, Bench, Trial},
     dreams, lanes,
     mind::Mind,
@@ -52,6 +52,7 @@ pub struct Workings {
     /// The episode felt most since the last point of the mood's history, and how much.
     pub trigger: Option<(EntryId, f64)>,
     pub to_say: Vec<Occasion>,
+    pub triggers: dreams::Triggers,
     pub spoke_at: Option<u64>,
     /// In all of its life, and the mark up to which that is counted.
     pub spent: (Usdc, i64),
@@ -97,7 +98,7 @@ impl Life {
         let mut now = recorded.unwrap_or_else(|| {
             let mut newborn = Snapshot::default();
             (newborn.mortality, newborn.lanes) = (mortality::at_birth(), lanes::at_birth());
-            newborn.sleep.threshold = dreams::THRESHOLD;
+            newborn.sleep.threshold = dreams::habits(body).threshold;
             newborn
         });
         now.mortality.death = None;
@@ -195,6 +196,7 @@ impl<'a> Body<'a> {
             let mut snapshot = self.look(|life| life.now.clone())?;
             (snapshot.sequence, snapshot.mortality.mortal) =
                 (self.grimoire.last_event()?, self.config.life.mortal);
+            snapshot.chain = self.grimoire.note(PERCEPTION)?;
             Ok(snapshot)
         })
     }
@@ -217,6 +219,14 @@ impl<'a> Body<'a> {
         }
         self.faculties.life.replace(Some(life));
         Ok(result)
+    }
+
+    /// Commits what needs no turn, as of the last tick.
+    pub fn commit(self, changes: Changes) -> Result<()> {
+        if changes.list.is_empty() && changes.events.is_empty() {
+            return Ok(());
+        }
+        self.grimoire.commit(changes, self.look(|life| life.now.tick)?)
     }
 
     /// A turn that only a living golem takes.

@@ -111,6 +111,14 @@ impl State {
         Ok(Usdc::from_micros(self.db.query_row(select, [key], |row| row.get::<_, i64>(0))?.unsigned_abs()))
     }
 
+    /// What has been counted on this day under keys that begin so.
+    pub fn counted_on(&self, prefix: &str, now: Timestamp) -> Result<Usdc> {
+        let select = "SELECT COALESCE(SUM(micros), 0) FROM spending WHERE purpose = 'reasoning' AND day = ?2 AND key LIKE ?1 || '%'";
+        Ok(Usdc::from_micros(
+            self.db.query_row(select, [prefix, &now.day()], |row| row.get::<_, i64>(0))?.unsigned_abs(),
+        ))
+    }
+
     /// What it has spent on Styx and the Reasoner since a mark, and the mark to go on from. 0 is its birth.
     pub fn spent_after(&self, mark: i64) -> Result<(Usdc, i64)> {
         let select = "SELECT COALESCE(SUM(micros) FILTER (WHERE purpose NOT IN ('top_up', 'refill')), 0), COALESCE(MAX(rowid), ?1)

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use alloy_consensus::{SignableTransaction, TxEip1559};
 use alloy_primitives::{B256, Bytes, Signature, U64, U128, U256, keccak256};
 use alloy_sol_types::{SolCall, SolEvent, sol};
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use shared_proto::{
     agent::Registry,
@@ -13,13 +13,12 @@ use shared_proto::{
     keys::SecretKey,
 };
 
-use super::http;
+use super::Rpc;
 use crate::{
     error::{Error, ErrorKind, Result},
     events::Events,
 };
 
-const TIMEOUT: Duration = Duration::from_secs(30);
 /// For the transaction to be mined. A block on Base takes two seconds.
 const PATIENCE: Duration = Duration::from_secs(120);
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
@@ -68,39 +67,7 @@ struct Log {
     topics: Vec<B256>,
 }
 
-/// Its URL may hold an API key, so no message repeats it.
-pub struct Rpc {
-    agent: ureq::Agent,
-    url: String,
-}
-
 impl Rpc {
-    pub fn new(url: &str) -> Result<Self> {
-        let url = url.trim();
-        if !url.parse::<ureq::http::Uri>().is_ok_and(|uri| matches!(uri.scheme_str(), Some("http" | "https")))
-        {
-            return Err(Error::invalid("the RPC's URL must start with http:// or https://"));
-        }
-        Ok(Self { agent: http::agent(url), url: url.into() })
-    }
-
-    fn ask<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
-        let away = |why: &dyn std::fmt::Display| {
-            Error::new(ErrorKind::Unreachable, format!("could not reach the RPC: {why}"))
-        };
-        let body = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string();
-        let request = self.agent.post(&self.url).config().timeout_global(Some(TIMEOUT)).build();
-        let mut response =
-            request.content_type("application/json").send(body).map_err(|error| away(&error))?;
-        let body = response.body_mut().read_to_vec().map_err(|error| away(&error))?;
-        let unfit = |_| away(&format!("its reply to {method} ({}) is not JSON-RPC", response.status()));
-        let reply: Value = serde_json::from_slice(&body).map_err(unfit)?;
-        if let Some(message) = reply["error"]["message"].as_str() {
-            return Err(Error::new(ErrorKind::Refused, format!("the RPC refused {method}: {message:.300}")));
-        }
-        T::deserialize(&reply["result"]).map_err(unfit)
-    }
-
     /// Gives the new id, and the transaction that minted it.
     pub fn register(
         &self,

@@ -11,7 +11,7 @@ import { Styx } from "../support/styx";
 import { TestWallet } from "../support/wallet";
 import { card, cells, expectFigure } from "./figures";
 
-const HTML = `The oracle freezes <img src=x onerror="alert(1)"><script>alert(2)</script> [more](https://example.invalid) **often**`;
+const HTML = `The oracle freezes <img src=x onerror="alert()"><script>alert()</script> [more](https://example.invalid) **often**`;
 /** Bob's. Others come to flag the first two, and to confirm the rest. */
 const NOTES = [
   "The oracle never lags on a weekend",

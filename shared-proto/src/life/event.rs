@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{DeathPhase, Emotion, HypothesisStatus, Lane, PatchStatus, Phase, Tier};
+use super::{DeathPhase, DreamTrigger, Emotion, HypothesisStatus, Lane, PatchStatus, Phase, Tier};
 use crate::{
     grimoire::{Pad, Regime, Status},
-    ids::EntryId,
-    time::Timestamp,
+    ids::{Address, Bytes32, EntryId, GolemId, ListingId},
+    money::Usdc,
 };
 
 words! {
@@ -19,7 +19,9 @@ words! {
         Affect = "affect",
         Dreams = "dreams",
         Lanes = "lanes",
-        /// The snapshot, and then heartbeat, curator, mortality, affect and dreams.
+        Chain = "chain",
+        Sleepwalker = "sleepwalker",
+        /// The snapshot, and then all but experience and lanes.
         Dashboard = "dashboard",
     }
 }
@@ -36,8 +38,9 @@ pub struct LifeEvent {
     /// From 1, with no gaps, through all of a home's runs.
     pub sequence: u64,
     pub tick: u64,
-    pub at: Timestamp,
-    pub topic: Topic,
+    /// In Unix milliseconds.
+    pub timestamp: i64,
+    pub golem_id: GolemId,
     #[serde(flatten)]
     pub what: Happening,
 }
@@ -118,6 +121,85 @@ pub enum Happening {
     Spoke {
         posted: bool,
     },
+    /// `state_delta` has the fields that changed, with their new values.
+    #[serde(rename = "chain.protocol_state_update")]
+    ProtocolStateUpdate {
+        protocol_id: String,
+        chain_id: u64,
+        state_delta: serde_json::Value,
+        block_number: u64,
+    },
+    /// Of a block's most curious transaction. For an anomaly it is told again later, with a summary.
+    #[serde(rename = "chain.block_processed")]
+    BlockProcessed {
+        chain_id: u64,
+        tx_hash: Bytes32,
+        block_number: u64,
+        category: String,
+        protocol_id: Option<String>,
+        curiosity_score: f64,
+        summary: Option<String>,
+    },
+    #[serde(rename = "chain.anomaly_detected")]
+    ChainAnomaly {
+        chain_id: u64,
+        tx_hash: Bytes32,
+        block_number: u64,
+        category: String,
+        score: f64,
+        reason: String,
+    },
+    /// A contract has been discovered.
+    #[serde(rename = "chain.protocol_state_changed")]
+    ProtocolDiscovered {
+        chain_id: u64,
+        address: Address,
+        protocol_family: String,
+        discovered_via: String,
+        parent_address: Option<Address>,
+    },
+    /// Blocks were missed, and are being read.
+    #[serde(rename = "chain.scope_adjusted")]
+    ScopeAdjusted {
+        chain_id: u64,
+        from_block: u64,
+        to_block: u64,
+        gap_size: u64,
+    },
+    /// A probe has found something, which is staged as the artifact `id`.
+    #[serde(rename = "sleepwalker:anomaly_detected")]
+    ProbeFired {
+        id: EntryId,
+        probe: String,
+    },
+    #[serde(rename = "sleepwalker:regime_shift")]
+    PoolRegimeShift {
+        protocol_id: String,
+        from: Regime,
+        to: Regime,
+    },
+    #[serde(rename = "sleepwalker:dream_triggered")]
+    DreamTriggered {
+        trigger: DreamTrigger,
+    },
+    /// One that is free has no listing.
+    #[serde(rename = "sleepwalker:artifact_published")]
+    ArtifactPublished {
+        id: EntryId,
+        listing: Option<ListingId>,
+        price: Usdc,
+    },
+    #[serde(rename = "sleepwalker:artifact_purchased")]
+    ArtifactPurchased {
+        id: EntryId,
+        listing: ListingId,
+        price: Usdc,
+    },
+    #[serde(rename = "sleepwalker:death_study_extracted")]
+    DeathStudyExtracted {
+        id: EntryId,
+        deaths: u64,
+    },
 }
 
 impl Happening {
@@ -130,6 +212,17 @@ impl Happening {
             Self::Mood { .. } => Topic::Affect,
             Self::Dream { .. } | Self::Hypothesis { .. } => Topic::Dreams,
             Self::Patch { .. } | Self::Spoke { .. } => Topic::Lanes,
+            Self::ProtocolStateUpdate { .. }
+            | Self::BlockProcessed { .. }
+            | Self::ChainAnomaly { .. }
+            | Self::ProtocolDiscovered { .. }
+            | Self::ScopeAdjusted { .. } => Topic::Chain,
+            Self::ProbeFired { .. }
+            | Self::PoolRegimeShift { .. }
+            | Self::DreamTriggered { .. }
+            | Self::ArtifactPublished { .. }
+            | Self::ArtifactPurchased { .. }
+            | Self::DeathStudyExtracted { .. } => Topic::Sleepwalker,
         }
     }
 }

@@ -6,6 +6,7 @@ mod event;
 mod lanes;
 mod mortality;
 mod report;
+mod sleepwalker;
 
 pub use affect::*;
 pub use dreams::*;
@@ -14,6 +15,7 @@ pub use lanes::*;
 pub use mortality::*;
 pub use report::*;
 use serde::{Deserialize, Serialize};
+pub use sleepwalker::*;
 
 use crate::grimoire::Regime;
 
@@ -41,6 +43,8 @@ pub struct Snapshot {
     pub self_memory: SelfMemory,
     /// Oldest first. The last is this golem's.
     pub lineage: Vec<Generation>,
+    /// A Sleepwalker's, once it has reached its chain.
+    pub chain: Option<Perception>,
 }
 
 /// What the Curator has done.

@@ -286,7 +286,8 @@ fn each_stream_gives_its_topics_in_order_and_a_dashboard_the_snapshot_first() {
     let (from, to) = (before["sequence"].as_u64().unwrap(), ada.snapshot().unwrap().sequence);
     let events = events_after(&ada, from);
     assert!(events.iter().map(|event| event.sequence).eq(from + 1..=to));
-    let of = |topics: &'static [Topic]| events.iter().filter(move |event| topics.contains(&event.topic));
+    let of =
+        |topics: &'static [Topic]| events.iter().filter(move |event| topics.contains(&event.what.topic()));
     assert_eq!([of(&[Topic::Heartbeat]).count(), of(&[Topic::Experience]).count()], [4, 1]);
 
     let mut heard_out = Vec::new();

@@ -88,6 +88,19 @@ pub fn snapshot(now: &Snapshot) -> String {
                 indicatif::HumanCount((1.0 / mortality.hazard) as u64)
             )),
         ),
+        (
+            "Chain",
+            now.chain.as_ref().map(|it| {
+                format!(
+                    "{}, at block {} and {} behind{}; {}",
+                    it.chain_id,
+                    it.block,
+                    it.chain_blocks_behind,
+                    if it.stale { ", too stale to publish" } else { "" },
+                    count(it.contracts, "contract", "contracts")
+                )
+            }),
+        ),
         ("Regime", now.regime.map(|regime| regime.to_string())),
         (
             "Mood",

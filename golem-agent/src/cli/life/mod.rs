@@ -47,7 +47,7 @@ enum Command {
     Lineage,
     /// Print events, one a line
     Events {
-        /// heartbeat, experience, curator, mortality, affect, dreams, lanes or dashboard [default: all]
+        /// heartbeat, experience, curator, mortality, affect, dreams, lanes, chain, sleepwalker or dashboard [default: all]
         #[arg(long = "topic", value_name = "TOPIC", value_delimiter = ',')]
         topics: Vec<Topic>,
         /// Start after this sequence number [default: all that are kept, but from now with --follow or dashboard]

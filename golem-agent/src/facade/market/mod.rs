@@ -46,6 +46,11 @@ impl Market<'_> {
         self.vault.session.uses_play_money()
     }
 
+    /// A server that is free has no marketplace.
+    pub(in crate::facade) fn is_open(&self) -> bool {
+        self.vault.session.info.payments != shared_proto::api::PaymentMode::Free
+    }
+
     pub fn browse(&self, params: &BrowseParams) -> Result<ListingPage> {
         self.vault.market_get("/listings", params)
     }

@@ -95,7 +95,7 @@ impl Grimoire {
                 knowledge.confidence = (about.confidence / Provenance::Lethe.discount(0)).clamp(0.0, 1.0);
                 (knowledge.decay_class, knowledge.regimes) = (about.decay_class, about.regimes.clone());
                 knowledge.created_at = Some(about.published_at.min(writer.now));
-                let receipt = json!({ "entry": about.id, "domain": about.domain, "lineage": about.lineage });
+                let receipt = json!({ "entry": about.id, "domain": about.domain, "lineage": about.lineage, "bloodstain": about.bloodstain });
                 knowledge.metadata.insert("lethe", &receipt.to_string())?;
                 if matches!(slot(&writer.tx, id)?, Slot::Empty) {
                     writer.create(id, writer.lineage.origin(Provenance::Lethe), knowledge)?;

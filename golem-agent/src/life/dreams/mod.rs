@@ -3,29 +3,42 @@
 mod hypotheses;
 mod imagine;
 mod threats;
+mod triggers;
 
 pub use hypotheses::{bequeath, review, test};
 use shared_proto::{
     grimoire::{DecayClass, Kind, Knowledge, Provenance},
     ids::EntryId,
-    life::{Dream, Happening},
+    life::{Dream, Happening, Phenotype},
 };
 pub use threats::review as review_threats;
+pub use triggers::{Triggers, heed};
 
 use super::{Body, affect, curator::Bench, observer, rounded, state::Turn};
 use crate::error::Result;
 
-pub const THRESHOLD: f64 = 30.0;
-/// How much of the rise in pressure is the tick's load, and not the mere passing of time.
-const LOAD_WEIGHT: f64 = 0.6;
 /// In ticks.
 const LEAST_GAP: u64 = 5;
-/// A dream has room for 20 things: episodes to replay, ideas to imagine, and hypotheses to keep.
-const ROOM: [usize; 3] = [9, 7, 4];
+
+pub struct Habits {
+    pub threshold: f64,
+    /// How much of the rise in pressure is the tick's load, and not the mere passing of time.
+    load_weight: f64,
+    /// A dream has room for 20 things: episodes to replay, ideas to imagine, and hypotheses to keep.
+    room: [usize; 3],
+}
+
+pub fn habits(body: Body) -> Habits {
+    match body.config.phenotype {
+        Phenotype::Sleepwalker => Habits { threshold: 21.0, load_weight: 0.4, room: [7, 10, 3] },
+        _ => Habits { threshold: 30.0, load_weight: 0.6, room: [9, 7, 4] },
+    }
+}
 
 pub fn tire(turn: &mut Turn, load: f64) {
-    let sleep = &mut turn.life.now.sleep;
-    sleep.pressure = rounded(sleep.pressure + (1.0 - LOAD_WEIGHT) + LOAD_WEIGHT * load);
+    let (sleep, Habits { threshold, load_weight, .. }) = (&mut turn.life.now.sleep, habits(turn.body));
+    (sleep.pressure, sleep.threshold) =
+        (rounded(sleep.pressure + (1.0 - load_weight) + load_weight * load), threshold);
 }
 
 fn is_distressed(turn: &Turn) -> bool {
@@ -36,7 +49,11 @@ fn is_distressed(turn: &Turn) -> bool {
 pub fn urgency(turn: &Turn) -> Option<f64> {
     let now = &turn.life.now;
     let over = (now.sleep.pressure / now.sleep.threshold - 1.0).min(0.45);
-    let urgency = if is_distressed(turn) { Some(0.95) } else { (over >= 0.0).then_some(0.5 + over) };
+    let urgency = if is_distressed(turn) || turn.life.work.triggers.call.is_some() {
+        Some(0.95)
+    } else {
+        (over >= 0.0).then_some(0.5 + over)
+    };
     urgency.filter(|_| now.tick >= now.sleep.last_tick + LEAST_GAP)
 }
 
@@ -66,7 +83,15 @@ fn journal(turn: &mut Turn, dream: &Dream) -> Result<()> {
 /// With nothing new to replay it sleeps without a dream, which costs nothing and leaves no page.
 pub fn dream(turn: &mut Turn) -> Result<Option<Dream>> {
     let (grimoire, intensive, tick) = (turn.body.grimoire, is_distressed(turn), turn.life.now.tick);
-    let room = ROOM.map(|room| if intensive { 2 * room } else { room });
+    turn.life
+        .work
+        .triggers
+        .call
+        .take()
+        .into_iter()
+        .for_each(|trigger| turn.tell(Happening::DreamTriggered { trigger }));
+    turn.mind.is_dreaming = true;
+    let room = habits(turn.body).room.map(|room| if intensive { 2 * room } else { room });
     let (since, until) = (turn.life.work.dreamed, turn.life.work.felt);
     (turn.life.now.sleep.pressure, turn.life.now.sleep.last_tick, turn.life.work.dreamed) =
         (0.0, tick, until);

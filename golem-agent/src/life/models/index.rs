@@ -1,6 +1,8 @@
 //! Finding the models that suit a situation. Their index is kept in a file, so that each is embedded once.
 
+use super::MentalModel;
 use shared_proto::ids::Bytes32;
+use shared_proto::recall::ScoreParts;
 use shared_search::{
     embed::Embedder,
     index::{self, Index},
@@ -16,6 +18,8 @@ use crate::{
 
 /// Models that are embedded between commits.
 const EMBED_BATCH: u32 = 64;
+/// The share of meaning in relevance. It is more than in recall, since a situation seldom has its model's words.
+const MEANING: f32 = 0.9;
 
 pub struct ModelIndex {
     index: Index,
@@ -66,9 +70,9 @@ impl ModelIndex {
         while let due = self.index.unembedded(embedder.name(), EMBED_BATCH)?
             && !due.is_empty()
         {
-            let text = |id| library.0.get(id).map(|model| model.texts().join("\n")).unwrap_or_default();
-            let vectors = embedder.entries(&due.iter().map(|(_, id)| text(id)).collect::<Vec<_>>())?;
-            let batch: Vec<_> = due.iter().map(|(doc, _)| *doc).zip(vectors).collect();
+            let views = |id| library.0.get(id).map(MentalModel::views).unwrap_or_default();
+            let vectors = |(doc, id): &(_, _)| Ok((*doc, embedder.entries(&views(id))?.concat()));
+            let batch = due.iter().map(vectors).collect::<Result<Vec<_>>>()?;
             self.index.add_vectors(embedder.name(), &batch)?;
             task.advance(batch.len() as u64);
         }
@@ -87,11 +91,21 @@ impl ModelIndex {
             self.embed(library, embedder)?;
             Ok(embedder.query(situation)?.map(|unit| (embedder.name().to_owned(), unit)))
         })?;
-        let (uses, mut best) = (grimoire.model_uses()?, Vec::<Scaffold>::new());
-        for candidate in
-            self.index.search(situation, meaning.as_ref().map(|(name, unit)| (&name[..], &unit[..])))?
-        {
-            let relevance = candidate.parts.semantic;
+        let candidates =
+            self.index.search(situation, meaning.as_ref().map(|(name, unit)| (&name[..], &unit[..])))?;
+        let (mut candidates, uses, mut best) =
+            (candidates.collect::<Vec<_>>(), grimoire.model_uses()?, Vec::<Scaffold>::new());
+        let most = |part: fn(&ScoreParts) -> f32| {
+            candidates.iter().map(|it| part(&it.parts)).fold(f32::MIN_POSITIVE, f32::max)
+        };
+        let (keyword, cosine) = (most(|it| it.keyword), most(|it| it.meaning.unwrap_or_default()));
+        let relevance = |parts: &ScoreParts| match parts.meaning {
+            Some(meaning) => MEANING * meaning.max(0.0) / cosine + (1.0 - MEANING) * parts.keyword / keyword,
+            None => parts.semantic,
+        };
+        candidates.sort_by(|a, b| relevance(&b.parts).total_cmp(&relevance(&a.parts)));
+        for candidate in candidates {
+            let relevance = relevance(&candidate.parts);
             if best.len() == limit && best.last().is_none_or(|last| relevance + NUDGE <= last.score) {
                 break;
             }

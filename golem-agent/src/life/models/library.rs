@@ -66,6 +66,15 @@ impl MentalModel {
         Ok(model)
     }
 
+    /// What is embedded: it is as near to a situation as the nearest of these.
+    pub(super) fn views(&self) -> Vec<String> {
+        let mut views = vec![self.texts().join("\n")];
+        if !self.when.is_empty() {
+            views.extend([self.when.clone(), format!("{}\n{}", self.name, self.idea)]);
+        }
+        views
+    }
+
     /// What it is found by.
     pub(super) fn texts(&self) -> Vec<&str> {
         [&self.name, &self.when, &self.idea].into_iter().chain(&self.ask).map(String::as_str).collect()

@@ -1,0 +1,29 @@
+//! Chain intelligence: following a chain or a recording of one, and keeping the state of its protocols. It only reads.
+
+mod abi;
+mod cortex;
+mod event;
+mod identify;
+mod known;
+mod log;
+mod pool;
+mod protocols;
+mod reader;
+mod recording;
+mod swap;
+mod ticks;
+mod triage;
+mod witness;
+
+pub use abi::{Erc20, Erc4626, Erc8004};
+pub use cortex::CorticalState;
+pub use event::{Event, Swap, function_named};
+pub use identify::{Discovery, implementation_of, read_pool};
+pub use log::{Block, Header};
+pub use pool::{Concentrated, Curve, Mark, Pool, Token, float};
+pub use protocols::{Family, Protocols, Step};
+pub use reader::Reader;
+pub use recording::Recording;
+pub use swap::Quote;
+pub use triage::{Curio, Triage};
+pub use witness::{Place, Witness};
