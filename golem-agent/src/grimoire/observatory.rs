@@ -99,11 +99,15 @@ impl Grimoire {
         select.query_and_then([], |row| Ok(serde_json::from_str(text(row, 0)?)?))?.collect()
     }
 
-    /// Of a probe's last so many verdicts: how many held, and how many there were.
-    pub fn record_of(&self, probe: &str, most: usize) -> Result<(u32, u32)> {
+    /// Of a probe's last so many verdicts up to a block: how many held, and how many there were.
+    pub fn record_of(&self, probe: &str, block: u64, most: usize) -> Result<(u32, u32)> {
         let select = "SELECT COALESCE(SUM(held), 0), COUNT(*) FROM (SELECT json ->> '$.verdict.held' AS held FROM artifacts
-            WHERE json ->> '$.artifact.probe' = ?1 AND held IS NOT NULL ORDER BY place DESC LIMIT ?2)";
-        Ok(self.db.prepare_cached(select)?.query_row((probe, most as i64), |row| row.try_into())?)
+            WHERE json ->> '$.artifact.probe' = ?1 AND held IS NOT NULL AND json ->> '$.verdict.block' <= ?3
+            ORDER BY place DESC LIMIT ?2)";
+        Ok(self
+            .db
+            .prepare_cached(select)?
+            .query_row((probe, most as i64, block as i64), |row| row.try_into())?)
     }
 
     /// Strangers' entries that came of a death: from a bought Death Archive, or Lethe's bloodstains.

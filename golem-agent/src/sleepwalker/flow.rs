@@ -14,6 +14,8 @@ const MAX_BARS: usize = 400;
 pub const BUCKETS: usize = 50;
 /// Transactions that are kept as evidence of each thing.
 const CITED: usize = 12;
+/// The seconds between slow samples of the price, and how many it takes to go by them.
+const SLOW: (u64, u32) = (300, 10);
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Hour {
@@ -52,7 +54,9 @@ pub struct Flow {
     pub open: f64,
     pub close: f64,
     /// Of the log of the price, from block to block.
-    pub variance: f64,
+    variance: f64,
+    /// The same from one slow sample to the next, with their count and the last.
+    slow: (f64, u32, (u64, f64)),
     /// For a unit of liquidity that stays in range: the volume that it serves, and its loss against rebalancing.
     pub served: f64,
     pub unit_lvr: f64,
@@ -138,6 +142,12 @@ impl Flow {
         }
         (self.close, self.blocks.1, self.times.1, self.is_dated) =
             (price, block.number, block.time, block.is_dated);
+        let (sum, count, (time, last)) = &mut self.slow;
+        if *last == 0.0 || block.time / SLOW.0 != *time / SLOW.0 {
+            (*sum, *count) =
+                if *last == 0.0 { (0.0, 0) } else { (*sum + (price / *last).ln().powi(2), *count + 1) };
+            (*time, *last) = (block.time, price);
+        }
         let swaps = self.swaps;
         for (step, swap) in mev::swaps(steps) {
             let (net, depth) = (float(swap.amounts[quote]), step.after.map_or(0.0, |mark| mark.liquidity));
@@ -209,13 +219,31 @@ impl Flow {
         if self.open > 0.0 { (self.close / self.open).ln() } else { 0.0 }
     }
 
+    /// Within its fee, a pool's price lags the market's, so from block to block it seems calmer than that is.
+    fn lag(&self) -> f64 {
+        if self.slow.1 >= SLOW.1 && self.variance > 0.0 {
+            (self.slow.0 / self.variance).max(1.0)
+        } else {
+            1.0
+        }
+    }
+
+    pub fn variance(&self) -> f64 {
+        self.variance * self.lag()
+    }
+
+    /// In the quote token.
+    pub fn loss(&self) -> f64 {
+        self.lvr * self.lag()
+    }
+
     /// Yearly.
     pub fn volatility(&self) -> f64 {
-        (self.variance * YEAR / self.seconds()).sqrt()
+        (self.variance() * YEAR / self.seconds()).sqrt()
     }
 
     pub fn regime(&self) -> Regime {
-        regime(self.variance, self.change(), self.seconds())
+        regime(self.variance(), self.change(), self.seconds())
     }
 
     /// The geometric mean.
@@ -247,6 +275,6 @@ impl Flow {
     pub fn yields(&self, pool: &Pool) -> Option<(f64, f64)> {
         let yearly = YEAR / self.seconds() / (2.0 * (self.open * self.close).sqrt().sqrt());
         let fees = self.served * f64::from(pool.fee?) / 1e6;
-        (self.unit_lvr > 0.0 && fees > 0.0).then_some((fees * yearly, self.unit_lvr * yearly))
+        (self.unit_lvr > 0.0 && fees > 0.0).then_some((fees * yearly, self.unit_lvr * self.lag() * yearly))
     }
 }

@@ -97,7 +97,7 @@ pub fn reflect(body: Body, strategy: &Strategy, now: Option<&Perception>) -> Res
     staged.retain(|kept| kept.state == ArtifactState::Staged && is_settled(kept));
     let (mut mind, mut changes) = (Mind::new(body), Changes::default());
     for Kept { mut artifact, verdict, .. } in staged {
-        let (held, judged) = body.grimoire.record_of(&artifact.probe, RECORD.1)?;
+        let (held, judged) = body.grimoire.record_of(&artifact.probe, artifact.to_block, RECORD.1)?;
         let by_record = (artifact.confidence * RECORD.0 + f64::from(held)) / (RECORD.0 + f64::from(judged));
         // The Reasoner can only lower it.
         let opinion = mind.ask::<Judged>(

@@ -247,9 +247,10 @@ fn a_run_fills_the_gap_of_a_dropped_socket_and_publishes_only_once_it_has_caught
         told(&golem, GAP, &["from_block", "to_block", "gap_size"]),
         [json!([before + 1, head, head - before]), json!([asleep, asleep, 1])]
     );
+    // Each time that it resumes, it tells the whole state again.
     assert_eq!(
-        told(&golem, UPDATE, &["block_number"]),
-        [before, attack, deposit, asleep].map(|it| json!([it]))
+        told(&golem, UPDATE, &["block_number"])[1..],
+        [before, before, attack, deposit, head, asleep].map(|it| json!([it]))
     );
     assert_eq!(folded(&golem, POOL), stage.state(&stage.pool));
     let [warning] = only(golem.artifacts().unwrap(), ["sandwich"]);

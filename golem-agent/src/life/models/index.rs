@@ -70,7 +70,9 @@ impl ModelIndex {
         while let due = self.index.unembedded(embedder.name(), EMBED_BATCH)?
             && !due.is_empty()
         {
-            let views = |id| library.0.get(id).map(MentalModel::views).unwrap_or_default();
+            let views = |id: &shared_proto::ids::EntryId| {
+                library.0.get(id).map(MentalModel::views).unwrap_or_default()
+            };
             let vectors = |(doc, id): &(_, _)| Ok((*doc, embedder.entries(&views(id))?.concat()));
             let batch = due.iter().map(vectors).collect::<Result<Vec<_>>>()?;
             self.index.add_vectors(embedder.name(), &batch)?;

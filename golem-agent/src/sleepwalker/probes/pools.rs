@@ -45,7 +45,7 @@ fn warn(scene: &mut Scene, address: Address, pool: &Pool, sandwich: &Sandwich) {
         title: format!("A sandwich bot is working {name}"),
         text: format!(
             "{attacker:#x} sandwiched {} on {name} in block {block}. It put in {} ahead of their {}, and closed behind them for a profit of {} before gas, which is {} of what they sold. \
-             The smallest victim sold {}. Send swaps of that size here privately, or with a tighter limit on slippage.",
+             Send swaps of {} or more here privately, or with a tighter limit on slippage.",
             counted(victims.len(), "swap"),
             pool.amount(*side, *stake),
             pool.amount(*side, sold),

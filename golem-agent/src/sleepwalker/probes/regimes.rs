@@ -58,7 +58,7 @@ impl Hours {
             let mut episode = Report::default();
             (episode.domain, episode.signals) = (Some(id.clone()), signals);
             (episode.outcome, episode.regime) = (
-                Some(format!("volatility {}", against(hour.variance, variance))),
+                Some(format!("volatility {}", against(hour.variance(), variance))),
                 self.regime.filter(|_| is_lead),
             );
             episode.key = Some(format!("{address} {}", hour.times.0 / HOUR));
@@ -66,7 +66,7 @@ impl Hours {
         }
         if self.past.len() >= HOURS.0 {
             self.signals = vec![
-                format!("volatility was {}", against(hour.variance, variance)),
+                format!("volatility was {}", against(hour.variance(), variance)),
                 format!("volume was {}", against(hour.volume, volume)),
             ];
             self.signals.extend(
@@ -79,7 +79,7 @@ impl Hours {
                 .extend(hour.is_dated.then(|| format!("{quarter:02}:00 to {:02}:00 utc", quarter + 6)));
         }
         self.swaps += hour.swaps as u64;
-        self.past.push([hour.variance, hour.change(), hour.volume]);
+        self.past.push([hour.variance(), hour.change(), hour.volume]);
         self.past.drain(..self.past.len().saturating_sub(HOURS.1));
         let to = flow::regime(self.sum(0), self.sum(1), (self.past.len() as u64 * HOUR) as f64);
         match (self.regime, self.rival.replace(to)) {

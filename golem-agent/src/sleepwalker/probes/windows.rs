@@ -90,7 +90,7 @@ impl Closed<'_> {
         };
         let (pays, even, regime) = (fees >= loss, (8.0 * fees).sqrt(), flow.regime());
         let text = format!(
-            "Over {}, passive liquidity in {} earned {} in fees for each 1 that it lost against rebalancing (LVR, by the pool's own prices from block to block). \
+            "Over {}, passive liquidity in {} earned {} in fees for each 1 that it lost against rebalancing (LVR, by the pool's own prices). \
              A full-range position made {} a year in fees and lost {}; a range scales both alike while the price stays in it. The regime was {}, with a volatility of {} a year, \
              as {} in {} took the price to {} ({}). At this volume the fees cover the loss up to a volatility of {}, so {}.",
             self.when(),
@@ -144,7 +144,7 @@ impl Closed<'_> {
                 .collect();
             text += &format!(
                 "Of the {} that liquidity lost against rebalancing, most fell in the UTC hours from {}. ",
-                pool.worth(flow.lvr),
+                pool.worth(flow.loss()),
                 worst.join(", ")
             );
         }

@@ -156,7 +156,7 @@ impl Reads for ComputeLvr {
         self.0.report(observatory, 2, |pool, flow, whole| {
             let (fee_apr, lvr_apr) = flow.yields(pool).map(|(fees, loss)| (significant(fees, 4), significant(loss, 4))).unzip();
             let fees = pool.fee.map(|fee| whole(flow.volume * f64::from(fee) / 1e6));
-            json!({ "lvr": whole(flow.lvr), "fees": fees, "full_range_fee_apr": fee_apr, "full_range_lvr_apr": lvr_apr, "volatility": significant(flow.volatility(), 4) })
+            json!({ "lvr": whole(flow.loss()), "fees": fees, "full_range_fee_apr": fee_apr, "full_range_lvr_apr": lvr_apr, "volatility": significant(flow.volatility(), 4) })
         })
     }
 }
