@@ -27,6 +27,7 @@ pub enum Command {
     },
     /// List what a Sleepwalker has found, with its track record, or show one artifact
     Artifacts {
+        /// The one to show
         id: Option<EntryId>,
         /// How many of the newest to list
         #[arg(long, value_name = "N", default_value_t = 30, conflicts_with = "id")]
@@ -105,7 +106,9 @@ fn describe(kept: &Kept) -> String {
             "Kind",
             Some(format!(
                 "{}, by the probe {}, with a confidence of {}",
-                artifact.kind, artifact.probe, artifact.confidence
+                artifact.kind.as_str().replace('_', " "),
+                artifact.probe,
+                artifact.confidence
             )),
         ),
         (
@@ -144,8 +147,7 @@ fn describe_observed(
     Observed { logs, other_logs, pools, found, artifacts }: &Observed,
     is_kept: bool,
 ) -> String {
-    let others =
-        if *other_logs > 0 { format!(", of which it does not know {other_logs}") } else { String::new() };
+    let others = if *other_logs > 0 { format!(", and had no use for {other_logs}") } else { String::new() };
     let mut parts = vec![format!("Read {}{others}.", count(*logs, "log", "logs"))];
     parts.extend(pools.iter().map(|pool| {
         let trades = format!(
@@ -171,6 +173,9 @@ fn describe_observed(
             indented(&kept.artifact.text)
         )
     }));
+    if pools.iter().any(|pool| !pool.name.contains('/')) {
+        parts.push("Logs do not name a pool's tokens. For whole amounts, put a line such as `ADDRESS GEM/USDC, decimals 18/6` under Watch in STRATEGY.md.".into());
+    }
     parts.push(format!(
         "It came to {}{}.",
         count(*found, "artifact", "artifacts"),

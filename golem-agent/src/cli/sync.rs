@@ -69,15 +69,19 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
                     api.url()
                 ));
             }
-            let mut said = None;
+            // Each chore has its own obstacle, and says it once.
+            let mut said = Vec::new();
             let last = golem.run(&options, |synced| {
                 let obstacle = synced.delivery.obstacle.as_ref().map(ToString::to_string);
-                if obstacle.is_none() || obstacle != said || !synced.delivery.uploaded.is_empty() {
+                if !synced.delivery.uploaded.is_empty() || said.len() > 8 {
+                    said.clear();
+                }
+                if obstacle.as_ref().is_none_or(|why| !said.contains(why)) {
                     // It goes on though nobody reads it.
                     let _ = out.result(synced, describe);
                     obstacle.iter().for_each(|why| tell(&format!("It will try again: {why}.")));
+                    said.extend(obstacle);
                 }
-                said = obstacle;
             })?;
             drop(api);
             let now = golem.snapshot()?;

@@ -62,6 +62,7 @@ pub enum Command {
     Agent {
         /// The identity registry
         registry: Address,
+        /// The agent's number in it
         id: u64,
         /// The reputation registry
         #[arg(long, value_name = "ADDRESS", requires = "clients")]
@@ -125,15 +126,28 @@ fn venue(given: String) -> Result<Venue> {
     Ok(if is_address { Venue::Chain(given.parse()?) } else { Venue::Ticks(given.into()) })
 }
 
+/// What comes first, in this order, and what is a share.
+const LEADING: [&str; 9] =
+    ["name", "pool", "from_block", "to_block", "swaps", "unit", "swap", "price_before", "price_after"];
+const SHARES: [&str; 7] =
+    ["cost", "loss", "change", "volatility", "imbalance", "full_range_fee_apr", "full_range_lvr_apr"];
+
 fn describe(figures: &Value) -> String {
-    let members = || figures.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+    let mut members: Vec<_> =
+        figures.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()).collect();
+    members
+        .sort_by_key(|(name, _)| LEADING.iter().position(|leading| leading == name).unwrap_or(LEADING.len()));
+    let members = || members.iter().copied();
     let lists = |value: &Value| value.as_array().is_some_and(|items| items.iter().any(Value::is_object));
-    let plain =
-        |value: &Value| value.as_str().map_or_else(|| value.to_string(), |text| text.replace('\n', " "));
+    let plain = |name: &str, value: &Value| match (value.as_str(), value.as_f64()) {
+        (Some(text), _) => text.replace('\n', " "),
+        (_, Some(share)) if SHARES.contains(&name) => format!("{:.3}%", share * 100.0),
+        _ => value.to_string(),
+    };
     let rows = table(
         members()
             .filter(|(_, value)| !lists(value))
-            .map(|(name, value)| [name.replace('_', " "), plain(value)]),
+            .map(|(name, value)| [name.replace('_', " "), plain(name, value)]),
     );
     members().filter(|(_, value)| lists(value)).fold(rows, |text, (name, items)| {
         let each: Vec<_> = items.as_array().into_iter().flatten().map(describe).collect();

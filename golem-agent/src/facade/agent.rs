@@ -38,7 +38,7 @@ impl Profile {
         json!({
             "type": "https://eips.ethereum.org/EIPS/eip-8004#registration-v1",
             "name": name,
-            "description": self.description.as_deref().unwrap_or("An agent whose memory is kept in Styx."),
+            "description": self.description.as_deref().unwrap_or(if self.shop.is_some() { "An agent that sells what it learns, through Styx and x402." } else { "An agent whose memory is kept in Styx." }),
             "image": self.image.as_deref().unwrap_or_default(),
             "services": Vec::from_iter(self.shop.as_ref().map(|shop| json!({ "name": "styx-marketplace", "endpoint": shop }))),
             "x402Support": true,

@@ -7,6 +7,7 @@ use shared_proto::{
     ids::{Address, Bytes32, EntryId, ListingId},
     life::{ArtifactKind, Field},
     money::Usdc,
+    time::Timestamp,
 };
 
 use crate::error::Result;
@@ -54,6 +55,8 @@ pub struct Artifact {
     /// A file of logs does not say.
     pub chain_id: Option<u64>,
     pub contract: Option<Address>,
+    /// The chain's time when it was found, if the logs say.
+    pub at: Option<Timestamp>,
     pub from_block: u64,
     pub to_block: u64,
     pub transactions: Vec<Bytes32>,
@@ -159,7 +162,8 @@ impl Artifact {
     pub(super) fn to_entry(&self, is_free: bool) -> Result<Knowledge> {
         let cited: Vec<_> = self.transactions.iter().take(6).map(ToString::to_string).collect();
         let evidence = self.contract.zip(self.blocks()).map(|(contract, blocks)| {
-            let chain = self.chain_id.map(|id| format!(" on chain {id}")).unwrap_or_default();
+            let chain = self.chain_id.map(|id| format!(" on chain {id}")).unwrap_or_default()
+                + &self.at.map(|at| format!(", {}", super::words::moment(at.seconds()))).unwrap_or_default();
             format!(
                 "\nEvidence: {contract}{chain}, {blocks}{}{}.",
                 if cited.is_empty() { "" } else { "; transactions " },
@@ -181,6 +185,7 @@ impl Artifact {
             ArtifactKind::DeathStudy => (Kind::Insight, DecayClass::Structural),
             _ => (Kind::Insight, DecayClass::RegimeConditional),
         };
+        entry.created_at = self.at;
         if entry.kind == Kind::Warning {
             let mut warning = Warning::default();
             (warning.severity, warning.trigger) = (self.severity, Some(self.probe.clone()));

@@ -71,9 +71,7 @@ pub fn judge(changes: &mut Changes, kept: &Kept, verdict: Judgement) -> Result<O
 /// What a fact at this block and time decides, if anything. With no fact, what the time does.
 fn verdict(kept: &Kept, block: u64, time: u64, fact: Option<(&str, &str)>) -> Option<Judgement> {
     let (recipe, after) = (&kept.artifact.recipe, time.saturating_sub(kept.found_at));
-    let agrees = fact
-        .filter(|(key, _)| *key == recipe.key && time > kept.found_at)
-        .map(|(_, value)| value == recipe.value);
+    let agrees = fact.filter(|(key, _)| *key == recipe.key).map(|(_, value)| value == recipe.value);
     let held = match (recipe.test, agrees) {
         (RecipeTest::Next, _) if after > recipe.within => None,
         (test, _) if after > recipe.within => Some(test == RecipeTest::Holds),
@@ -116,7 +114,7 @@ pub fn enter(body: Body, watch: &Watch, block: u64, harvest: Harvest, changes: &
             && kept.artifact.contract.is_some_and(|it| watch.protocols.0.contains_key(&it.0))
     };
     changes.events.extend(events);
-    let last = (block, watch.times.1, Item::Fact { key: String::new(), value: String::new() });
+    let last = (block, watch.times.1, Item::Fact { key: String::new(), value: String::new(), from: 0 });
     for (block, time, item) in items.into_iter().chain([last]) {
         match item {
             Item::Found(mut artifact) => {
@@ -131,7 +129,7 @@ pub fn enter(body: Body, watch: &Watch, block: u64, harvest: Harvest, changes: &
                     open.push(kept);
                 }
             }
-            Item::Fact { key, value } => {
+            Item::Fact { key, value, from } => {
                 for kept in open.iter_mut().filter(|kept| kept.verdict.is_none() && !kept.doubted) {
                     let is_lost = time > kept.found_at + kept.artifact.recipe.within + 7 * DAY;
                     let lost = is_lost.then_some(Judgement {
@@ -139,8 +137,9 @@ pub fn enter(body: Body, watch: &Watch, block: u64, harvest: Harvest, changes: &
                         block,
                         after: kept.artifact.recipe.within,
                     });
-                    kept.verdict =
-                        if is_seen(kept) { verdict(kept, block, time, Some((&key, &value))) } else { lost };
+                    // What rests on the same blocks proves nothing.
+                    let fact = Some((&*key, &*value)).filter(|_| from > kept.artifact.to_block);
+                    kept.verdict = if is_seen(kept) { verdict(kept, block, time, fact) } else { lost };
                     episodes.extend(
                         kept.verdict.map(|verdict| judge(changes, kept, verdict)).transpose()?.flatten(),
                     );

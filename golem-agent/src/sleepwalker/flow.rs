@@ -46,6 +46,8 @@ pub struct Flow {
     /// Bought less sold.
     pub net: f64,
     log_sizes: f64,
+    /// How many swaps there were of each power of two in size, and their sum.
+    sizes: std::collections::BTreeMap<i32, (u32, f64)>,
     pub largest: Vec<(f64, B256)>,
     /// The net and the whole of each run of `per_bar` swaps, and how many the last has.
     bars: Vec<(f32, f32)>,
@@ -158,6 +160,8 @@ impl Flow {
             self.served += if depth > 0.0 { net.abs() / depth } else { 0.0 };
             self.hours[hour].volume += net.abs();
             self.bar(net);
+            let (count, sum) = self.sizes.entry(net.abs().max(1.0).log2() as i32).or_default();
+            (*count, *sum) = (*count + 1, *sum + net.abs());
             self.largest
                 .insert(self.largest.partition_point(|(size, _)| *size >= net.abs()), (net.abs(), step.tx));
             self.largest.truncate(3);
@@ -269,6 +273,14 @@ impl Flow {
             poured += whole;
         }
         buckets.iter().map(|net| net.abs()).sum::<f64>() / poured.max(1.0)
+    }
+
+    /// Roughly what swaps of these sizes would give if each went either way at random. Few or large swaps make it high.
+    pub fn vpin_by_chance(&self) -> f64 {
+        let bucket = (self.volume / BUCKETS as f64).max(1.0);
+        let squares =
+            self.sizes.values().map(|(count, sum)| sum * (sum / f64::from(*count)).min(bucket)).sum::<f64>();
+        (2.0 / std::f64::consts::PI * squares / BUCKETS as f64).sqrt() / bucket
     }
 
     /// For a full-range position, each a year's share of its value: what it earns in fees, and loses against rebalancing.

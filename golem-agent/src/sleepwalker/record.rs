@@ -135,7 +135,7 @@ impl TrackRecord {
             of("Facts that stood", self.facts),
             of("Found accurate by their buyers", self.by_buyers),
             self.brier.map(|brier| format!("Calibration: {}; Brier score {brier}.", tenths.join(", "))),
-            (self.forecasts.of + self.facts.of > 0).then(|| {
+            (self.half_life_hours.is_some() || self.forecasts.of + self.facts.of >= 10).then(|| {
                 self.half_life_hours.map_or("Half-life: longer than its recipes run.".into(), |hours| {
                     format!("Half-life: {} hours.", number(hours))
                 })

@@ -43,6 +43,16 @@ pub fn counted(count: usize, one: &str) -> String {
     )
 }
 
+/// Of Unix seconds, to the minute.
+pub fn moment(time: u64) -> String {
+    format!(
+        "{} {:02}:{:02} UTC",
+        shared_proto::time::Timestamp::from_seconds(time).day(),
+        time / 3_600 % 24,
+        time / 60 % 60
+    )
+}
+
 /// A stranger's text: its start, on one line.
 pub fn quoted(text: &str) -> String {
     let line = text
@@ -86,8 +96,9 @@ impl Pool {
 
     pub fn price(&self, price: f64) -> String {
         format!(
-            "{} {} per {}",
+            "{} {}{} per {}",
             number(self.whole_price(price)),
+            if self.tokens.is_some() { "" } else { "raw " },
             self.symbol(self.quote()),
             self.symbol(1 - self.quote())
         )

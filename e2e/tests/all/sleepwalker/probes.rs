@@ -251,7 +251,7 @@ fn a_window_closes_on_its_fees_toxicity_just_in_time_liquidity_routes_and_migrat
     for is_buy in [true, false].repeat(3) {
         let one =
             if is_buy { swap(pool, 0x22, true, 1_000 * USDX) } else { swap(pool, 0x23, false, WETH / 2) };
-        stage.block_after(THETA, &vec![one; 17]);
+        stage.block_after(3 * THETA, &vec![one; 17]);
         watcher.step();
     }
     let half = |verb, of: &Value| {

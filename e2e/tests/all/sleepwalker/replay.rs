@@ -122,7 +122,11 @@ pub fn told(golem: &Golem, what: &str) -> Vec<Value> {
 fn what_a_replay_finds_is_sold_reviewed_and_judged_by_the_next_file() {
     let (world, mut pair) = (World::start(Stack::Embedded), Pair::new());
     let (ada, buyer) = (
-        sleepwalker(&world, "ada", &format!("## Watch\n- {PAIR} GEM/USDC, decimals 9/9")),
+        sleepwalker(
+            &world,
+            "ada",
+            &format!("## Watch\n- {PAIR} GEM/USDC, decimals 9/9\n## Chain\nwindow: 4h"),
+        ),
         world.strangers_golem("dee"),
     );
     pair.trade(60, 100_000);
@@ -245,7 +249,7 @@ fn its_strategy_says_what_is_studied_withheld_given_and_listed() {
     pair.sandwich(0xbad, 1);
     let logs = pair.save(&world);
     let states = |name, strategy| {
-        let golem = sleepwalker(&world, name, strategy);
+        let golem = sleepwalker(&world, name, &format!("window: 4h\n{strategy}"));
         let kept = golem.observe(&logs, true).unwrap().artifacts;
         kept.iter()
             .map(|it| {

@@ -167,7 +167,7 @@ impl Golem {
         let (strategy, cortex, config) = (self.strategy()?, CorticalState::default(), self.config.clone());
         let follow = || -> Result<()> {
             let golem = Self::at(config)?;
-            let mut pocket = Pocket::new(&golem, purse);
+            let (mut pocket, mut is_following) = (Pocket::new(&golem, purse), false);
             let (mut walker, mut complaint, mut back_off) =
                 (golem.sleepwalker()?, Complaint::default(), BackOff::new());
             loop {
@@ -176,6 +176,13 @@ impl Golem {
                     "The chain could not be read",
                     pocket.spend(&golem, || walker.watcher.observe(golem.body(), &strategy, &cortex)),
                 );
+                if is_at_head == Some(true) && !std::mem::replace(&mut is_following, true) {
+                    let Perception { chain_id, block, contracts, .. } = cortex.read();
+                    golem.config.events.notice(format!(
+                        "Following chain {chain_id} from block {block}. Contracts watched: {contracts}."
+                    ));
+                }
+                is_following &= is_at_head.is_some();
                 let wait = match is_at_head {
                     None => {
                         back_off.fail();

@@ -108,7 +108,7 @@ impl Golem {
         // What is to come off sale goes first, then any that may be listed already, then the newest, which are worth most.
         let (unsure, mut refusal) = (self.grimoire.note::<Option<EntryId>>(LISTING)?, Ok(()));
         due.sort_by_key(|kept| (kept.state == ArtifactState::Retracting, Some(kept.artifact.id) == unsure));
-        for Kept { artifact, state, listing, verdict, .. } in due.into_iter().rev() {
+        for Kept { artifact, state, listing, verdict, live, .. } in due.into_iter().rev() {
             let (id, mut changes) = (artifact.id, Changes::default());
             let is_saleable = is_open
                 && verdict.is_none_or(|it| it.held != Some(false))
@@ -118,7 +118,10 @@ impl Golem {
                     Some(Err(error)) if error.kind() != ErrorKind::NotFound => {
                         refusal = refusal.and(Err(error))
                     }
-                    _ => set(&mut changes, id, "state", &ArtifactState::Retracted)?,
+                    _ => {
+                        self.config.events.notice(format!("Took back: {}.", artifact.title));
+                        set(&mut changes, id, "state", &ArtifactState::Retracted)?;
+                    }
                 },
                 _ if count >= strategy.listings_a_day => continue,
                 (_, Price::Of(price)) if is_saleable => {
@@ -136,6 +139,9 @@ impl Golem {
                         set(&mut changes, id, "state", &ArtifactState::Listed)?;
                     }
                     changes.note(LISTED, &(&today, count))?;
+                    if live {
+                        self.config.events.notice(format!("Listed for {price} USDC: {}.", artifact.title));
+                    }
                     changes.events.push(Happening::ArtifactPublished { id, listing, price });
                 }
                 _ => set(&mut changes, id, "state", &ArtifactState::Unpriced)?,

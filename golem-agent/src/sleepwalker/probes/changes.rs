@@ -195,7 +195,7 @@ fn proposal(scene: &mut Scene, step: &Step) {
         listed.push(json!({ "of": target, "parameter": known.map(|(_, parameter)| parameter), "arguments": arguments }));
     }
     let text = format!(
-        "In block {}, {proposer:#x} made proposal {id} to {:#x}, which it describes as {}. Voting ends at {ends}, by the governor's clock. In {} it would {}.",
+        "In block {}, {proposer:#x} made proposal {id} to {:#x}, which it describes as {}. Voting ends at block or second {ends}, as the governor counts. In {} it would {}.",
         scene.block.number,
         step.address,
         quoted(description),

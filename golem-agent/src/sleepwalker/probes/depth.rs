@@ -15,7 +15,7 @@ use shared_proto::{
 
 use super::{DAY, Finding, Probe, Scene, recipe};
 use crate::{
-    chain::{Concentrated, Event, Pool, Step},
+    chain::{Concentrated, Event, Pool, Step, Swap},
     sleepwalker::{
         RecipeTest, mev,
         words::{number, percent, significant},
@@ -34,6 +34,8 @@ const REMEMBERED: usize = 16;
 struct Sounded {
     /// The ticks of the cliffs that it has told of.
     cliffs: Vec<i32>,
+    /// Those that swaps went over: the tick, the ticks that it lies between, and the liquidity that ends there.
+    felt: Vec<(i32, (i32, i32), f64)>,
     /// With the two ticks of each.
     changes: Vec<(B256, u64, i32, i32)>,
     /// What a pair had before its liquidity was pulled.
@@ -120,13 +122,14 @@ fn tell(scene: &mut Scene, address: Address, pool: &Pool, cliffs: &[Cliff], evid
         format!("{place}, active liquidity falls by {}, so {beyond}.{reach}", percent(1.0 - far / near))
     };
     let now =
-        pool.mark().map(|mark| format!(", whose price is {}", pool.price(mark.price))).unwrap_or_default();
+        pool.mark().map(|mark| format!(", whose price was {}", pool.price(mark.price))).unwrap_or_default();
     let figures: Vec<_> = cliffs.iter().map(|it| json!({ "tick": it.tick, "drop": significant(1.0 - it.far / it.near, 3), "amount_in": it.reach, "zero_for_one": it.is_down })).collect();
     let finding = Finding {
         subject: format!("{} {}", cliffs[0].tick, scene.block.time / DAY),
         title: format!("A liquidity cliff near the price of {name}"),
         text: format!(
-            "There is a cliff in {name}{now}. {}",
+            "At block {}, there was a cliff in {name}{now}. {}",
+            scene.block.number,
             cliffs.iter().map(each).collect::<Vec<_>>().join(" ")
         ),
         severity: None,
@@ -134,10 +137,14 @@ fn tell(scene: &mut Scene, address: Address, pool: &Pool, cliffs: &[Cliff], evid
         transactions: evidence.iter().map(|(tx, _)| *tx).collect(),
         figures: json!({ "cliffs": figures, "cause": format!("a swap past tick {} in {name}", cliffs[0].tick), "effect": "a jump in slippage" }),
         recipe: recipe(
-            if cliffs[0].reach.is_some() { RecipeTest::Holds } else { RecipeTest::Next },
+            RecipeTest::Holds,
             DAY,
             (key(address, cliffs[0].tick), true),
-            format!("for a day, liquidity still halves at tick {}", cliffs[0].tick),
+            format!(
+                "for a day, liquidity still halves {} tick {}",
+                if cliffs[0].since.is_some() { "on the way to" } else { "at" },
+                cliffs[0].tick
+            ),
         ),
     };
     scene.found(&CLIFF, address, finding);
@@ -145,38 +152,58 @@ fn tell(scene: &mut Scene, address: Address, pool: &Pool, cliffs: &[Cliff], evid
 
 impl Sounded {
     /// With its ticks unknown, as in a recording, a cliff shows only when a swap goes over it.
-    fn felt(&mut self, scene: &mut Scene, address: Address, pool: &Pool, steps: &[&Step]) {
-        for (step, swap) in mev::swaps(steps) {
-            let (Some((before, after)), Some((.., to))) = (step.before.zip(step.after), swap.after) else {
-                continue;
-            };
-            let from = pool.oriented(before.price).log(1.0001).floor() as i32;
-            let (is_drop, is_rise) = (
-                after.liquidity <= (1.0 - DROP_FROM) * before.liquidity,
-                before.liquidity <= (1.0 - DROP_FROM) * after.liquidity,
-            );
-            let crossed: Vec<_> =
-                self.cliffs.iter().filter(|tick| (from.min(to) + 1..=from.max(to)).contains(tick)).collect();
-            crossed.iter().for_each(|tick| drop(scene.fact(key(address, **tick), is_drop || is_rise)));
-            if is_drop
-                && before.liquidity > 0.0
-                && (1..=NEAR).contains(&(to - from).abs())
-                && crossed.is_empty()
-            {
-                // It is somewhere that the swap went, and so no further than this.
-                let cliff = Cliff {
-                    tick: to + i32::from(to < from),
-                    is_down: to < from,
-                    near: before.liquidity,
-                    far: after.liquidity,
-                    reach: None,
-                    since: Some(from),
-                };
-                if self.cliffs.iter().all(|known| (known - cliff.tick).abs() > NEAR / 10) {
-                    remember(&mut self.cliffs, cliff.tick);
-                    tell(scene, address, pool, &[cliff], vec![(step.tx, scene.block.number)]);
-                }
+    fn feel(&mut self, scene: &mut Scene, address: Address, pool: &Pool, step: &Step) {
+        let mut gone = |is_gone: &dyn Fn(i32, i32, f64) -> bool| {
+            self.felt
+                .extract_if(.., |(_, (low, high), drop)| is_gone(*low, *high, *drop))
+                .for_each(|(tick, ..)| _ = scene.fact(key(address, tick), false));
+        };
+        let (to, before, after) = match (&step.event, step.before.zip(step.after)) {
+            (&Event::Liquidity { is_added: false, position: Some((lower, upper, liquidity)), .. }, _) => {
+                return gone(&|low, high, drop| {
+                    liquidity as f64 >= drop / 2.0
+                        && [lower, upper].iter().any(|edge| (low..=high).contains(edge))
+                });
             }
+            (Event::Swap(Swap { after: Some((.., to)), .. }), Some((before, after))) => (*to, before, after),
+            _ => return,
+        };
+        let from = pool.oriented(before.price).log(1.0001).floor() as i32;
+        let (low, high, is_drop) =
+            (from.min(to) + 1, from.max(to), after.liquidity <= (1.0 - DROP_FROM) * before.liquidity);
+        // A long swap may climb one side of a narrow position and come down the other.
+        let is_even = !is_drop && before.liquidity > (1.0 - DROP_FROM) * after.liquidity && high - low < 10;
+        gone(&|first, last, _| is_even && low <= first && last <= high);
+        if is_drop
+            && before.liquidity > 0.0
+            && (0..NEAR).contains(&(high - low))
+            && self.felt.iter().all(|(tick, ..)| (tick - to).abs() > NEAR / 10)
+        {
+            let made_it = |(tx, block, lower, upper): &(B256, u64, i32, i32)| {
+                Some((*tx, *block, *if to < from { lower } else { upper }))
+                    .filter(|(.., edge)| (low..=high).contains(edge))
+            };
+            let made = self.changes.iter().rev().find_map(made_it);
+            let tick = made.map_or(to + i32::from(to < from), |(.., edge)| edge);
+            remember(
+                &mut self.felt,
+                (
+                    tick,
+                    if made.is_some() { (tick, tick) } else { (low, high) },
+                    before.liquidity - after.liquidity,
+                ),
+            );
+            let cliff = Cliff {
+                tick,
+                is_down: to < from,
+                near: before.liquidity,
+                far: after.liquidity,
+                reach: None,
+                since: made.is_none().then_some(from),
+            };
+            let evidence =
+                made.map(|(tx, block, _)| (tx, block)).into_iter().chain([(step.tx, scene.block.number)]);
+            tell(scene, address, pool, &[cliff], evidence.collect());
         }
     }
 
@@ -231,16 +258,17 @@ impl Depths {
         for (address, pool, steps) in scene.protocols.by_pool(steps) {
             let (sounded, known) =
                 (self.0.entry(address).or_default(), pool.concentrated().map(|curve| curve.known.is_some()));
-            let changes = steps.iter().filter_map(|step| match step.event {
-                Event::Liquidity { position: Some((lower, upper, _)), .. } => {
-                    Some((step.tx, scene.block.number, lower, upper))
+            let is_jit = !mev::jits(&steps).is_empty();
+            for step in steps.iter().filter(|_| !is_jit) {
+                if known == Some(false) {
+                    sounded.feel(scene, address, pool, step);
                 }
-                _ => None,
-            });
-            match (known, changes.collect::<Vec<_>>()) {
-                (None, _) => sounded.pulled(scene, address, pool, &steps),
-                (Some(false), changes) if changes.is_empty() => sounded.felt(scene, address, pool, &steps),
-                (_, changes) => changes.into_iter().for_each(|change| remember(&mut sounded.changes, change)),
+                if let Event::Liquidity { position: Some((lower, upper, _)), .. } = step.event {
+                    remember(&mut sounded.changes, (step.tx, scene.block.number, lower, upper));
+                }
+            }
+            if known.is_none() {
+                sounded.pulled(scene, address, pool, &steps);
             }
         }
     }

@@ -15,9 +15,10 @@ use shared_proto::{
     grimoire::Severity,
     ids::{self, Bytes32, EntryId},
     life::{ArtifactKind, Field, Happening, Report},
+    time::Timestamp,
 };
 
-use super::{Artifact, Recipe, RecipeTest, Strategy};
+use super::{Artifact, Recipe, RecipeTest, Strategy, words::moment};
 use crate::chain::{Block, Protocols, Reader};
 
 pub const DAY: u64 = 86_400;
@@ -42,10 +43,11 @@ pub struct Finding {
 
 pub enum Item {
     Found(Box<Artifact>),
-    /// What recipes are run against.
+    /// What recipes are run against, with the first block that it rests on.
     Fact {
         key: String,
         value: String,
+        from: u64,
     },
 }
 
@@ -105,6 +107,7 @@ impl Probe {
             severity,
             chain_id,
             contract: contract.map(|address| ids::Address(address.into_array())),
+            at: None,
             from_block,
             to_block,
             transactions: transactions.iter().take(MAX_TRANSACTIONS).map(|tx| Bytes32(tx.0)).collect(),
@@ -117,16 +120,24 @@ impl Probe {
 impl Scene<'_> {
     pub fn found(&mut self, probe: &Probe, contract: Address, finding: Finding) {
         if self.strategy.studies(probe.1) {
-            let artifact = probe.artifact(finding, self.chain_id, Some(contract), self.block.number);
+            let mut artifact = probe.artifact(finding, self.chain_id, Some(contract), self.block.number);
+            artifact.at = self.block.is_dated.then(|| Timestamp::from_seconds(self.block.time));
+            if self.block.is_dated && !artifact.title.ends_with("UTC") {
+                artifact.title += &format!(", {}", moment(self.block.time));
+            }
             self.harvest.items.push((self.block.number, self.block.time, Item::Found(Box::new(artifact))));
         }
     }
 
     /// Gives it back, for the recipe of a finding that follows.
     pub fn fact(&mut self, key: String, value: impl ToString) -> (String, String) {
-        let (item, value) = (Item::Fact { key: key.clone(), value: value.to_string() }, value.to_string());
+        self.fact_since(self.block.number, key, value)
+    }
+
+    pub fn fact_since(&mut self, from: u64, key: String, value: impl ToString) -> (String, String) {
+        let item = Item::Fact { key: key.clone(), value: value.to_string(), from };
         self.harvest.items.push((self.block.number, self.block.time, item));
-        (key, value)
+        (key, value.to_string())
     }
 
     /// By what the chain says of it. The owner's names for contracts are private.

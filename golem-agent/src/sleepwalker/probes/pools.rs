@@ -38,20 +38,18 @@ fn warn(scene: &mut Scene, address: Address, pool: &Pool, sandwich: &Sandwich) {
     let Sandwich { attacker, front, back, victims, side, stake, returned, profit } = sandwich;
     let (name, sold, block) =
         (pool.name(address), victims.iter().map(|(_, amount)| amount).sum::<f64>(), scene.block.number);
-    let smallest = victims.iter().map(|(_, amount)| *amount).fold(f64::MAX, f64::min);
     let again = scene.fact(format!("sandwich {address:#x}"), true);
     let finding = Finding {
         subject: format!("{attacker} {}", scene.block.time / DAY),
-        title: format!("A sandwich bot is working {name}"),
+        title: format!("A sandwich bot on {name}"),
         text: format!(
             "{attacker:#x} sandwiched {} on {name} in block {block}. It put in {} ahead of their {}, and closed behind them for a profit of {} before gas, which is {} of what they sold. \
-             Send swaps of {} or more here privately, or with a tighter limit on slippage.",
+             It is this bot's first here that day, and smaller swaps may be taken too. Send swaps here privately, or with a tight limit on slippage.",
             counted(victims.len(), "swap"),
             pool.amount(*side, *stake),
             pool.amount(*side, sold),
             pool.amount(*side, *profit),
             percent(profit / sold),
-            pool.amount(*side, smallest),
         ),
         severity: Some(if profit / sold >= 0.01 { Severity::High } else { Severity::Medium }),
         blocks: None,
@@ -87,8 +85,15 @@ impl Pools {
     /// The windows whose time is up, or at the end of a recording all of them.
     pub fn close(&mut self, scene: &mut Scene, all: bool) {
         let number = |time: u64| time / scene.strategy.window;
-        let is_over =
-            |flow: &Flow| flow.open > 0.0 && (all || number(flow.times.0) < number(scene.block.time));
+        let is_over = |flow: &Flow| {
+            flow.open > 0.0
+                && (all
+                    || if flow.is_dated {
+                        number(flow.times.0) < number(scene.block.time)
+                    } else {
+                        number(scene.block.time.saturating_sub(flow.times.0)) > 0
+                    })
+        };
         let over = self.0.iter_mut().filter(|(_, it)| is_over(&it.window));
         let closed: Vec<_> = over.map(|(address, it)| (*address, std::mem::take(&mut it.window))).collect();
         windows::close(scene, &closed);

@@ -114,7 +114,7 @@ impl Held {
             subject: format!("{to} {}", scene.block.time / DAY),
             title: format!("Holders of {name} were drained"),
             text: format!(
-                "In block {}, one transaction took {} of {name} from {} to {to:#x}, and gave them none of the tokens that are watched. {through}",
+                "In block {}, one transaction took {} from {} of {name} to {to:#x}, and gave them none of the tokens that are watched. {through}",
                 scene.block.number,
                 amount(scene.protocols.0.get(&token).and_then(|it| it.token.as_ref()), total),
                 counted(victims.len(), "holder"),
@@ -179,7 +179,7 @@ impl Held {
             holders.iter().map(|it| it.1).sum::<f64>() / supply,
             scene.protocols.0.get(&token).and_then(|it| it.token.as_ref()),
         );
-        let others = if holders.len() > 1 {
+        let others = if holders.len() > 1 && all > share + 0.005 {
             format!(" The {} largest that were seen, pools aside, hold {}.", holders.len(), percent(all))
         } else {
             String::new()

@@ -2,10 +2,7 @@
 
 use alloy_primitives::{Address, U256};
 use serde_json::json;
-use shared_proto::{
-    life::{ArtifactKind, Field, label},
-    time::Timestamp,
-};
+use shared_proto::life::{ArtifactKind, Field, label};
 
 use super::{Finding, Probe, Scene, recipe};
 use crate::{
@@ -13,7 +10,7 @@ use crate::{
     sleepwalker::{
         Recipe, RecipeTest,
         flow::{BUCKETS, Flow},
-        words::{counted, number, percent, significant},
+        words::{counted, moment, number, percent, significant},
     },
 };
 
@@ -23,9 +20,10 @@ const MIGRATION: Probe = Probe("migration", Field::Liquidity, ArtifactKind::Insi
 const TOXICITY: Probe = Probe("toxicity", Field::Mev, ArtifactKind::Insight, 0.7);
 const JIT: Probe = Probe("jit_liquidity", Field::Mev, ArtifactKind::Insight, 0.75);
 
-/// A window with fewer swaps, or that spans fewer seconds, shows no rate.
-const LEAST: (usize, f64) = (100, 300.0);
-const TOXIC_FROM: f64 = 0.35;
+/// A window with fewer swaps, or whose blocks span less of it, shows no rate.
+const LEAST: (usize, f64) = (100, 0.25);
+/// How many times what chance would give a VPIN must be.
+const TOXIC_FROM: f64 = 1.25;
 /// The share of a swap that one venue must save over another.
 const WORTH_ROUTING: f64 = 0.001;
 /// Liquidity that moves counts from this share of what a pool's price would have to move 1% to use.
@@ -37,6 +35,8 @@ struct Closed<'a> {
     address: Address,
     pool: &'a Pool,
     flow: &'a Flow,
+    /// In seconds.
+    window: u64,
 }
 
 impl Closed<'_> {
@@ -45,14 +45,19 @@ impl Closed<'_> {
     }
 
     fn is_busy(&self) -> bool {
-        self.flow.swaps >= LEAST.0 && self.flow.seconds() >= LEAST.1
+        self.flow.swaps >= LEAST.0 && self.flow.seconds() >= LEAST.1 * self.window as f64
     }
 
     fn when(&self) -> String {
         let Flow { blocks, times, is_dated, .. } = self.flow;
-        let hours = format!("{} hours", number(significant(self.flow.seconds() / 3_600.0, 2)));
+        let (seconds, minutes) = (self.flow.seconds(), (self.flow.seconds() / 60.0).round() as usize);
+        let hours = if seconds < 7_200.0 {
+            counted(minutes, "minute")
+        } else {
+            counted((seconds / 3_600.0).round() as usize, "hour")
+        };
         if *is_dated {
-            format!("{hours} from {}", Timestamp::from_seconds(times.0).day())
+            format!("{hours} from {}", moment(times.0))
         } else {
             format!("blocks {} to {}", blocks.0, blocks.1)
         }
@@ -62,7 +67,7 @@ impl Closed<'_> {
         recipe(
             RecipeTest::Next,
             3 * scene.strategy.window,
-            scene.fact(format!("{what} {:#x}", self.address), value),
+            scene.fact_since(self.flow.blocks.0, format!("{what} {:#x}", self.address), value),
             claim,
         )
     }
@@ -72,7 +77,7 @@ impl Closed<'_> {
         let (blocks, transactions) =
             (Some(self.flow.blocks), self.flow.largest.iter().map(|(_, tx)| *tx).collect());
         Finding {
-            subject: self.flow.blocks.0.to_string(),
+            subject: format!("{:?}", self.flow.blocks),
             title: format!("{title}: {}, {}", self.name(), self.when()),
             text,
             severity: None,
@@ -90,7 +95,7 @@ impl Closed<'_> {
         };
         let (pays, even, regime) = (fees >= loss, (8.0 * fees).sqrt(), flow.regime());
         let text = format!(
-            "Over {}, passive liquidity in {} earned {} in fees for each 1 that it lost against rebalancing (LVR, by the pool's own prices). \
+            "Over {}, passive liquidity in {} earned in fees {} times what it lost against rebalancing (LVR, by the pool's own prices). \
              A full-range position made {} a year in fees and lost {}; a range scales both alike while the price stays in it. The regime was {}, with a volatility of {} a year, \
              as {} in {} took the price to {} ({}). At this volume the fees cover the loss up to a volatility of {}, so {}.",
             self.when(),
@@ -126,8 +131,9 @@ impl Closed<'_> {
 
     fn toxicity(&self, scene: &mut Scene) {
         let (flow, pool, vpin) = (self.flow, self.pool, self.flow.vpin());
+        let (chance, is_toxic) = (flow.vpin_by_chance(), vpin >= TOXIC_FROM * flow.vpin_by_chance());
         let mut text = format!(
-            "Over {}, {} had a VPIN of {vpin:.2} ({BUCKETS} buckets of equal volume; from {TOXIC_FROM} we call flow toxic), on {} in {}. Buying less selling of {} came to {}. ",
+            "Over {}, {} had a VPIN of {vpin:.2} in {BUCKETS} buckets of equal volume, against some {chance:.2} if the same swaps had gone either way at random, on {} in {}. Buying less selling of {} came to {}. ",
             self.when(),
             self.name(),
             pool.worth(flow.volume),
@@ -168,12 +174,15 @@ impl Closed<'_> {
                 number(all / blocks as f64)
             );
         }
-        let figures = json!({ "vpin": significant(vpin, 3), "swaps": flow.swaps, "sandwiches": flow.sandwich_count, "lvr_by_utc_hour": flow.is_dated.then(|| flow.hours.map(|hour| significant(hour.lvr, 3))) });
+        let figures = json!({ "vpin": significant(vpin, 3), "vpin_by_chance": significant(chance, 3), "swaps": flow.swaps, "sandwiches": flow.sandwich_count, "lvr_by_utc_hour": flow.is_dated.then(|| flow.hours.map(|hour| significant(hour.lvr, 3))) });
         let recipe = self.next(
             scene,
             "toxic",
-            vpin >= TOXIC_FROM,
-            format!("in the next window VPIN is on the same side of {TOXIC_FROM}"),
+            is_toxic,
+            format!(
+                "in the next window VPIN is again {} {TOXIC_FROM} times what chance gives",
+                if is_toxic { "over" } else { "under" }
+            ),
         );
         let mut finding = self.finding("Map of toxic flow and MEV", text, figures, recipe);
         finding.transactions.splice(..0, flow.sandwiches.iter().copied());
@@ -323,8 +332,11 @@ impl Closed<'_> {
             .map(|token| format!("{:#x}", token.address))
             .collect::<Vec<_>>()
             .join(" ");
-        let best =
-            scene.fact(format!("best venues {pair}"), format!("{:#x} {:#x}", usual.address, large.address));
+        let best = scene.fact_since(
+            self.flow.blocks.0,
+            format!("best venues {pair}"),
+            format!("{:#x} {:#x}", usual.address, large.address),
+        );
         if ranked.iter().all(|costs| costs[costs.len() - 1].0 - costs[0].0 < WORTH_ROUTING) {
             return;
         }
@@ -365,7 +377,12 @@ pub fn close(scene: &mut Scene, flows: &[(Address, Flow)]) {
     let closed: Vec<_> = flows
         .iter()
         .filter_map(|(address, flow)| {
-            Some(Closed { address: *address, pool: protocols.pool(*address)?, flow })
+            Some(Closed {
+                address: *address,
+                pool: protocols.pool(*address)?,
+                flow,
+                window: scene.strategy.window,
+            })
         })
         .collect();
     for one in &closed {

@@ -123,7 +123,7 @@ impl History {
             )));
         }
         let whole = |raw: f64| {
-            significant(pool.tokens.as_ref().map_or(raw, |tokens| tokens[pool.quote()].whole(raw)), 7)
+            significant(pool.tokens.as_ref().map_or(raw, |tokens| tokens[pool.quote()].whole(raw)), 10)
         };
         let unit =
             format!("{}{}", if pool.tokens.is_some() { "" } else { "raw " }, pool.symbol(pool.quote()));
@@ -147,7 +147,7 @@ impl Reads for ClassifyRegime {
 
 impl Reads for ComputeVpin {
     fn read(&self, observatory: &Observatory) -> Result<Value> {
-        self.0.report(observatory, BUCKETS, |_, flow, whole| json!({ "vpin": significant(flow.vpin(), 4), "buckets": BUCKETS, "bucket_volume": whole(flow.volume / BUCKETS as f64) }))
+        self.0.report(observatory, BUCKETS, |_, flow, whole| json!({ "vpin": significant(flow.vpin(), 4), "vpin_by_chance": significant(flow.vpin_by_chance(), 4), "buckets": BUCKETS, "bucket_volume": whole(flow.volume / BUCKETS as f64) }))
     }
 }
 

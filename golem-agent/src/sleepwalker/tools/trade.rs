@@ -213,7 +213,7 @@ impl Order {
             "pool": self.address,
             "name": pool.name(self.address),
             "risk": if share >= 0.001 { "high" } else if share > 0.0 { "some" } else { "none" },
-            "front_run": pool.amount(self.sold, f64::from(low)),
+            "front_run": (!profit.is_zero()).then(|| pool.amount(self.sold, f64::from(low))),
             "attacker_profit": pool.amount(self.sold, f64::from(profit)),
             "attacker_profit_raw": profit.to_string(),
             "victim_loss": pool.amount(1 - self.sold, if profit.is_zero() { 0.0 } else { f64::from(fair.saturating_sub(got)) }),
