@@ -15,8 +15,8 @@ pair_log() {
 
 # pair_swap TRADER SIDE AMOUNT: sets `got`.
 pair_swap() {
-  local side=$2 paid=$3 words=(0 0 0 0) topics
-  got=$((paid * 997 / 1000 * reserves[1 - side] / (reserves[side] + paid * 997 / 1000)))
+  local side=$2 paid=$3 net=$(($3 * 997 / 1000)) words=(0 0 0 0) topics
+  got=$((net * reserves[1 - side] / (reserves[side] + net)))
   ((words[side] = paid, words[3 - side] = got, reserves[side] += paid, reserves[1 - side] -= got, ++swaps))
   pair_log "\"$SYNC\"" "${reserves[@]}"
   printf -v topics '"%s","0x%064x","0x%064x"' "$SWAP" "$1" "$1"

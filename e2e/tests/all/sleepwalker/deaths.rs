@@ -1,7 +1,9 @@
 //! Death studies.
 
-use golem::{ArtifactState, BackupOptions, Farewell, Golem, Offer, Ware};
+use crate::lethe::{commons, member, published};
+use golem::{ArtifactState, BackupOptions, Farewell, Golem, Offer, QueryTrigger, Ware};
 use serde_json::json;
+use shared_proto::api::LetheQuery;
 
 use super::replay::{sleepwalker, told};
 use crate::support::{Stack, World, learn, sync, usdc};
@@ -54,4 +56,30 @@ fn a_study_counts_the_owners_deaths_and_bought_ones_quotes_none_and_is_judged_by
     let verdicts: Vec<_> =
         ada.artifacts().unwrap().iter().map(|kept| kept.verdict.map(|it| it.held)).collect();
     assert_eq!(verdicts, [Some(Some(true)), None]);
+}
+
+#[test]
+fn lethes_bloodstains_count_as_deaths_and_its_other_entries_do_not() {
+    let world = commons(Stack::Embedded, &[]);
+    let ada = sleepwalker(&world, "ada", "");
+    for (name, dies, words) in [
+        ("bo", true, "A stale oracle liquidates the healthy"),
+        ("cy", true, "Never borrow against a stale oracle"),
+        ("dee", true, "Any stale oracle invites an attack at weekends"),
+        ("eve", false, "One stale oracle is no reason to leave"),
+    ] {
+        let api = member(&world, name);
+        if dies {
+            die(&Golem::open(world.settings(&format!("{name}-golem"))).unwrap(), "age", "Nothing");
+        }
+        published(&world, &api, "lending", words);
+    }
+    let question = LetheQuery { q: "stale oracle".into(), ..LetheQuery::default() };
+    assert_eq!(
+        ada.lethe(None).unwrap().consult(QueryTrigger::KnowledgeGap, &question, false).unwrap().value.learned,
+        4
+    );
+    sync(&ada);
+    let text = ada.artifacts().unwrap().remove(0).artifact.text;
+    assert!(text.contains("Lethe's bloodstains (3)") && text.contains("“stale oracle” (3)"), "{text}");
 }

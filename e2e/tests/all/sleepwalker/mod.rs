@@ -1,6 +1,7 @@
 //! The Sleepwalker.
 
 mod deaths;
+mod dreams;
 mod probes;
 mod replay;
 mod stage;
