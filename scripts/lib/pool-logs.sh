@@ -10,7 +10,7 @@ pair_log() {
   local data
   printf -v data '%064x' "${@:2}"
   printf '{"address":"%s","blockNumber":%d,"blockTimestamp":%d,"transactionHash":"0x%064x","logIndex":%d,"topics":[%s],"data":"0x%s"}\n' \
-    "$PAIR" "$block" $((1767225600 + block * 60)) "$swaps" $((logs++)) "$1" "$data"
+    "$PAIR" "$block" $((opened + block * 60)) "$swaps" $((logs++)) "$1" "$data"
 }
 
 # pair_swap TRADER SIDE AMOUNT: sets `got`.
@@ -23,9 +23,9 @@ pair_swap() {
   pair_log "$topics" "${words[@]}"
 }
 
-# Four hours of trading, and one sandwich.
+# The last four hours of trading, and one sandwich. They end now, since recall discounts an old warning.
 pool_logs() {
-  local block got logs=0 swaps=0 reserves=(2000000000 2000000000)
+  local block got logs=0 swaps=0 reserves=(2000000000 2000000000) opened=$(($(date +%s) - 240 * 60))
   RANDOM=7
   for block in {1..240}; do
     if ((block == 100)); then
