@@ -4,6 +4,7 @@ import {
   Archive,
   BookOpen,
   Bot,
+  Brain,
   ChartColumn,
   Droplets,
   Gauge,
@@ -35,6 +36,13 @@ export const SECTIONS: Section[] = [
     icon: Bot,
     needs: "keys",
     ...page(() => import("../pages/golems/GolemsPage")),
+  },
+  {
+    path: "/knowledge",
+    name: "Knowledge",
+    icon: Brain,
+    needs: "keys",
+    ...page(() => import("../pages/knowledge/KnowledgeSection")),
   },
   {
     path: "/vault",

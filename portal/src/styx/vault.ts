@@ -43,6 +43,42 @@ export async function newestBundle(session: Session, golem: string): Promise<Vau
   return null;
 }
 
+/** The newest of a golem's entries, or of those of one type. */
+export async function newestEntry(
+  session: Session,
+  filter: { golem: string; type?: Api["ObjectType"] },
+  signal: AbortSignal,
+): Promise<VaultEntry | null> {
+  for await (const entry of entriesOf(session, { ...filter, limit: 1 }, signal)) return entry;
+  return null;
+}
+
+export interface Backup {
+  bundle: VaultEntry;
+  /** Oldest first. */
+  deltas: VaultEntry[];
+  /** The newest, if it came after the bundle. */
+  state: VaultEntry | null;
+}
+
+/** A golem's newest sound bundle, and what it has stored since. */
+export async function newestBackup(
+  session: Session,
+  golem: string,
+  signal: AbortSignal,
+): Promise<Backup | null> {
+  const later: VaultEntry[] = [];
+  for await (const entry of entriesOf(session, { golem, limit: MAX_PAGE }, signal)) {
+    if (entry.type === "grimoire_bundle" && !entry.damaged) {
+      const deltas = later.filter(({ type }) => type === "grimoire_delta").reverse();
+      const state = later.find(({ type, expired }) => type === "golem_state" && !expired) ?? null;
+      return { bundle: entry, deltas, state };
+    }
+    later.push(entry);
+  }
+  return null;
+}
+
 /** Those between a bundle and the next sound one, oldest first. */
 export async function deltasAfter(
   session: Session,

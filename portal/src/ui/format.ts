@@ -3,8 +3,18 @@
 export const DAY_MS = 86_400_000;
 
 const numbers = new Intl.NumberFormat("en");
-const dates = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" });
-const times = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+const percent = new Intl.NumberFormat("en", { style: "percent", maximumFractionDigits: 1 });
+const dollars = new Intl.NumberFormat("en", {
+  style: "currency",
+  currency: "USD",
+  signDisplay: "exceptZero",
+});
+const TIMES = {
+  time: new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" }),
+  date: new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" }),
+  day: new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short" }),
+  clock: new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" }),
+};
 const relative = new Intl.RelativeTimeFormat("en");
 
 export function formatCount(count: number): string {
@@ -16,6 +26,16 @@ export function plural(count: number, one: string, many = `${one}s`): string {
   return `${formatCount(count)} ${count === 1 ? one : many}`;
 }
 
+export function formatShare(share: number): string {
+  // A rare failure must not read as none.
+  return share > 0 && share < 0.0005 ? "< 0.1%" : percent.format(share);
+}
+
+/** A gain or a loss in US dollars, such as "+$47.20". */
+export function formatPnl(pnl: number): string {
+  return dollars.format(pnl).replace("-", "−");
+}
+
 export function formatBytes(bytes: number): string {
   const units = ["B", "KiB", "MiB", "GiB", "TiB"];
   const step = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
@@ -23,9 +43,9 @@ export function formatBytes(bytes: number): string {
 }
 
 /** In the browser's time zone. Text that is no time is given back. */
-export function formatTime(time: string | number, style: "date" | "time" = "time"): string {
+export function formatTime(time: string | number, style: keyof typeof TIMES = "time"): string {
   const date = new Date(time);
-  return Number.isNaN(date.getTime()) ? String(time) : (style === "date" ? dates : times).format(date);
+  return Number.isNaN(date.getTime()) ? String(time) : TIMES[style].format(date);
 }
 
 /** Such as "3 hours ago" or "in 6 days". */

@@ -30,8 +30,11 @@ async function expectInert(page: Page) {
 
 test("thousands of entries are listed by a few rows, searched, and reached by keyboard", async () => {
   await styx.init("many");
-  const filler = Array.from({ length: 3_000 }, (_, at) => ({ content: `Lesson number ${at}.` }));
-  const special = [{ content: "Crème brûlée (.*)", kind: "warning" }, { content: "夜明けはガス代が安い" }];
+  const filler = Array.from({ length: 3_000 }, (_, at) => ({
+    content: `Lesson number ${at}.`,
+    confidence: at / 3_000,
+  }));
+  const special = [{ content: "Crème brûlée", kind: "warning" }, { content: "夜明けはガス代が安い" }];
   await importing(styx, "many", [...filler, ...special]);
   const page = await open(await backUp(styx, "many"));
   await sees(list(page), "Lesson number 2999.");
@@ -44,14 +47,13 @@ test("thousands of entries are listed by a few rows, searched, and reached by ke
   for (const [query, found] of [
     ["BRULEE creme", "Crème"],
     ["ガス", "夜明け"],
-    [".*", "Crème"],
     ["1234 lesson", "1234"],
   ]) {
     await search(page, query);
     await sees(pane(page), found);
     await sees(page, "1 of 3,002 entries");
   }
-  await page.getByLabel("Kind").selectOption("warning");
+  await button(page, "Warnings 0").click();
   await sees(page, "No entry matches");
   await search(page, "");
   await sees(pane(page), "Crème");

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 
 import { addMonths, lastDays, lastMonths } from "../../src/pages/analytics/calendar";
-import { daily, dailyHitRate, formatShare, latencyAt } from "../../src/pages/analytics/counts";
+import { daily, dailyHitRate, latencyAt } from "../../src/pages/analytics/counts";
 import { leaders, payerOf, seriesOf } from "../../src/pages/analytics/fees";
+import { formatShare } from "../../src/ui/format";
 
 test("days and months cross leap days and new years", () => {
   expect(lastDays(3, Date.parse("2028-03-01T00:00:00Z"))).toEqual(["2028-02-28", "2028-02-29", "2028-03-01"]);

@@ -50,7 +50,7 @@ test("a bundle and its deltas read as `golem export` prints them", async () => {
     batches.push(reader.end());
   }
   const grimoire = new Grimoire(batches[0], ...batches.slice(1));
-  const ours = grimoire.search("").map((id) => {
+  const ours = [...grimoire.held()].map(({ id }) => {
     const { fields, confidence, provenance, generations } = grimoire.entry(id)!;
     return { id, ...fields, confidence, provenance, ...(generations > 0 && { generations }) };
   });

@@ -1,46 +1,10 @@
 import { describe, expect, test } from "vitest";
 
-import { detailOf } from "../../src/pages/vault/opening/views";
+import { detailOf } from "../../src/pages/vault/opening/detail";
+import { Catalogue } from "../../src/styx/browsing/catalogue";
 import { BatchReader } from "../../src/styx/records/batch";
 import { Grimoire } from "../../src/styx/records/grimoire";
-
-const [ADA, BO, CY] = ["a", "b", "c"].map((digit) => `0x${digit.repeat(40)}`);
-const id = (number: number) => `00000000-0000-7000-8000-${String(number).padStart(12, "0")}`;
-const stamp = (clock: number) => `${String(clock).padStart(16, "0")}-${"0".repeat(16)}-${"0".repeat(12)}`;
-const ancestor = (golem: string, generation: number) => ({
-  golem,
-  name: "a",
-  generation,
-  born_at: "2026-01-01T00:00:00Z",
-});
-
-function entry(number: number, fields: object, more: object = {}) {
-  return {
-    type: "entry",
-    id: id(number),
-    stamp: stamp(1),
-    origin: { golem: ADA, source: "self" },
-    fields,
-    ...more,
-  };
-}
-
-function batch(records: unknown[], manifest: object = {}, keep?: number) {
-  const first = {
-    type: "manifest",
-    format: 1,
-    records: records.length,
-    lineage: [ancestor(BO, 1), ancestor(ADA, 3)],
-  };
-  const lines = [{ ...first, ...manifest }, ...records].map((one) =>
-    typeof one === "string" ? one : JSON.stringify(one),
-  );
-  const [reader, bytes] = [new BatchReader(ADA, keep), Buffer.from(`${lines.join("\n")}\n`)];
-  // Small pieces cut lines, and characters, in two.
-  const piece = bytes.length > 10_000 ? 1 << 17 : 7;
-  for (let at = 0; at < bytes.length; at += piece) reader.push(bytes.subarray(at, at + piece));
-  return reader.end();
-}
+import { ADA, ancestor, batch, BO, CY, entry, id, stamp } from "../support/records";
 
 describe("reading", () => {
   const deep = JSON.stringify(entry(1, { content: "a", metadata: { a: 0 } })).replace(
@@ -118,7 +82,7 @@ describe("merging", () => {
       { type: "edit", entry: id(1), stamp: stamp(9), by: ADA },
     ]);
     for (const grimoire of [new Grimoire(tombstone, rest), new Grimoire(rest, tombstone)]) {
-      expect([grimoire.search(""), grimoire.history(id(1))]).toEqual([[], []]);
+      expect([[...grimoire.held()], grimoire.history(id(1))]).toEqual([[], []]);
     }
   });
 
@@ -157,33 +121,6 @@ test.each([
   expect(new Grimoire(batch([record])).entry(id(1))).toMatchObject({ provenance, confidence });
 });
 
-describe("searching", () => {
-  const grimoire = new Grimoire(
-    batch([
-      entry(0, { content: "Crème brûlée an der Straße", domain: "Łódź" }),
-      entry(1, { content: "夜明けはガス代が安い", kind: "warning", tags: ["GAS"] }),
-      entry(2, { content: "a.*b (gas) ΟΔΟΣ 가스" }),
-    ]),
-  );
-
-  test.each([
-    ["STRASSE creme", [0]],
-    ["bru\u0302le\u0301e lodz", [0]],
-    ["creme gas", []],
-    ["ガス\u3000安い", [1]],
-    ["ｶﾞｽ", [1]],
-    ["カス", []],
-    ["gas", [1, 2]],
-    [".*", [2]],
-    ["(", [2]],
-    ["οδός 가스", [2]],
-    [id(1), [1]],
-    ["  ", [0, 1, 2]],
-  ])("%s finds %j", (query, found) => expect(grimoire.search(query)).toEqual(found.map(id)));
-
-  test("a kind narrows it", () => expect(grimoire.search("gas", "warning")).toEqual([id(1)]));
-});
-
 test("what the page is given of an entry is not much longer than the entry", () => {
   const nested = JSON.parse(`${"[".repeat(60)}${"0,".repeat(50_000)}0${"]".repeat(60)}`);
   const members = Object.fromEntries(Array.from({ length: 200 }, (_, at) => [at, 0]));
@@ -191,9 +128,9 @@ test("what the page is given of an entry is not much longer than the entry", () 
     content: "a",
     kind: "episode",
     metadata: { nested },
-    episode: { ["k".repeat(100_000)]: members },
+    episode: { market: { readings: { ["k".repeat(100_000)]: members } } },
   };
-  const { metadata, particulars } = detailOf(new Grimoire(batch([entry(1, fields)])), id(1))!;
+  const { metadata, particulars } = detailOf(new Catalogue(new Grimoire(batch([entry(1, fields)]))), id(1))!;
   expect(particulars).toHaveLength(200);
   expect(JSON.stringify([metadata, particulars]).length).toBeLessThan(JSON.stringify(fields).length);
 });

@@ -65,7 +65,7 @@ describe("the frozen vectors", () => {
       "validation",
     ];
     expect([...new Set(batch.records.map(({ type }) => type))].sort()).toEqual(types);
-    expect(new Grimoire(batch).search("")).not.toEqual([]);
+    expect([...new Grimoire(batch).held()]).not.toEqual([]);
   });
 });
 

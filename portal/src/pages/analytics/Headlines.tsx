@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 
-import { formatCount } from "../../ui/format";
+import { formatCount, formatShare } from "../../ui/format";
 import { Stat, Stats } from "../../ui/layout";
 import { Money } from "../../ui/values";
-import { formatShare, latencyAt, total, type Counted } from "./counts";
+import { latencyAt, total, type Counted } from "./counts";
 
 export function Headlines({ items, spent }: { items: Counted[]; spent: bigint }): ReactNode {
   const count = (counter: string) => formatCount(total(items, counter));

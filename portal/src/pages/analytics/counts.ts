@@ -13,13 +13,6 @@ export const LATENCIES = [
   { counter: "latency_over", range: "> 1,000", bound: "> 1 s", tick: "more" },
 ];
 
-const percent = new Intl.NumberFormat("en", { style: "percent", maximumFractionDigits: 1 });
-
-export function formatShare(share: number): string {
-  // A rare failure must not read as none.
-  return share > 0 && share < 0.0005 ? "< 0.1%" : percent.format(share);
-}
-
 export function total(items: Counted[], counter: string): number {
   return items.reduce((sum, { counts }) => sum + (counts[counter] ?? 0), 0);
 }

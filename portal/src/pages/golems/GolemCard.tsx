@@ -6,19 +6,14 @@ import { useAccount, useSession, type Golem } from "../../app/context";
 
 import { formatUsdc, parseUsdc } from "../../styx/money";
 import { Dialog } from "../../ui/Dialog";
-import { formatRelative, formatTime, formatWord } from "../../ui/format";
+import { formatRelative, formatTime } from "../../ui/format";
 import { Form, Input } from "../../ui/forms";
 import { Facts } from "../../ui/layout";
-import { Badge, Notice } from "../../ui/states";
+import { Notice } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import { Address, Money } from "../../ui/values";
+import { StateBadge, stateOf } from "../shared/golems";
 import { Lineage } from "./Lineage";
-
-const TONES = { alive: "good", dead: undefined, revoked: "bad" } as const;
-
-export function stateOf(golem: Golem): keyof typeof TONES {
-  return golem.revoked ? "revoked" : golem.died_at ? "dead" : "alive";
-}
 
 export function GolemCard({ golem, fees }: { golem: Golem; fees: bigint | undefined }): ReactNode {
   const [session, [dialog, setDialog]] = [useSession(), useState<"allowance" | "revoke" | null>(null)];
@@ -29,7 +24,7 @@ export function GolemCard({ golem, fees }: { golem: Golem; fees: bigint | undefi
       <div className="row spread">
         <div className="row">
           <h2>{golem.name}</h2>
-          <Badge tone={TONES[state]}>{formatWord(state)}</Badge>
+          <StateBadge golem={golem} />
         </div>
         <Address value={golem.id} what={`${golem.name}'s address`} />
       </div>
@@ -62,6 +57,9 @@ export function GolemCard({ golem, fees }: { golem: Golem; fees: bigint | undefi
         }}
       />
       <div className="row">
+        <Link className="button small" href={`/knowledge/${golem.id}`}>
+          Knowledge
+        </Link>
         <Link className="button small" href={`/vault?golem=${golem.id}`}>
           Backups
         </Link>

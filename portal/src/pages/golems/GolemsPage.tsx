@@ -1,36 +1,20 @@
 import "./golems.css";
 
-import { useQuery } from "@tanstack/react-query";
 import { Bot, Plus, SearchX } from "lucide-react";
 import { useState, type ReactNode } from "react";
 
 import { useGolems, useSession, type Golem } from "../../app/context";
 
-import { body } from "../../styx/http";
 import { Input } from "../../ui/forms";
 import { Card, Page, Stat, Stats } from "../../ui/layout";
 import { Empty, Loaded, Problem } from "../../ui/states";
 import { Money } from "../../ui/values";
+import { findGolems, stateOf, useMonthsFees } from "../shared/golems";
 import { Enrol } from "./Enrol";
-import { GolemCard, stateOf } from "./GolemCard";
+import { GolemCard } from "./GolemCard";
 
 /** Each card reads one of its golem's backups for the lineage. */
 const PAGE = 12;
-const ORDER = ["alive", "dead", "revoked"];
-
-/** This UTC month's fees by golem, from credit and by x402 alike. */
-function useMonthsFees() {
-  const session = useSession();
-  const queryFn = async () => {
-    const since = `${new Date(session.now()).toISOString().slice(0, 7)}-01T00:00:00Z`;
-    const { items } = await body(session.http.GET("/v1/styx/spend", { params: { query: { since } } }));
-    const fees = new Map<string, bigint>();
-    for (const { golem, amount } of items)
-      if (golem) fees.set(golem, (fees.get(golem) ?? 0n) + BigInt(amount));
-    return fees;
-  };
-  return useQuery({ queryKey: ["golems", "fees"], queryFn });
-}
 
 export default function GolemsPage(): ReactNode {
   const [golems, [enrolling, setEnrolling]] = [useGolems(), useState(false)];
@@ -67,9 +51,7 @@ function Golems({ all }: { all: Golem[] }): ReactNode {
   const [fees, isFree] = [useMonthsFees(), useSession().info.payments === "free"];
   const [[words, setWords], [shown, setShown]] = [useState(""), useState(PAGE)];
   const count = (state: string) => all.filter((golem) => stateOf(golem) === state).length;
-  const found = all
-    .filter(({ name, id }) => `${name} ${id}`.toLowerCase().includes(words.trim().toLowerCase()))
-    .toSorted((a, b) => ORDER.indexOf(stateOf(a)) - ORDER.indexOf(stateOf(b)));
+  const found = findGolems(all, words);
   return (
     <>
       <Stats>

@@ -6,7 +6,7 @@ import { useState, type ReactNode } from "react";
 import { useAccount, useSession } from "../../app/context";
 import { body } from "../../styx/http";
 import { formatBytes } from "../../ui/format";
-import { readLineage } from "../vault/lineage";
+import { glance } from "../vault/opening/glance";
 
 /** A backup is read to its end before any of it is believed. A larger one is read only when asked for. */
 const UNASKED_BYTES = 4 << 20;
@@ -35,7 +35,7 @@ export function Lineage({ golem }: { golem: string }): ReactNode {
   const lineage = useQuery({
     queryKey: ["lineage", golem, entry?.id],
     staleTime: Infinity,
-    queryFn: entry && !waits ? ({ signal }) => readLineage(session, account, entry, signal) : skipToken,
+    queryFn: entry && !waits ? ({ signal }) => glance(session, account, "lineage", entry, signal) : skipToken,
   });
 
   const error = smallest.error ?? lineage.error;

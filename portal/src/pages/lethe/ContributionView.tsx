@@ -4,7 +4,7 @@ import type { Api } from "../../styx/api";
 import { formatTime, formatWord } from "../../ui/format";
 import { Badge, type Tone } from "../../ui/states";
 import { Written } from "../../ui/values";
-import { KindBadge } from "../vault/reader/labels";
+import { KindBadge } from "../shared/KindBadge";
 import { Votes } from "./labels";
 
 const STATES: Record<Api["NoteState"], { tone?: Tone; note?: string }> = {

@@ -1,8 +1,7 @@
 // The overview's metrics as text. A newer server may send groups and units that are not known here.
 
 import { formatUsdc } from "../../styx/money";
-import { formatBytes, formatCount, plural } from "../../ui/format";
-import { formatShare } from "../analytics/counts";
+import { formatBytes, formatCount, formatShare, plural } from "../../ui/format";
 
 export interface Metric {
   group: string;

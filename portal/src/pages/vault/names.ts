@@ -31,6 +31,6 @@ export async function fileName(
     stream: true,
   });
   const isText = !sample.includes("\0") && !sample.includes("\ufffd");
-  const extension = type !== "file" && type !== "dream_journal" ? "jsonl" : isText ? "txt" : "bin";
+  const extension = type !== "file" ? "jsonl" : isText ? "txt" : "bin";
   return `${golem}-${type}-${sequence}.${extension}`.replace(/[^\w.-]/g, "-");
 }

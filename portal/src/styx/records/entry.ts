@@ -1,6 +1,7 @@
 // An entry as it is held, and how two copies of it merge.
 
 import { parseExact } from "./exact";
+import { gistOf, type Gist } from "./gist";
 import { fold } from "./search";
 import type { EntryRecord, Fields, Kind } from "./types";
 
@@ -12,12 +13,22 @@ export interface Held {
   heldSince: number | null;
   /** What a search looks in. */
   folded: string;
+  gist: Gist;
   line: string;
 }
 
-export function hold({ id, held_since, fields }: EntryRecord, line: string): Held {
+export function hold(record: EntryRecord, line: string): Held {
+  const [{ id, held_since, fields }, gist] = [record, gistOf(record)];
   const folded = fold([fields.content, fields.domain ?? "", ...(fields.tags ?? [])].join("\n"));
-  return { type: "entry", id, kind: fields.kind ?? "insight", heldSince: held_since ?? null, folded, line };
+  return {
+    type: "entry",
+    id,
+    kind: fields.kind ?? "insight",
+    heldSince: held_since ?? null,
+    folded,
+    gist,
+    line,
+  };
 }
 
 function membersOf<T>(object: Record<string, T> | null | undefined): Map<string, T> {
@@ -46,5 +57,6 @@ export function merge(ours: Held, theirs: Held): Held {
     fields: Object.fromEntries(fields) as Fields,
     stamps: Object.fromEntries(stamps),
   };
-  return hold(merged, JSON.stringify(merged));
+  const line = JSON.stringify(merged);
+  return hold(JSON.parse(line) as EntryRecord, line);
 }

@@ -3,9 +3,10 @@
 import type { Batch } from "./batch";
 import { merge, type Held } from "./entry";
 import { parseExact } from "./exact";
+import { readSnapshot, type Snapshot } from "./life";
 import { trace, type Traced } from "./provenance";
-import { matcher } from "./search";
-import type { Ancestor, EntryRecord, Fact, Fields, Kind, Playbook, Testament } from "./types";
+import { timeOf } from "./types";
+import type { Ancestor, EntryRecord, Fact, Fields, Kind, LifeRecord, Playbook, Testament } from "./types";
 
 export interface Entry extends Traced {
   id: string;
@@ -13,6 +14,12 @@ export interface Entry extends Traced {
   /** Who first wrote it. */
   golem: string;
   fields: Fields;
+}
+
+export interface State {
+  /** When it was recorded. */
+  at: number;
+  snapshot: Snapshot | null;
 }
 
 function byStamp<T extends { stamp: string }>(records: Iterable<T>): T[] {
@@ -25,9 +32,9 @@ export class Grimoire {
   readonly playbooks: Playbook[];
   readonly testaments: Testament[];
   readonly forgotten = new Set<string>();
-  /** In the order of arrival. */
   private readonly entries = new Map<string, Held>();
   private readonly facts = new Map<string, Fact[]>();
+  private readonly lives = new Map<string, LifeRecord>();
 
   /** It is read as the author of `first` reads it. */
   constructor(first: Batch, ...later: Batch[]) {
@@ -39,6 +46,7 @@ export class Grimoire {
       else if (record.type === "playbook") playbooks.set(record.stamp, playbooks.get(record.stamp) ?? record);
       else if (record.type === "testament")
         testaments.set(record.stamp, testaments.get(record.stamp) ?? record);
+      else if (record.type === "life") this.addLife(record);
       else this.addFact(record);
     }
     for (const id of this.forgotten) {
@@ -54,28 +62,23 @@ export class Grimoire {
     return [...this.facts.values()].reduce((sum, facts) => sum + facts.length, 0);
   }
 
-  /** How many entries there are of each kind that has any. */
-  kinds(): Map<Kind, number> {
-    const counts = new Map<Kind, number>();
-    for (const { kind } of this.entries.values()) counts.set(kind, (counts.get(kind) ?? 0) + 1);
-    return counts;
+  /** In the order of arrival. */
+  held(): Iterable<Held> {
+    return this.entries.values();
   }
 
-  /** The ids of the entries that have every word in their content, domain or tags, or that have this id. */
-  search(query: string, kind?: Kind): string[] {
-    const [matches, id, found] = [matcher(query), query.trim().toLowerCase(), [] as string[]];
-    for (const entry of this.entries.values()) {
-      if ((!kind || entry.kind === kind) && (entry.id === id || matches(entry.folded))) found.push(entry.id);
-    }
-    return found;
+  /** The newest state of a generation, by default the reader's own. Its `snapshot` is null if it is malformed. */
+  life(generation = this.lineage.at(-1)?.generation): State | null {
+    const selves = this.lineage.filter((one) => one.generation === generation);
+    const record = selves.flatMap(({ golem }) => this.lives.get(golem) ?? []).at(-1);
+    return record ? { at: timeOf(record.stamp), snapshot: readSnapshot(record.state) } : null;
   }
 
   entry(id: string): Entry | null {
     const held = this.entries.get(id);
     if (!held) return null;
-    const record = JSON.parse(held.line) as EntryRecord;
-    const { origin, fields } = record;
-    return { id, kind: held.kind, golem: origin.golem, fields, ...trace(record, this.lineage) };
+    const { origin, fields } = JSON.parse(held.line) as EntryRecord;
+    return { id, kind: held.kind, golem: origin.golem, fields, ...trace(held, this.lineage) };
   }
 
   /** An entry's fields as `parseExact` gives them. */
@@ -86,9 +89,11 @@ export class Grimoire {
 
   /** Oldest first. A record that came twice, or a vote that was cast twice, is there once. */
   history(id: string): Fact[] {
+    const facts = this.facts.get(id);
+    if (!facts) return [];
     const seen = new Set<string>();
     const isNew = (key: string) => !seen.has(key) && Boolean(seen.add(key));
-    return byStamp(this.facts.get(id) ?? []).filter(
+    return byStamp(facts).filter(
       (fact) =>
         isNew(`${fact.type} ${fact.stamp}`) &&
         (fact.type !== "validation" || isNew(`${fact.by} ${fact.verdict} ${fact.evidence ?? ""}`)),
@@ -98,6 +103,10 @@ export class Grimoire {
   private addEntry(theirs: Held): void {
     const ours = this.entries.get(theirs.id);
     this.entries.set(theirs.id, ours ? merge(ours, theirs) : theirs);
+  }
+
+  private addLife(life: LifeRecord): void {
+    if (life.stamp > (this.lives.get(life.golem)?.stamp ?? "")) this.lives.set(life.golem, life);
   }
 
   private addFact(fact: Fact): void {

@@ -1,6 +1,8 @@
 // Reading one line. Its author may be a stolen golem, so no member is used before its shape is checked.
 
 import { damaged, unsupported } from "../sealed/refusals";
+import * as read from "./lenient";
+import { isObject } from "./lenient";
 import { KINDS, type GrimoireRecord, type Manifest } from "./types";
 
 const FORMAT = 1;
@@ -9,10 +11,6 @@ const MAX_DEPTH = 128;
 
 type Check = (value: unknown) => boolean;
 type Shape = Record<string, Check>;
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 function misfit(value: Record<string, unknown>, shape: Shape): string | undefined {
   for (const name in shape) if (!shape[name]?.(value[name])) return name;
@@ -24,7 +22,8 @@ function isShallow(value: unknown, levels = MAX_DEPTH): boolean {
   return levels > 0 && Object.values(value).every((inner) => isShallow(inner, levels - 1));
 }
 
-const matching = (pattern: RegExp) => (value: unknown) => typeof value === "string" && pattern.test(value);
+const fits = (reader: read.Reader<unknown>) => (value: unknown) => reader(value) !== null;
+const matching = (pattern: RegExp) => fits(read.matching(pattern));
 const oneOf = (words: readonly unknown[]) => (value: unknown) => words.includes(value);
 const maybe = (check: Check) => (value: unknown) => value == null || check(value);
 const listOf = (check: Check) => (value: unknown) => Array.isArray(value) && value.every(check);
@@ -34,16 +33,16 @@ const text: Check = (value) => typeof value === "string";
 const flag: Check = (value) => typeof value === "boolean";
 const number: Check = Number.isFinite;
 const count: Check = (value) => Number.isInteger(value) && (value as number) >= 0;
-const id = matching(/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i);
+const id = fits(read.id);
 const address = matching(/^0x[0-9a-f]{40}$/i);
 const stamp = matching(/^[0-9a-f]{16}-[0-9a-f]{16}-[0-9a-f]{12}$/);
 const time = matching(/^\d{4}-\d\d-\d\d[\w :.+-]{0,40}$/);
-const word = matching(/^[a-z_]{1,40}$/i);
+const word = fits(read.word);
 const emotion = shaped({ pleasure: number, arousal: number, dominance: number });
 
 const ANCESTOR = {
   golem: address,
-  name: matching(/^[A-Za-z0-9][\w.-]{0,39}$/),
+  name: fits(read.name),
   generation: count,
   born_at: time,
 };
@@ -99,8 +98,9 @@ const RECORDS: Record<GrimoireRecord["type"], Shape> = {
     advice: listOf(id),
     emotional_arc: listOf((mood) => Array.isArray(mood) && time(mood[0]) && emotion(mood[1])),
     entries: count,
-    spent: matching(/^\d{1,20}$/),
+    spent: fits(read.amount),
   },
+  life: { stamp, golem: address },
 };
 
 function objectIn(line: string): Record<string, unknown> | null {

@@ -1,6 +1,7 @@
 // How far an entry is from the golem that holds it, and what that does to its confidence.
 
-import type { Ancestor, EntryRecord } from "./types";
+import type { Held } from "./entry";
+import type { Ancestor } from "./types";
 
 const GENERATION_DISCOUNT = 0.85;
 const CLADE_DISCOUNT = 0.8;
@@ -16,19 +17,17 @@ export interface Traced {
   generations: number;
   /** Discounted. */
   confidence: number;
-  stored: number;
 }
 
 /** As the last golem of `lineage` reads it. */
-export function trace({ origin, held_since, fields }: EntryRecord, lineage: Ancestor[]): Traced {
+export function trace({ heldSince, gist: { origin, stored } }: Held, lineage: Ancestor[]): Traced {
   const generation = lineage.at(-1)?.generation ?? 1;
-  const generations = Math.max(generation - (held_since ?? generation), 0);
+  const generations = Math.max(generation - (heldSince ?? generation), 0);
   const ceiling = CEILINGS.get(origin.source);
   const source = ceiling || lineage.some(({ golem }) => golem === origin.golem) ? origin.source : "clade";
   const inherited = Math.min(GENERATION_DISCOUNT ** generations, ceiling ?? 1);
   const discount = source === "clade" && generations === 0 ? CLADE_DISCOUNT : inherited;
-  const stored = fields.confidence ?? 0.5;
   // So that 0.9 × 0.85 reads 0.765, not 0.7649999999999999.
   const confidence = discount < 1 ? Math.round(stored * discount * 1e12) / 1e12 : stored;
-  return { provenance: generations > 0 ? "predecessor" : source, generations, confidence, stored };
+  return { provenance: generations > 0 ? "predecessor" : source, generations, confidence };
 }

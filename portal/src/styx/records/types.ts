@@ -94,9 +94,19 @@ export interface Testament extends Ancestor, Record<(typeof CITATIONS)[number], 
   emotional_arc: [string, Emotion][];
   entries: number;
   spent: string;
+  /** For `readSettlement`. */
+  settlement?: unknown;
 }
 
-export type GrimoireRecord = EntryRecord | Tombstone | Fact | Playbook | Testament;
+export interface LifeRecord {
+  type: "life";
+  stamp: string;
+  golem: string;
+  /** For `readSnapshot`. */
+  state: unknown;
+}
+
+export type GrimoireRecord = EntryRecord | Tombstone | Fact | Playbook | Testament | LifeRecord;
 
 /** When a stamp was issued, in Unix milliseconds. */
 export function timeOf(stamp: string): number {

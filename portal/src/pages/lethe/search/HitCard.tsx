@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 
-import { formatTime, formatWord } from "../../../ui/format";
+import { formatShare, formatTime, formatWord } from "../../../ui/format";
 import { Facts } from "../../../ui/layout";
 import { Badge } from "../../../ui/states";
 import { Written } from "../../../ui/values";
-import { formatConfidence, KindBadge } from "../../vault/reader/labels";
+import { KindBadge } from "../../shared/KindBadge";
 import { LineageLink, Votes } from "../labels";
 import { REGIMES } from "../names";
 import { useOwnStanding } from "../queries";
@@ -37,7 +37,7 @@ export function HitCard({ hit }: { hit: Hit }): ReactNode {
       ))}
       <div className="row spread">
         <div className="row small muted">
-          <span className="lethe-count">Confidence {formatConfidence(hit.confidence)}</span>
+          <span className="lethe-count">Confidence {formatShare(hit.confidence)}</span>
           <Votes votes={hit.votes} />
         </div>
         <div className="row">

@@ -3,11 +3,10 @@
 import type { ReactNode } from "react";
 
 import type { Api } from "../../../styx/api";
-import { formatCount, formatTime, formatWord } from "../../../ui/format";
+import { formatCount, formatShare, formatTime, formatWord } from "../../../ui/format";
 import { Card, Facts } from "../../../ui/layout";
 import { Badge } from "../../../ui/states";
 import { Snippet } from "../../../ui/values";
-import { formatShare } from "../../analytics/counts";
 import { formatWeight, SANCTIONS } from "../names";
 
 interface Props {

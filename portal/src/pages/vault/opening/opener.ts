@@ -12,7 +12,7 @@ import type { Shelf } from "./shelf";
 import type { Outcome, WorkerApi } from "./worker";
 
 type Job = Exclude<keyof WorkerApi, "shelf">;
-type Result<J extends Job> = ReturnType<WorkerApi[J]> extends Promise<Outcome<infer T>> ? T : never;
+export type Result<J extends Job> = ReturnType<WorkerApi[J]> extends Promise<Outcome<infer T>> ? T : never;
 
 interface Options {
   signal?: AbortSignal;

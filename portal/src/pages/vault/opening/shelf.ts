@@ -1,37 +1,47 @@
 // What a worker has opened, and the page's questions about it.
 
+import { Catalogue } from "../../../styx/browsing/catalogue";
+import type { Filters } from "../../../styx/browsing/filters";
+import { evidenceOf, graphOf, type Graph } from "../../../styx/browsing/graph";
+import { livesOf, type Life } from "../../../styx/browsing/lineage";
+import { CALM, rank, type Browsing, type Ranking } from "../../../styx/browsing/ranking";
 import { MAX_HELD_BYTES, type Batch } from "../../../styx/records/batch";
 import { Grimoire } from "../../../styx/records/grimoire";
-import type { Kind, Playbook } from "../../../styx/records/types";
-import {
-  citedBy,
-  detailOf,
-  rowOf,
-  summaryOf,
-  type Cited,
-  type Detail,
-  type Row,
-  type Summary,
-} from "./views";
+import type { Dream } from "../../../styx/records/life";
+import type { Playbook } from "../../../styx/records/types";
+import { detailOf, type Detail } from "./detail";
+import { dreamsOf, feelingsOf, profitOf, versionsOf, type Feelings, type Profit, type Version } from "./past";
+import { citedBy, MAX_LISTED, rowOf, summaryOf, type Cited, type Row, type Summary } from "./views";
 
-export interface Filter {
-  query: string;
-  kind: Kind | "";
-  order: "newest" | "oldest";
+/** A list as of a time, which its scores and periods depend on. */
+export type Listing = Browsing & { now: number };
+
+/** Where the page last saw an entry in a list. */
+export interface Mark {
+  id: string;
+  index: number;
+}
+
+export interface Marks {
+  top: Mark | null;
+  selected: Mark | null;
 }
 
 export interface Rows {
-  /** How many entries pass the filter. */
+  /** How many entries the list has. */
   total: number;
+  counts: Ranking["counts"];
   from: number;
   rows: Row[];
+  /** How far down each marked entry has moved since. The rows that were asked for move with the top one. */
+  moved: Record<keyof Marks, number>;
 }
 
 export class Shelf {
   private readonly batches: Batch[] = [];
-  private merged: Grimoire | null = null;
+  private merged: Catalogue | null = null;
   /** Scrolling asks for one search's results many times. */
-  private found: { filter: string; ids: string[] } | null = null;
+  private found: (Ranking & { key: string }) | null = null;
 
   add(batch: Batch): void {
     this.batches.push(batch);
@@ -45,35 +55,77 @@ export class Shelf {
   /** Settles what the other questions are about: the first object alone, or with those after it. */
   merge(all: boolean): Summary {
     const [first, ...later] = this.batches;
-    this.merged = first ? new Grimoire(first, ...(all ? later : [])) : null;
+    this.merged = first ? new Catalogue(new Grimoire(first, ...(all ? later : []))) : null;
     this.found = null;
-    return summaryOf(this.grimoire);
+    return summaryOf(this.catalogue);
   }
 
-  rows(filter: Filter, from: number, to: number): Rows {
-    const key = JSON.stringify(filter);
-    if (this.found?.filter !== key) {
-      const ids = this.grimoire.search(filter.query, filter.kind || undefined);
-      this.found = { filter: key, ids: filter.order === "newest" ? ids.reverse() : ids };
+  rows(listing: Listing, from: number, to: number, marks: Marks): Rows {
+    const [{ catalogue }, key] = [this, JSON.stringify(listing)];
+    if (this.found?.key !== key) {
+      const mood = catalogue.grimoire.life()?.snapshot?.affect?.mood ?? CALM;
+      this.found = { key, ...rank(catalogue, listing, mood, listing.now) };
     }
-    const entries = this.found.ids.slice(from, to).flatMap((id) => this.grimoire.entry(id) ?? []);
-    return { total: this.found.ids.length, from, rows: entries.map(rowOf) };
+    const { ranked, counts } = this.found;
+    const movement = (mark: Mark | null) => {
+      if (!mark || ranked[mark.index]?.item.id === mark.id) return 0;
+      const index = ranked.findIndex(({ item }) => item.id === mark.id);
+      return index < 0 ? 0 : index - mark.index;
+    };
+    const moved = { top: movement(marks.top), selected: movement(marks.selected) };
+    const first = Math.max(from + moved.top, 0);
+    const rows = ranked.slice(first, to + moved.top).map(({ item }) => rowOf(catalogue, item));
+    return { total: ranked.length, counts, from: first, rows, moved };
+  }
+
+  /** Those of them that are here. */
+  named(ids: string[]): Map<string, Row> {
+    const items = ids.flatMap((id) => this.catalogue.item(id) ?? []);
+    return new Map(items.map((item) => [item.id, rowOf(this.catalogue, item)]));
   }
 
   detail(id: string): Detail | null {
-    return detailOf(this.grimoire, id);
+    return detailOf(this.catalogue, id);
+  }
+
+  graph(filters: Filters, now: number): Graph {
+    return graphOf(this.catalogue, filters, now);
+  }
+
+  evidence(edge: string): string[] {
+    return evidenceOf(this.catalogue, edge);
   }
 
   playbook(number: number): Playbook | null {
-    return this.grimoire.playbooks[number - 1] ?? null;
+    return this.catalogue.grimoire.playbooks[number - 1] ?? null;
+  }
+
+  versions(most: number): Version[] {
+    return versionsOf(this.catalogue.grimoire, most);
   }
 
   testament(number: number): Cited | null {
-    const testament = this.grimoire.testaments[number - 1];
-    return testament ? citedBy(this.grimoire, testament) : null;
+    const testament = this.catalogue.grimoire.testaments[number - 1];
+    return testament ? citedBy(this.catalogue.grimoire, testament) : null;
   }
 
-  private get grimoire(): Grimoire {
+  dreams(most: number): (Dream & { id: string })[] {
+    return dreamsOf(this.catalogue, most);
+  }
+
+  feelings(): Feelings {
+    return feelingsOf(this.catalogue);
+  }
+
+  profit(): Profit[] {
+    return profitOf(this.catalogue);
+  }
+
+  lives(): Life[] {
+    return livesOf(this.catalogue.grimoire, MAX_LISTED);
+  }
+
+  private get catalogue(): Catalogue {
     if (!this.merged) throw new Error("No records have been opened.");
     return this.merged;
   }

@@ -1,8 +1,9 @@
 // The parts of a Grimoire that the worker hands to the page. Each is small, however large the Grimoire is.
 
-import { flatten } from "../../../styx/records/exact";
-import type { Entry, Grimoire } from "../../../styx/records/grimoire";
-import { CITATIONS, type Ancestor, type Fact, type Kind, type Testament } from "../../../styx/records/types";
+import type { Catalogue, Item } from "../../../styx/browsing/catalogue";
+import type { Grimoire, State } from "../../../styx/records/grimoire";
+import { cut } from "../../../styx/records/lenient";
+import { CITATIONS, type Ancestor, type Testament } from "../../../styx/records/types";
 
 /** More than two lines of a row can show. */
 const EXCERPT_CHARACTERS = 300;
@@ -11,37 +12,26 @@ export const MAX_LISTED = 200;
 /** Of a cited entry. The whole of it is among the entries. */
 const CITED_CHARACTERS = 2_000;
 
-/** Indenting can make JSON a hundred times longer. */
-const INDENTED_CHARACTERS = 8_000;
-/** Of a field's name, which is repeated for each value under it. */
-const NAME_CHARACTERS = 40;
-
-const KINDS_WITH_DETAIL: Kind[] = ["episode", "heuristic", "warning", "causal_link"];
-
 export interface Summary {
   lineage: Ancestor[];
-  kinds: Map<Kind, number>;
   entries: number;
   forgotten: number;
   facts: number;
+  /** Of this generation. */
+  dreams: number;
+  /** Those with the most entries, as labels and in their order. */
+  domains: string[];
+  state: State | null;
   /** The newest, and newest first. `number` counts from 1 at the oldest. */
   playbooks: { number: number; stamp: string }[];
   testaments: { number: number; name: string; generation: number }[];
 }
 
-export interface Row extends Pick<Entry, "id" | "kind" | "confidence"> {
+export interface Row
+  extends
+    Pick<Item, "id" | "kind" | "confidence" | "feeling" | "tally" | "pnl">,
+    Pick<Item["gist"], "time" | "domain" | "status" | "warning"> {
   excerpt: string;
-  domain: string;
-}
-
-export interface Detail extends Entry {
-  /** As JSON, with every digit. */
-  metadata: string | null;
-  /** What only its kind has. */
-  particulars: [string[], string][];
-  /** The newest, and newest first. */
-  history: Fact[];
-  tally: Record<"facts" | "confirmed" | "contradicted" | "uses" | "successes", number>;
 }
 
 export interface Cited {
@@ -50,22 +40,30 @@ export interface Cited {
   sections: Record<(typeof CITATIONS)[number], { id: string; text: string | null }[]>;
 }
 
-function cut(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…` : text;
+export function newest<T>(list: T[], most = MAX_LISTED): T[] {
+  return list.slice(-most).reverse();
 }
 
-function newest<T>(list: T[]): T[] {
-  return list.slice(-MAX_LISTED).reverse();
+export function isOwnDream({ kind, provenance }: Item): boolean {
+  return kind === "dream_journal" && provenance === "dream";
 }
 
-export function summaryOf(grimoire: Grimoire): Summary {
-  const kinds = grimoire.kinds();
+function domainsOf(items: Item[]): string[] {
+  const counts = new Map<string, number>();
+  for (const { domain } of items) if (domain) counts.set(domain, (counts.get(domain) ?? 0) + 1);
+  const largest = [...counts].sort(([, a], [, b]) => b - a).slice(0, MAX_LISTED);
+  return largest.map(([domain]) => domain).sort();
+}
+
+export function summaryOf({ grimoire, items }: Catalogue): Summary {
   return {
     lineage: grimoire.lineage.slice(-MAX_LISTED),
-    kinds,
-    entries: [...kinds.values()].reduce((sum, count) => sum + count, 0),
+    entries: items.length,
     forgotten: grimoire.forgotten.size,
     facts: grimoire.factCount,
+    dreams: items.filter(isOwnDream).length,
+    domains: domainsOf(items),
+    state: grimoire.life(),
     playbooks: newest(grimoire.playbooks.map(({ stamp }, at) => ({ number: at + 1, stamp }))),
     testaments: newest(
       grimoire.testaments.map(({ name, generation }, at) => ({ number: at + 1, name, generation })),
@@ -73,39 +71,15 @@ export function summaryOf(grimoire: Grimoire): Summary {
   };
 }
 
-export function rowOf({ id, kind, confidence, fields }: Entry): Row {
+export function rowOf({ grimoire }: Catalogue, item: Item): Row {
+  const { id, kind, confidence, feeling, tally, pnl, gist } = item;
+  const { time, status, warning } = gist;
   // Two copies can merge into one whose content was cleared.
-  const [excerpt, domain] = [cut(fields.content || "", EXCERPT_CHARACTERS), cut(fields.domain ?? "", 60)];
-  return { id, kind, confidence, excerpt, domain };
-}
-
-export function detailOf(grimoire: Grimoire, id: string): Detail | null {
-  const entry = grimoire.entry(id);
-  if (!entry) return null;
-  const [exact, history] = [grimoire.exactFields(id), grimoire.history(id)];
-  const compact = JSON.stringify(exact.metadata ?? {});
-  const metadata =
-    compact.length > INDENTED_CHARACTERS ? compact : JSON.stringify(exact.metadata ?? {}, null, 2);
-  const votes = history.filter((fact) => fact.type === "validation");
-  const uses = history.filter((fact) => fact.type === "activation");
-  const confirmed = votes.filter((vote) => vote.verdict === "confirmed").length;
-  return {
-    ...entry,
-    metadata: metadata === "{}" ? null : metadata,
-    particulars: KINDS_WITH_DETAIL.includes(entry.kind)
-      ? flatten(exact[entry.kind])
-          .slice(0, MAX_LISTED)
-          .map(([path, value]) => [path.map((name) => cut(name, NAME_CHARACTERS)), value])
-      : [],
-    history: newest(history),
-    tally: {
-      facts: history.length,
-      confirmed,
-      contradicted: votes.length - confirmed,
-      uses: uses.length,
-      successes: uses.filter((use) => use.success).length,
-    },
-  };
+  const [excerpt, domain] = [
+    cut(grimoire.entry(id)?.fields.content ?? "", EXCERPT_CHARACTERS),
+    cut(gist.domain, 60),
+  ];
+  return { id, kind, confidence, feeling, tally, pnl, time, status, warning, excerpt, domain };
 }
 
 export function citedBy(grimoire: Grimoire, testament: Testament): Cited {

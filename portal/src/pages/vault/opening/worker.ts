@@ -2,18 +2,15 @@
 
 import { expose } from "comlink";
 
-import { hasCode, StyxError } from "../../../styx/errors";
+import { StyxError } from "../../../styx/errors";
 import { BatchReader } from "../../../styx/records/batch";
+import { Grimoire } from "../../../styx/records/grimoire";
 import { openEntry, type Source, type Wanted } from "../../../styx/sealed/open";
 import { Shelf } from "./shelf";
 import { BlobSink, MAX_PREVIEW_BYTES } from "./sinks";
 
 /** An error that crosses to the page keeps its message, and would lose its code. */
 export type Outcome<T> = { value: T } | { code: string; message: string };
-
-export interface Preview {
-  text: string | null;
-}
 
 function job<T>(work: (source: Source, wanted: Wanted) => Promise<T>) {
   return async (source: Source, wanted: Wanted): Promise<Outcome<T>> => {
@@ -39,23 +36,17 @@ const api = {
     return previous;
   }),
 
-  /** Gives `null` for a dream journal that turns out to be records, which are then on the shelf. */
-  preview: job(async (source, wanted): Promise<Preview | null> => {
-    const reader = wanted.entry.type === "dream_journal" ? new BatchReader(wanted.entry.golem) : null;
-    const kept = new BlobSink(MAX_PREVIEW_BYTES);
-    await openEntry(source, wanted, (content) => {
-      reader?.push(content);
-      kept.push(content);
-    });
-    try {
-      if (reader) {
-        shelf.add(reader.end());
-        return null;
-      }
-    } catch (error) {
-      if (!hasCode(error, "damaged", "unsupported")) throw error;
-    }
-    return { text: await kept.text() };
+  preview: job(async (source, wanted) => {
+    const sink = new BlobSink(MAX_PREVIEW_BYTES);
+    await openEntry(source, wanted, sink.push);
+    return sink.text();
+  }),
+
+  /** Gives the state of its author's life, and keeps nothing. */
+  state: job(async (source, wanted) => {
+    const reader = new BatchReader(wanted.entry.golem);
+    await openEntry(source, wanted, reader.push);
+    return new Grimoire(reader.end()).life();
   }),
 
   lineage: job(async (source, wanted) => {

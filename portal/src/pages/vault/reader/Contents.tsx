@@ -1,9 +1,7 @@
 // An entry's content, once all of it is proven.
 
-import "./reader.css";
-
 import { useQueryClient } from "@tanstack/react-query";
-import { FileDown, LockKeyholeOpen } from "lucide-react";
+import { FileDown } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
 
 import { useAccount, useSession } from "../../../app/context";
@@ -13,7 +11,9 @@ import { Card } from "../../../ui/layout";
 import { Empty } from "../../../ui/states";
 import { Failure } from "../Failure";
 import { Opener } from "../opening/opener";
-import { read, type Progress, type Reading } from "../opening/read";
+import { read, type Reading } from "../opening/read";
+import type { Progress } from "../opening/sequel";
+import { Opening } from "./notices";
 import { Records } from "./Records";
 
 type State = { progress: Progress } | { error: Error } | { opener: Opener; reading: Reading };
@@ -54,17 +54,6 @@ export function Contents({ entry: listed }: { entry: Api["VaultEntry"] }): React
   const { opener, reading } = state;
   if (reading.as === "file") return <FilePreview text={reading.text} />;
   return <Records opener={opener} type={entry.type} followed={reading} retry={retry} />;
-}
-
-function Opening({ task, percent }: Progress): ReactNode {
-  return (
-    <Card>
-      <Empty icon={LockKeyholeOpen} title={`${task}…`}>
-        <progress className="opening" aria-label="Opening the entry" max={100} value={percent || 0} />
-        <p className="small">Nothing is shown until its author&apos;s signature has been checked.</p>
-      </Empty>
-    </Card>
-  );
 }
 
 function FilePreview({ text }: { text: string | null }): ReactNode {

@@ -1,4 +1,4 @@
-// The records of a bundle, delta, clade batch, testament or playbook.
+// The records of any object but a file.
 
 import { Inbox, ShieldCheck } from "lucide-react";
 import { Activity, useCallback, useState, type ReactNode } from "react";
@@ -7,16 +7,26 @@ import type { Api } from "../../../styx/api";
 import { formatCount, plural } from "../../../ui/format";
 import { Segments } from "../../../ui/forms";
 import { Card } from "../../../ui/layout";
-import { Empty, Loading, Notice } from "../../../ui/states";
+import { Empty, Loading } from "../../../ui/states";
+import { useAnswerFrom, type Question } from "../../knowledge/answer";
+import { Browser } from "../../knowledge/Browser";
+import { Timeline } from "../../knowledge/dreams/Timeline";
+import { Entries } from "../../knowledge/grimoire/Entries";
+import { TestamentView } from "../../knowledge/mortality/TestamentView";
+import { Playbooks } from "../../knowledge/playbook/Playbooks";
 import type { Opener } from "../opening/opener";
 import type { Followed } from "../opening/read";
 import type { Summary } from "../opening/views";
-import { useAnswer, type Question } from "./answer";
-import { Entries } from "./Entries";
-import { PlaybookView } from "./PlaybookView";
-import { TestamentView } from "./TestamentView";
+import { Gaps } from "./notices";
+import { StateView } from "./StateView";
 
-type Part = "entries" | "playbook" | "testament";
+type Part = "entries" | "playbook" | "testament" | "dreams" | "state";
+
+/** The part that an object is opened at, where that is not its first. */
+const CHIEF: Partial<Record<Api["ObjectType"], Part>> = {
+  death_testament: "testament",
+  dream_journal: "dreams",
+};
 
 interface Props {
   opener: Opener;
@@ -25,25 +35,26 @@ interface Props {
   retry: () => void;
 }
 
-function partsOf({ entries, playbooks, testaments }: Summary, type: Api["ObjectType"]): [Part, string][] {
+function partsOf({ entries, playbooks, testaments, dreams, state }: Summary): [Part, string][] {
   const parts: [Part, string][] = [];
   if (entries > 0) parts.push(["entries", `Entries (${formatCount(entries)})`]);
   if (playbooks.length > 0) parts.push(["playbook", "Playbook"]);
-  if (testaments.length > 0)
-    parts.splice(type === "death_testament" ? 0 : parts.length, 0, ["testament", "Testament"]);
+  if (testaments.length > 0) parts.push(["testament", "Testament"]);
+  if (dreams > 0) parts.push(["dreams", "Dreams"]);
+  if (state) parts.push(["state", "State"]);
   return parts;
 }
 
 export function Records({ opener, type, followed, retry }: Props): ReactNode {
   const [scope, setScope] = useState<"all" | "alone">("all");
-  const [chosen, choose] = useState<Part | null>(null);
+  const [chosen, choose] = useState(CHIEF[type]);
   const question: Question<Summary & { scope: string }> = useCallback(
     async (shelf) => ({ ...(await shelf.merge(scope === "all")), scope }),
     [scope],
   );
-  const summary = useAnswer(opener, question);
+  const summary = useAnswerFrom(opener, question);
   if (!summary) return <Loading />;
-  const parts = partsOf(summary, type);
+  const parts = partsOf(summary);
   const part = parts.find(([part]) => part === chosen)?.[0] ?? parts[0]?.[0];
   const scopes: ["all" | "alone", string][] = [
     ["all", `With ${plural(followed.applied, "delta")}`],
@@ -52,41 +63,38 @@ export function Records({ opener, type, followed, retry }: Props): ReactNode {
   return (
     <>
       {scope === "all" && followed.gaps.length > 0 && <Gaps gaps={followed.gaps} retry={retry} />}
-      <Card>
-        {(parts.length > 1 || followed.applied > 0) && (
-          <div className="row spread">
-            {part && <Segments label="Part" options={parts} value={part} onChange={choose} />}
-            {followed.applied > 0 && (
-              <Segments label="As of" options={scopes} value={scope} onChange={setScope} />
-            )}
-          </div>
-        )}
-        <div key={summary.scope}>
-          {summary.entries > 0 && (
-            <Activity mode={part === "entries" ? "visible" : "hidden"}>
-              <Entries opener={opener} summary={summary} />
-            </Activity>
+      {(parts.length > 1 || followed.applied > 0) && (
+        <div className="row spread">
+          {part && <Segments label="Part" options={parts} value={part} onChange={choose} />}
+          {followed.applied > 0 && (
+            <Segments label="As of" options={scopes} value={scope} onChange={setScope} />
           )}
-          {part === "playbook" && <PlaybookView opener={opener} versions={summary.playbooks} />}
-          {part === "testament" && <TestamentView opener={opener} testaments={summary.testaments} />}
-          {!part && <Empty icon={Inbox} title="It holds no entries, playbook or testament" />}
         </div>
-        <Proof summary={summary} />
-      </Card>
+      )}
+      <Browser key={summary.scope} opener={opener} summary={summary}>
+        {summary.entries > 0 && (
+          <Activity mode={part === "entries" ? "visible" : "hidden"}>
+            <Card>
+              <Entries />
+            </Card>
+          </Activity>
+        )}
+        {part === "playbook" && <Playbooks />}
+        {part === "testament" && (
+          <Card>
+            <TestamentView />
+          </Card>
+        )}
+        {part === "dreams" && <Timeline />}
+        {part === "state" && <StateView />}
+        {!part && (
+          <Card>
+            <Empty icon={Inbox} title="It holds no entries, playbook, testament or state" />
+          </Card>
+        )}
+      </Browser>
+      <Proof summary={summary} />
     </>
-  );
-}
-
-function Gaps({ gaps, retry }: { gaps: string[]; retry: () => void }): ReactNode {
-  return (
-    <Notice tone="warn" title="Some changes after this bundle are missing">
-      {gaps.map((gap, at) => (
-        <p key={at}>{gap}</p>
-      ))}
-      <button type="button" className="small" onClick={retry}>
-        Try again
-      </button>
-    </Notice>
   );
 }
 

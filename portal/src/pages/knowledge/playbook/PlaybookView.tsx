@@ -1,13 +1,12 @@
 import { useCallback, useState, type ReactNode } from "react";
 
+import { unmarked } from "../../../styx/browsing/changes";
 import { timeOf, type Playbook } from "../../../styx/records/types";
 import { formatTime } from "../../../ui/format";
 import { Segments, Select } from "../../../ui/forms";
 import { Markdown } from "../../../ui/Markdown";
-import type { Opener } from "../opening/opener";
-import type { Summary } from "../opening/views";
-import { useAnswer, type Question } from "./answer";
-import { Finder } from "./Finder";
+import { useAnswer, useOpened, type Question } from "../answer";
+import { Finder } from "../Finder";
 
 type Form = "formatted" | "source";
 
@@ -16,35 +15,29 @@ const FORMS: [Form, string][] = [
   ["source", "As written"],
 ];
 
-export function PlaybookView({
-  opener,
-  versions,
-}: {
-  opener: Opener;
-  versions: Summary["playbooks"];
-}): ReactNode {
-  const [number, setNumber] = useState(String(versions[0]?.number));
-  const [form, setForm] = useState<Form>("formatted");
+/** The newest version, until another is chosen. */
+export function PlaybookView(): ReactNode {
+  const versions = useOpened().summary.playbooks;
+  const [[chosen, choose], [form, setForm]] = [useState<string>(), useState<Form>("formatted")];
+  const number = chosen ?? String(versions[0]?.number);
   const question: Question<Playbook | null> = useCallback(
     (shelf) => shelf.playbook(Number(number)),
     [number],
   );
-  const playbook = useAnswer(opener, question);
+  const playbook = useAnswer(question);
   if (!playbook) return null;
   const options = versions.map(
     ({ number, stamp }) => [String(number), `${number}: ${formatTime(timeOf(stamp))}`] as const,
   );
   const tools = (
     <>
-      {versions.length > 1 && (
-        <Select label="Version" options={options} value={number} onChange={setNumber} />
-      )}
+      {versions.length > 1 && <Select label="Version" options={options} value={number} onChange={choose} />}
       <Segments label="Show it" options={FORMS} value={form} onChange={setForm} />
     </>
   );
   return (
     <Finder passages={playbook.text.split("\n")} what="line" tools={tools}>
-      {form === "formatted" ? <Markdown text={playbook.text} /> : <pre>{playbook.text}</pre>}
+      {form === "formatted" ? <Markdown text={unmarked(playbook.text)} /> : <pre>{playbook.text}</pre>}
     </Finder>
   );
 }

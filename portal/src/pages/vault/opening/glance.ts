@@ -1,12 +1,9 @@
-// Reading who a golem descends from, which only its sealed manifests say.
+// Opening an entry for one small thing that only it says, such as who a golem descends from.
 
-import type { Account } from "../../styx/account";
-import type { Api } from "../../styx/api";
-import type { Ancestor } from "../../styx/records/types";
-import type { Session } from "../../styx/session";
-import { Opener } from "./opening/opener";
-
-export type { Ancestor };
+import type { Account } from "../../../styx/account";
+import type { Api } from "../../../styx/api";
+import type { Session } from "../../../styx/session";
+import { Opener, type Result } from "./opener";
 
 interface Queue {
   opener: Opener | null;
@@ -16,19 +13,20 @@ interface Queue {
 
 const queues = new WeakMap<Account, Queue>();
 
-/** Oldest first, and ending with the entry's author. Calls take turns in one worker, which ends with the last. */
-export async function readLineage(
+/** Calls take turns in one worker, which ends with the last. */
+export async function glance<J extends "lineage" | "state">(
   session: Session,
   account: Account,
+  job: J,
   entry: Api["VaultEntry"],
   signal?: AbortSignal,
-): Promise<Ancestor[]> {
+): Promise<Result<J>> {
   const queue = queues.get(account) ?? { opener: null, last: Promise.resolve(), waiting: 0 };
   queues.set(account, queue);
   const turn = queue.last.then(() => {
     signal?.throwIfAborted();
     if (!queue.opener || queue.opener.signal.aborted) queue.opener = new Opener(session, account);
-    return queue.opener.open("lineage", entry, { signal });
+    return queue.opener.open(job, entry, { signal });
   });
   queue.last = turn.catch(() => undefined);
   queue.waiting++;

@@ -1,0 +1,37 @@
+import { useQueryClient } from "@tanstack/react-query";
+import { useEffect, useRef, useState } from "react";
+
+import { useAccount, useSession } from "../../app/context";
+import { Follower, STARTING, type Following } from "./follower";
+
+/** Between looks at the Vault's list, each of which is one small request. */
+export const POLL_MS = 5_000;
+
+/** A golem's knowledge, kept current while the page is in sight. `reopen` fetches all of it again. */
+export function useFollowing(golem: string): Following & { reopen: () => void } {
+  const [session, account, cache] = [useSession(), useAccount(), useQueryClient()];
+  const [following, setFollowing] = useState(STARTING);
+  const current = useRef<Follower>(null);
+  useEffect(() => {
+    const follower = new Follower(session, account, golem, setFollowing);
+    let timer: number | null | undefined;
+    const look = async (isFirst = false) => {
+      if (isFirst || !document.hidden) await follower.look();
+      if (timer !== null) timer = setTimeout(() => void look(), POLL_MS);
+    };
+    current.current = follower;
+    void look(true);
+    return () => {
+      clearTimeout(timer ?? undefined);
+      timer = null;
+      follower.close();
+    };
+  }, [session, account, golem]);
+
+  // A golem that has stored something has also spent, and may have died.
+  const asOf = following.known?.asOf;
+  useEffect(() => {
+    if (asOf) void cache.invalidateQueries({ queryKey: ["golems"] });
+  }, [cache, asOf]);
+  return { ...following, reopen: () => void current.current?.look(true) };
+}
