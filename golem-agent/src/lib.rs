@@ -1,8 +1,8 @@
 //! Memory for an agent that outlives it.
 //!
 //! A [`Golem`] keeps what an agent has learned in a local, searchable store (its Grimoire), and backs it
-//! up to a Styx server, end-to-end encrypted. An [`Owner`] enrols and revokes golems. The `golem` command
-//! uses nothing but what is exported here.
+//! up to a Styx server, end-to-end encrypted. An [`Owner`] enrols and revokes golems. The `golem` command,
+//! but for its knowledge browser, uses nothing but what is exported here.
 //!
 //! Every call blocks. From async code, make it on a blocking thread.
 //!
@@ -23,9 +23,15 @@
 #[doc(hidden)]
 pub mod cli;
 
+mod tui;
+
+mod phrases;
+
 mod api;
 
 mod facade;
+
+mod browse;
 
 mod sleepwalker;
 

@@ -47,7 +47,7 @@ impl Tokeniser {
             let decimal_point = c == '.'
                 && previous.is_some_and(|(_, c)| c.is_ascii_digit())
                 && folded[end..].starts_with(|c: char| c.is_ascii_digit());
-            let in_word = !is_unspaced(c) && (c.is_alphanumeric() || decimal_point || is_mark(c));
+            let in_word = !is_unspaced(c) && (is_in_word(c) || decimal_point);
             if in_word {
                 word_start.get_or_insert(at);
             } else if let Some(start) = word_start.take() {
@@ -128,7 +128,7 @@ impl Tokeniser {
 }
 
 /// Lower case, with compatibility forms unified, and without the accents and vowel marks that people leave out.
-pub(crate) fn fold(text: &str) -> String {
+pub fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
@@ -165,12 +165,17 @@ fn grouped_numbers(text: &str) -> impl Iterator<Item = String> {
     })
 }
 
+/// A letter, a digit, or a mark that combines with one.
+pub fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || is_mark(c)
+}
+
 fn is_mark(c: char) -> bool {
     !c.is_ascii() && is_combining_mark(c)
 }
 
 /// Thai, Lao, Burmese, Khmer, kana, Han and Hangul: a word's end does not show, or particles cling to it.
-fn is_unspaced(c: char) -> bool {
+pub fn is_unspaced(c: char) -> bool {
     matches!(c,
         '\u{e00}'..='\u{eff}'
         | '\u{1000}'..='\u{109f}'

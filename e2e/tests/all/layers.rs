@@ -89,8 +89,11 @@ fn the_golems_modules_import_downward() {
         "golem-agent",
         &[
             "cli",
+            "tui",
+            "phrases",
             "api",
             "facade",
+            "browse",
             "sleepwalker",
             "life",
             "chain",
@@ -109,8 +112,16 @@ fn the_command_line_reaches_a_golem_only_through_the_facade() {
     for file in sources(root().join("golem-agent/src/cli")) {
         let names = imported(&std::fs::read_to_string(&file).unwrap());
         assert!(
-            !names.iter().any(|name| ["facade", "sleepwalker", "life", "chain", "styx", "grimoire"]
-                .contains(&name.as_str())),
+            !names.iter().any(|name| [
+                "facade",
+                "browse",
+                "sleepwalker",
+                "life",
+                "chain",
+                "styx",
+                "grimoire"
+            ]
+            .contains(&name.as_str())),
             "{}",
             file.display()
         );

@@ -39,6 +39,7 @@ mod server;
 mod sleepwalker;
 mod spending;
 mod strategy;
+mod tui;
 mod vault;
 mod vector_stores;
 mod withdrawals;

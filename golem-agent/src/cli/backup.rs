@@ -8,7 +8,10 @@ use shared_proto::{
 };
 
 use super::output::{Output, count, failed, size, table, usdc, when};
-use crate::{Backup, BackupOptions, Delivery, Error, Farewell, Golem, Restored, Result, Verification};
+use crate::{
+    Backup, BackupOptions, Delivery, Error, Farewell, Golem, Restored, Result, Verification,
+    phrases::kept_until,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -117,10 +120,6 @@ pub fn report(delivery: &Delivery, out: &Output) -> Result<()> {
         text if text.is_empty() && delivery.obstacle.is_none() => "Nothing is waiting.".into(),
         text => text,
     })
-}
-
-pub fn kept_until(entry: &VaultEntry) -> String {
-    entry.expires_at.map_or("kept for good".into(), |expiry| format!("kept until {}", expiry.day()))
 }
 
 pub fn describe_delivery(delivery: &Delivery) -> String {

@@ -89,6 +89,8 @@ enum Command {
     Backup(backup::Command),
     /// Show what the golem knows, whether that is backed up, and what it can pay
     Status,
+    /// Browse what the golem knows, feels and has dreamt, on the whole screen. It may be running, stopped or dead
+    Tui,
     /// List, store, download and extend entries of the Vault, where Styx keeps encrypted backups
     #[command(subcommand)]
     Vault(vault::Command),
@@ -148,6 +150,8 @@ fn run(command: Command, out: &Output) -> Result<()> {
         Command::Oracle(command) => oracle::run(command, &Golem::open(settings)?, out),
         Command::Backup(command) => backup::run(command, &Golem::open(settings)?, out),
         Command::Status => status::run(&Golem::open(settings)?, out),
+        Command::Tui if out.json => Err(crate::tui::needs_a_person()),
+        Command::Tui => crate::tui::run(settings),
         Command::Vault(command) => vault::run(command, &Golem::open(settings)?, out),
         Command::Lethe(command) => lethe::run(command, Golem::open(settings)?, out),
         Command::Models(command) => models::run(command, &Golem::open(settings)?, out),

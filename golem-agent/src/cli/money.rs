@@ -1,16 +1,13 @@
 //! The commands for a golem's wallet, its owner's credit and its budget.
 
 use serde_json::json;
-use shared_proto::{
-    api::{PaymentMode, ToppedUp},
-    money::Usdc,
-};
+use shared_proto::{api::ToppedUp, money::Usdc};
 
 use super::{
     backup::SpendArgs,
     output::{Output, fields, table, usdc},
 };
-use crate::{Bought, Funds, Golem, Result};
+use crate::{Bought, Golem, Result, phrases::describe_funds};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -58,21 +55,6 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
             })
         }
     }
-}
-
-pub fn describe_funds(funds: &Funds) -> Vec<(&'static str, Option<String>)> {
-    if funds.payments == PaymentMode::Free {
-        return vec![("Payments", Some("none: this server is free".into()))];
-    }
-    let play_money = funds.payments == PaymentMode::Sandbox;
-    let allowance = format!("this golem may use {} more this month", funds.allowance_left);
-    let held = funds.wallet.map_or("an unknown balance".into(), |balance| usdc(balance, play_money));
-    let network =
-        funds.network.filter(|_| !play_money).map_or(String::new(), |network| format!(" on {network}"));
-    vec![
-        ("Wallet", Some(format!("{held} at {}{network}", funds.address))),
-        ("Credit", Some(format!("{}; {allowance}", usdc(funds.credit, play_money)))),
-    ]
 }
 
 pub fn describe_top_up(bought: &Bought<ToppedUp>) -> String {

@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::json;
-use shared_proto::{money::Usdc, printable, time::Timestamp};
+use shared_proto::printable;
 
+pub use crate::phrases::{count, percent, size, usdc, when};
 use crate::{Error, ErrorKind, Result};
 
 pub struct Output {
@@ -51,28 +52,6 @@ pub fn tell(text: &str) {
 
 pub fn failed(why: String) -> Error {
     Error::new(ErrorKind::Damaged, why)
-}
-
-/// To the minute, in UTC.
-pub fn when(time: Timestamp) -> String {
-    format!("{} {}", time.day(), time.to_string().split_once('T').map_or("", |(_, clock)| &clock[..5]))
-}
-
-pub fn size(bytes: u64) -> String {
-    indicatif::HumanBytes(bytes).to_string()
-}
-
-pub fn count(number: u64, one: &str, many: &str) -> String {
-    format!("{} {}", indicatif::HumanCount(number), if number == 1 { one } else { many })
-}
-
-/// A share from 0 to 1.
-pub fn percent(share: f64) -> String {
-    format!("{:.0}%", share * 100.0)
-}
-
-pub fn usdc(amount: Usdc, play_money: bool) -> String {
-    format!("{amount} USDC{}", if play_money { " (play money)" } else { "" })
 }
 
 /// Rows of ASCII cells in aligned columns.

@@ -8,7 +8,7 @@ use super::{
     memory::not_an_option,
     output::{Output, count, failed, table},
 };
-use crate::{Error, ErrorKind, Golem, Result};
+use crate::{Error, ErrorKind, Golem, Result, phrases};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -110,12 +110,7 @@ pub fn run(Args { command }: Args, golem: &Golem, out: &Output) -> Result<()> {
 
 fn patches<'a>(patches: impl Iterator<Item = &'a Patch>) -> String {
     let one = |Patch { id, lane, from, amendment, status, reason, .. }: &Patch| {
-        let what = match amendment {
-            Amendment::Add { kind, text } => format!("add the {kind} “{text}”"),
-            Amendment::Remove { note } => format!("remove note {note}"),
-            Amendment::Nudge { which, by } => format!("move {which} by {by:+}"),
-            _ => "something that a newer version asked for".into(),
-        };
+        let what = phrases::amendment(amendment);
         format!("Patch {id}, for the {lane}, from {from}: {what}\n    {status}: {reason}")
     };
     patches.map(one).collect::<Vec<_>>().join("\n")

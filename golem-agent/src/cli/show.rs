@@ -7,11 +7,11 @@ use shared_proto::{
     ids::{EntryId, GolemName},
 };
 
-use super::{
-    life::mood,
-    output::{Output, count, fields, indented, percent, table, when},
+use super::output::{Output, count, fields, indented, percent, table, when};
+use crate::{
+    Entry, Error, ErrorKind, Golem, History, Result,
+    phrases::{self, mood},
 };
-use crate::{Entry, Error, ErrorKind, Golem, History, Result};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -97,10 +97,6 @@ fn as_json(detail: Option<&impl Serialize>) -> Option<String> {
 fn describe_entry(Shown { entry, history }: &Shown) -> String {
     let knowledge = &entry.knowledge;
     let list = |items: Vec<String>| Some(items.join(", ")).filter(|_| !items.is_empty());
-    let handed_down = match entry.generations {
-        0 => String::new(),
-        generations => format!(", {} ago", count(generations.into(), "generation", "generations")),
-    };
     let discounted = match knowledge.confidence == history.stored_confidence {
         true => String::new(),
         false => format!(" ({} before its discount)", history.stored_confidence),
@@ -119,7 +115,7 @@ fn describe_entry(Shown { entry, history }: &Shown) -> String {
                 format!("{}, last {}", count(history.edits, "time", "times"), when(history.updated_at))
             }),
         ),
-        ("Provenance", Some(format!("{}{handed_down}", entry.provenance))),
+        ("Provenance", Some(phrases::provenance(entry))),
         (
             "Siblings",
             (!knowledge.is_shared()).then(|| {
@@ -135,17 +131,7 @@ fn describe_entry(Shown { entry, history }: &Shown) -> String {
             (history.activations > 0)
                 .then(|| format!("{} of {}{pnl}", history.successes, history.activations)),
         ),
-        (
-            "Pattern",
-            knowledge.pattern.as_ref().map(|it| {
-                format!(
-                    "held in {} of {} episodes, against {} otherwise",
-                    it.hits,
-                    it.trials,
-                    percent(it.base)
-                )
-            }),
-        ),
+        ("Pattern", knowledge.pattern.as_deref().map(phrases::pattern)),
         ("Emotion", knowledge.emotion.map(mood)),
         ("Episode", as_json(knowledge.episode.as_ref())),
         ("Heuristic", as_json(knowledge.heuristic.as_ref())),

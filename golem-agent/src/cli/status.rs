@@ -1,11 +1,10 @@
 //! `golem status`.
 
-use super::{
-    backup::kept_until,
-    money::describe_funds,
-    output::{Output, count, fields, when},
+use super::output::{Output, count, fields, when};
+use crate::{
+    Golem, Result, Status,
+    phrases::{backup, clocks, describe_funds},
 };
-use crate::{Golem, Result, Status};
 
 pub fn run(golem: &Golem, out: &Output) -> Result<()> {
     out.result(&golem.status()?, describe)
@@ -14,28 +13,15 @@ pub fn run(golem: &Golem, out: &Output) -> Result<()> {
 fn describe(status: &Status) -> String {
     let life = status.died_at.map_or("alive".into(), |died_at| format!("died {}", when(died_at)));
     let lineage: Vec<_> = status.lineage.iter().map(|golem| golem.name.as_str()).collect();
-    let backup = status.backup.as_ref().map_or("none yet".into(), |entry| {
-        let changes = match (status.backed_up, &status.funds) {
-            (false, _) => "NOT up to date",
-            (true, Some(_)) => "up to date",
-            (true, None) => "up to date, when Styx last said so",
-        };
-        let deltas = if status.deltas > 0 {
-            format!(" and {}", count(status.deltas, "delta", "deltas"))
-        } else {
-            String::new()
-        };
-        format!("{}{deltas}, {}; {changes}", when(entry.created_at), kept_until(entry))
-    });
     let waiting =
         status.waiting.iter().map(|item| ("Waiting", Some(format!("{} {}", item.object_type, item.id))));
     let facts = [
         ("Golem", Some(format!("{}, generation {}, {life}", status.name, status.generation))),
-        ("Life", (status.ticks > 0).then(|| super::life::clocks(status.ticks, &status.mortality))),
+        ("Life", (status.ticks > 0).then(|| clocks(status.ticks, &status.mortality))),
         ("Lineage", (lineage.len() > 1).then(|| lineage.join(" > "))),
         ("Home", Some(status.home.display().to_string())),
         ("Grimoire", Some(count(status.entries, "entry", "entries"))),
-        ("Backup", Some(backup)),
+        ("Backup", Some(backup(status))),
         (
             "Clade",
             (status.unshared > 0)

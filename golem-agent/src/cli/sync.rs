@@ -86,7 +86,11 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
             drop(api);
             let now = golem.snapshot()?;
             if now.mortality.death.is_some() {
-                tell(&format!("{}'s life {}.", golem.name(), super::life::clocks(now.tick, &now.mortality)));
+                tell(&format!(
+                    "{}'s life {}.",
+                    golem.name(),
+                    crate::phrases::clocks(now.tick, &now.mortality)
+                ));
             }
             out.outcome(&last, undelivered(&last.delivery), describe)
         }

@@ -11,11 +11,11 @@ use shared_proto::{
 };
 
 use super::{
-    backup::{SpendArgs, UploadArgs, kept_until, report},
+    backup::{SpendArgs, UploadArgs, report},
     memory::or_stdin,
     output::{Output, size, table, usdc, when},
 };
-use crate::{Bought, Golem, Result};
+use crate::{Bought, Golem, Result, phrases::kept_until};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

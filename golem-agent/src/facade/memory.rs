@@ -112,7 +112,7 @@ impl Golem {
     }
 
     /// The text of `PLAYBOOK.md`, if that is not its newest version yet.
-    pub(super) fn changed_playbook(&self) -> Result<Option<String>> {
+    pub(crate) fn changed_playbook(&self) -> Result<Option<String>> {
         let path = self.config.home.playbook();
         let text = path.exists().then(|| text::read(&path, MAX_TEXT_BYTES)).transpose()?;
         let newest = self.grimoire.newest_playbook()?.map(|version| version.text);

@@ -2,6 +2,7 @@
 
 mod agent;
 mod backup;
+mod browsing;
 mod credit;
 mod deltas;
 mod heart;
@@ -27,6 +28,7 @@ mod worker;
 
 pub use agent::{Profile, Registered, Registration};
 pub use backup::{Backup, BackupOptions};
+pub use browsing::Sibling;
 pub use credit::Credit;
 pub use heart::Heart;
 pub use init::{Born, Enrolment, Init};

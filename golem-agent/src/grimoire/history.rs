@@ -61,6 +61,10 @@ pub(super) fn tally(votes: &[Validation]) -> (u64, u64) {
     (confirmations as u64, (distinct.len() - confirmations) as u64)
 }
 
+pub(super) fn pnl_of(uses: &[Activation]) -> Option<f64> {
+    uses.iter().filter_map(|used| used.pnl).reduce(|sum, pnl| sum + pnl)
+}
+
 impl Grimoire {
     pub fn validate(&self, entry: EntryId, verdict: Verdict, evidence: Option<EntryId>) -> Result<()> {
         self.learn(|writer| {
@@ -102,7 +106,7 @@ impl Grimoire {
             activations: uses.len() as u64,
             successes: uses.iter().filter(|used| used.success).count() as u64,
             last_activated_at: uses.last().map(|used| used.stamp.time()),
-            pnl: uses.iter().filter_map(|used| used.pnl).reduce(|sum, pnl| sum + pnl),
+            pnl: pnl_of(&uses),
             bloodstain: self.is_bloodstain(id)?,
         })
     }

@@ -1,5 +1,6 @@
 //! The Grimoire: what a golem knows, in SQLite, as records that merge in any order.
 
+mod browsing;
 mod bundle;
 mod changes;
 mod clade;
@@ -33,6 +34,7 @@ mod tests;
 
 use std::{cell::RefCell, path::Path, sync::Arc};
 
+pub use browsing::{Bookmark, Embedding, News, Tallied};
 pub use bundle::{Arrival, Contents, Deltas, check, read_records};
 pub use changes::{Change, Changes};
 pub use clade::{LogPlace, Shared, note_shared};
@@ -49,7 +51,7 @@ pub use life::Ancestry;
 pub use model_uses::{Decided, ModelTally};
 pub use observatory::Sighting;
 
-pub use recall::{Hit, Recalled, answers};
+pub use recall::{ANSWERS_FROM, Hit, Recalled, answers};
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 pub use searchable::{Held, Removal, Verdict};
 use shared_proto::{

@@ -22,7 +22,7 @@ use super::{
 use crate::error::Result;
 
 /// The cosine under which a hit is no answer, whatever words it shares with the query.
-const ANSWERS_FROM: f32 = 0.3;
+pub const ANSWERS_FROM: f32 = 0.3;
 
 pub fn answers(parts: &ScoreParts) -> bool {
     parts.meaning.is_none_or(|cosine| cosine >= ANSWERS_FROM)

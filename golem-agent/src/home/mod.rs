@@ -130,6 +130,15 @@ impl Home {
         self.sole("worker")
     }
 
+    /// Whether another handle holds [`Home::worker`].
+    pub fn has_worker(&self) -> bool {
+        File::open(self.0.join("worker")).is_ok_and(|file| {
+            let is_held = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+            let _ = file.unlock();
+            is_held
+        })
+    }
+
     /// The right to serve this home's local API.
     pub fn api_lease(&self) -> Result<Lease> {
         self.sole("serving")
@@ -141,7 +150,15 @@ impl Home {
     }
 
     fn sole(&self, name: &str) -> Result<Lease> {
-        self.lock(name, |_| {
+        self.lock(name, |file| {
+            // Only a glance by `has_worker` shares the lock, and that ends at once.
+            while file.try_lock_shared().is_ok() {
+                file.unlock()?;
+                if file.try_lock().is_ok() {
+                    return Ok(());
+                }
+                std::thread::yield_now();
+            }
             Err(Error::new(ErrorKind::WrongState, "another `golem run` is working in this home"))
         })
     }

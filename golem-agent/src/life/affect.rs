@@ -15,7 +15,7 @@ const ECONOMIC_ANXIETY: Pad = Pad { pleasure: -0.4, arousal: 0.6, dominance: -0.
 const EPISTEMIC_VERTIGO: Pad = Pad { pleasure: -0.5, arousal: 0.4, dominance: -0.5 };
 const STOCHASTIC_DREAD: Pad = Pad { pleasure: -0.3, arousal: 0.7, dominance: -0.6 };
 /// Dread is the chance of dying within this many ticks.
-const DREAD_HORIZON: i32 = 2_000;
+pub const DREAD_HORIZON: i32 = 2_000;
 /// A mood is distress if it is this unpleasant and this aroused.
 const DISTRESS: f64 = 0.25;
 /// The strain that calls for an intensive dream.

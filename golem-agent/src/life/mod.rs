@@ -19,6 +19,7 @@ mod voice;
 
 use std::cell::{Cell, RefCell};
 
+pub use affect::DREAD_HORIZON;
 pub use death::stock_advice;
 pub use heart::Beat;
 pub use lanes::problems;

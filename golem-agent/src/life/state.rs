@@ -101,7 +101,7 @@ impl Life {
             newborn.sleep.threshold = dreams::habits(body).threshold;
             newborn
         });
-        now.mortality.death = None;
+        (now.mortality.death, now.chain) = (None, None);
         curator::count(&mut now.curator, &Bench::load(body.grimoire)?);
         let spent =
             now.mortality.means.map_or(Usdc::ZERO, |means| means.first.saturating_sub(means.remaining));
@@ -167,7 +167,9 @@ impl Turn<'_> {
     /// Puts the life as it is now in the Grimoire, and so in the next backup.
     pub fn record(&mut self) {
         (self.life.work.has_news, self.life.work.recorded_at) = (false, self.life.now.tick);
-        self.changes.list.push(Change::Life(Box::new(self.life.now.clone())));
+        let mut now = self.life.now.clone();
+        now.chain = self.body.grimoire.note(PERCEPTION).unwrap_or_default();
+        self.changes.list.push(Change::Life(Box::new(now)));
     }
 
     pub fn record_any_news(&mut self) {

@@ -2,8 +2,8 @@
 
 use std::collections::BinaryHeap;
 
-use rusqlite::TransactionBehavior;
-use shared_proto::recall::ScoreParts;
+use rusqlite::{Connection, TransactionBehavior};
+use shared_proto::{ids::EntryId, recall::ScoreParts};
 
 use super::{Doc, Index, Result, begin, keywords};
 use crate::fusion::Fusion;
@@ -34,13 +34,29 @@ impl Iterator for Candidates {
     }
 }
 
+/// How long a list must be to have a place for each document's number.
+fn places(db: &Connection) -> Result<usize> {
+    let mut select = db.prepare_cached("SELECT COALESCE(MAX(doc), 0) + 1 FROM documents")?;
+    Ok(select.query_row([], |row| row.get::<_, u32>(0))? as usize)
+}
+
 impl Index {
+    /// Each entry's cosine with a unit vector of `model`, or 0 if that is more.
+    pub fn cosines(&mut self, model: &str, vector: &[f32]) -> Result<Vec<(EntryId, f32)>> {
+        let db = begin(&self.db, TransactionBehavior::Deferred)?;
+        let mut cosines = vec![0.0; places(&db)?];
+        self.vectors.score(&db, model, vector, &mut cosines)?;
+        let mut select = db.prepare_cached("SELECT id, doc FROM documents")?;
+        select
+            .query_and_then([], |row| Ok((EntryId(row.get(0)?), cosines[row.get::<_, u32>(1)? as usize])))?
+            .collect()
+    }
+
     /// `meaning` is a model's name, and its unit vector for the query. A query with no word matches nothing.
     pub fn search(&mut self, query: &str, meaning: Option<(&str, &[f32])>) -> Result<Candidates> {
         let terms = self.tokeniser.query_terms(query);
         let db = begin(&self.db, TransactionBehavior::Deferred)?;
-        let size = "SELECT COALESCE(MAX(doc), 0) + 1 FROM documents";
-        let size = db.prepare_cached(size)?.query_row([], |row| row.get::<_, u32>(0))? as usize;
+        let size = places(&db)?;
         let (mut keywords, mut cosines) = (vec![0.0; size], None);
         keywords::score(&db, &terms, &mut keywords)?;
         if let Some((model, vector)) = meaning.filter(|_| !terms.is_empty()) {

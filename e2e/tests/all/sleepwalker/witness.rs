@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use shared_proto::{api::BrowseParams, grimoire::Status, ids::ListingId, life::Topic};
 
 use super::stage::{Stage, THETA, USDX, WETH, actor, only, position, sandwich, swap, text};
-use crate::support::{Page, Site, eventually};
+use crate::support::{Page, Site, Terminal, eventually, sync};
 
 const POOL: &str = "uniswap_v3_usdx_weth_3000";
 const KEY: &str = "k3y0fTh3Pr0v1d3rTh4t1sN3v3rSh0wn";
@@ -256,6 +256,11 @@ fn a_run_fills_the_gap_of_a_dropped_socket_and_publishes_only_once_it_has_caught
     let [warning] = only(golem.artifacts().unwrap(), ["sandwich"]);
     assert_eq!(on_sale(&golem), [warning.listing.unwrap()]);
     assert_only_read(&stage);
+
+    // Its state in the Vault says how far behind it was.
+    sync(&golem);
+    stage.world.golem("onlooker");
+    Terminal::open(&stage.world.cli("onlooker"), &["tui"]).press("C").shows(&["state from", "● in step"]);
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod process;
 mod proxy;
 mod site;
 mod stores;
+mod terminal;
 mod valkey;
 mod world;
 
@@ -22,6 +23,7 @@ pub use proxy::Proxy;
 use shared_proto::{ids::Bytes32, money::Usdc};
 pub use site::{Asked, Page, Site};
 pub use stores::{Stack, Stores, WITHOUT_DEFENCES, block_on};
+pub use terminal::Terminal;
 pub use valkey::Valkey;
 pub use world::{TestClock, World};
 

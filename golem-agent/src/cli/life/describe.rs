@@ -2,22 +2,18 @@
 
 use serde_json::{Value, json};
 use shared_proto::{
-    grimoire::Pad,
     ids::EntryId,
-    life::{Curation, DeathPhase, Dream, Generation, Hypothesis, Mortality, Snapshot, Threat},
+    life::{Dream, Generation, Hypothesis, Snapshot, Threat},
 };
 
 use crate::{
     Entry, Frame, Golem,
-    cli::output::{count, fields, indented, percent, table, when},
+    cli::output::{count, fields, indented, table, when},
+    phrases::{ALERT, clocks, curation, epistemic, hazard, mood, one_line, response},
 };
 
 /// Characters of an entry that stand for it in a list.
 const GIST_CHARS: usize = 110;
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
 
 fn gist(golem: &Golem, id: EntryId) -> String {
     let text = golem.entry(id).map_or("(forgotten)".into(), |entry| one_line(&entry.knowledge.content));
@@ -36,58 +32,17 @@ fn listed<const N: usize>(
     if rows.len() == 0 { none.into() } else { table([heads.map(String::from)].into_iter().chain(rows)) }
 }
 
-pub fn mood(Pad { pleasure, arousal, dominance }: Pad) -> String {
-    let [pleasure, arousal, dominance] =
-        [pleasure, arousal, dominance].map(|axis| (axis * 100.0).round() / 100.0 + 0.0);
-    format!("pleasure {pleasure:+.2}, arousal {arousal:+.2}, dominance {dominance:+.2}")
-}
-
-pub fn clocks(ticks: u64, clocks: &Mortality) -> String {
-    let (ticks, mortal) =
-        (count(ticks, "tick", "ticks"), if clocks.mortal { "mortal" } else { "not mortal" });
-    match &clocks.death {
-        None => format!("{ticks}; {}, with a vitality of {:.2}; {mortal}", clocks.phase, clocks.vitality),
-        Some(death) => {
-            let state = match death.phase {
-                DeathPhase::Done => "its legacy is in the Vault",
-                DeathPhase::Legacy => "its legacy has yet to reach the Vault",
-                _ => "it has yet to write its testament",
-            };
-            format!("ended after {ticks} ({}); {state}", one_line(&death.cause))
-        }
-    }
-}
-
-pub fn curation(Curation { episodes, candidates, active, demoted, heuristics, .. }: &Curation) -> String {
-    format!(
-        "{} weighed; insights: {active} active, {candidates} candidate, {demoted} deprecated or archived; {} in the playbook",
-        count(*episodes, "episode", "episodes"),
-        count(*heuristics, "rule", "rules")
-    )
-}
-
 pub fn snapshot(now: &Snapshot) -> String {
     let Snapshot { mortality, affect, sleep, decisions, .. } = now;
     let means = mortality.means.map_or("off".into(), |it| {
         format!("{} USDC, from {} at first; {} is its reserve", it.remaining, it.first, it.reserve)
     });
-    let senescent = if mortality.senescent_ticks > 0 {
-        format!(", too few for {}", count(mortality.senescent_ticks, "tick", "ticks"))
-    } else {
-        String::new()
-    };
     let open = now.hypotheses.iter().filter(|it| it.is_open()).count() as u64;
     let facts = fields([
         ("Life", Some(clocks(now.tick, mortality))),
         ("Economic", Some(means)),
-        ("Epistemic", Some(format!("{} of predictions come true{senescent}", percent(mortality.epistemic)))),
-        (
-            "Stochastic",
-            Some(format!(
-                "a chance of 1 in {} of dying in a tick",
-                indicatif::HumanCount((1.0 / mortality.hazard) as u64)
-            )),
-        ),
+        ("Epistemic", Some(epistemic(mortality))),
+        ("Stochastic", Some(hazard(mortality))),
         (
             "Chain",
             now.chain.as_ref().map(|it| {
@@ -140,13 +95,8 @@ pub fn snapshot(now: &Snapshot) -> String {
     format!("{facts}{unborn}{}", alert(&now.lineage))
 }
 
-fn alert(lineage: &[Generation]) -> &'static str {
-    match lineage.last() {
-        Some(Generation { alert: true, .. }) => {
-            "\n\nAlert: its playbook is still almost all its predecessor's. It may follow rules that it has not earned."
-        }
-        _ => "",
-    }
+fn alert(lineage: &[Generation]) -> String {
+    lineage.last().filter(|last| last.alert).map_or(String::new(), |_| format!("\n\nAlert: {ALERT}"))
 }
 
 pub fn insights(items: &[Entry]) -> String {
@@ -230,13 +180,8 @@ pub fn hypotheses(items: &[Hypothesis]) -> String {
     )
 }
 
-fn threat(Threat { entry, severity, covered, response, .. }: &Threat, golem: &Golem) -> String {
-    let answer = match (covered, response) {
-        (true, Some(rule)) => format!("The playbook says: {rule}"),
-        (_, Some(plan)) => format!("The playbook has no answer. It would: {plan}"),
-        _ => "The playbook has no answer.".into(),
-    };
-    format!("{severity}: {}\n{}", gist(golem, *entry), indented(&answer))
+fn threat(threat: &Threat, golem: &Golem) -> String {
+    format!("{}: {}\n{}", threat.severity, gist(golem, threat.entry), indented(&response(threat)))
 }
 
 pub fn threats(items: &[Threat], golem: &Golem) -> String {
@@ -264,7 +209,7 @@ pub fn lineage(items: &[Generation]) -> String {
         ["GEN", "NAME", "BORN", "TICKS", "VITALITY", "NEW INSIGHTS", "DIVERGENCE", "DIED OF"],
         items.iter().map(row),
         "",
-    ) + alert(items)
+    ) + &alert(items)
 }
 
 pub fn frame(frame: &Frame) -> String {

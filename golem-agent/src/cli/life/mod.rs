@@ -4,7 +4,6 @@ mod describe;
 
 use std::time::Duration;
 
-pub use describe::{clocks, mood};
 use serde_json::json;
 use shared_proto::{grimoire::Status, life::Topic};
 
@@ -71,7 +70,9 @@ pub fn run(Args { command }: Args, golem: &Golem, out: &Output) -> Result<()> {
         Command::Curate(spend) => {
             golem.cap_reasoner(spend.max_spend);
             golem.curate()?;
-            out.result(&golem.snapshot()?.curator, |curator| format!("{}.", describe::curation(curator)))
+            out.result(&golem.snapshot()?.curator, |curator| {
+                format!("{}.", crate::phrases::curation(curator))
+            })
         }
         Command::Dream(spend) => {
             golem.cap_reasoner(spend.max_spend);
