@@ -48,6 +48,11 @@ export function formatTime(time: string | number, style: keyof typeof TIMES = "t
   return Number.isNaN(date.getTime()) ? String(time) : TIMES[style].format(date);
 }
 
+/** How to name the times along an axis: by the day if they span over three, and else by the clock. */
+export function tickStyleOf(times: number[]): "day" | "clock" {
+  return Math.max(...times) - Math.min(...times) > 3 * DAY_MS ? "day" : "clock";
+}
+
 /** Such as "3 hours ago" or "in 6 days". */
 export function formatRelative(time: string, now: number): string {
   const minutes = (Date.parse(time) - now) / 60_000;

@@ -1,20 +1,23 @@
 // Run by scripts/bench-portal. It prints its figures, and holds none to a limit.
 
-import type { Page } from "playwright-core";
-import { expect, test } from "vitest";
+import type { Locator, Page } from "playwright-core";
+import { expect, onTestFinished, test } from "vitest";
 
+import { link } from "../browser/knowledge-world";
+import { list } from "../browser/reader";
 import { backUp, importing } from "../browser/vault-golem";
 import { sees, signedIn } from "../support/browser";
+import { seeded } from "../support/random";
 import { Styx } from "../support/styx";
+import { FRAMES, framesOf, report, timeClick } from "./timing";
 
 const ENTRIES = Number(process.env.STYX_TEST_ENTRIES ?? 100_000);
-const FRAMES = 300;
+const [NODES, LINKS] = [1_000, 2_000];
 const KINDS = ["insight", "episode", "heuristic", "warning"];
 
 /** Forty words of a vocabulary of 20,000, the same at each run. */
 function corpus() {
-  let state = 1;
-  const next = () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
+  const next = seeded(1);
   const word = () => Math.floor(2_000_000 + 7_919 * Math.floor(20_000 ** next())).toString(36);
   return Array.from({ length: ENTRIES }, (_, at) => ({
     content: `Lesson ${at}: ${Array.from({ length: 40 }, word).join(" ")}${at % 100 ? "" : " café"}`,
@@ -25,11 +28,32 @@ function corpus() {
   }));
 }
 
-function report(work: string, figures: string) {
-  process.stdout.write(`${work.padEnd(34)} ${figures}\n`);
+/** Each node joins an earlier one, the earliest most often, and the other links join any two. */
+function links() {
+  const next = seeded(1);
+  const pick = (below: number) => Math.floor(below * next() ** 2);
+  return Array.from({ length: LINKS }, (_, at) => {
+    const from = at + 1 < NODES ? at + 1 : pick(NODES);
+    const to = at + 1 < NODES ? pick(from) : Math.floor(NODES * next());
+    return link(`signal ${from}`, at % 5 ? "causes" : "inhibits", `signal ${to}`, next(), `field ${at}`);
+  });
 }
 
-/** From the keystroke until the count of matches is on the page. */
+/** The list of golems, of which the only one has backed these up. */
+async function knowing(entries: object[]) {
+  const styx = await Styx.start();
+  onTestFinished(() => styx.stop());
+  await styx.init("ada");
+  await importing(styx, "ada", entries);
+  const bundle = await backUp(styx, "ada");
+  report("bundle", `${entries.length} entries, ${(bundle.size / 1e6).toFixed(1)} MB sealed`);
+  const page = await signedIn(styx, { at: "/knowledge" });
+  report("open", await timeClick(page.getByRole("link", { name: "ada" }), "[role=option] p, [role=alert]"));
+  expect(await page.getByRole("alert").allInnerTexts()).toEqual([]);
+  return { styx, page };
+}
+
+/** From the keystroke until the count of matches is on the page, with any debounce. */
 function timeSearch(page: Page, query: string) {
   return page.getByLabel("Search", { exact: true }).evaluate(async (input, query) => {
     const status = document.querySelector(".grimoire-side > [role=status]")!;
@@ -46,49 +70,71 @@ function timeSearch(page: Page, query: string) {
 
 /** `pixels` is how far each frame moves, and 0 takes the whole list in all the frames. */
 async function timeScroll(page: Page, pixels: number) {
-  const { times, blank } = await page.getByRole("listbox").evaluate(
-    async (list, [pixels, frames]) => {
-      const frame = () => new Promise<number>(requestAnimationFrame);
-      const times = [];
-      let [last, blank] = [await frame(), 0];
-      while (times.length < frames) {
-        list.scrollTop += pixels || list.scrollHeight / frames;
-        const now = await frame();
-        times.push(now - last);
-        last = now;
-        blank += Number(list.querySelector("[role=option] > .unseen") !== null);
-      }
-      return { times: times.sort((a, b) => a - b), blank };
-    },
-    [pixels, FRAMES],
-  );
-  const at = (share: number) => times[Math.ceil(share * FRAMES) - 1].toFixed(1);
-  return `p50 ${at(0.5)} ms, p95 ${at(0.95)} ms, max ${at(1)} ms; rows awaited in ${blank} of ${FRAMES} frames`;
+  let blank = 0;
+  const frames = await framesOf(list(page), async () => {
+    blank = await list(page).evaluate(
+      async (list, [pixels, frames]) => {
+        let blank = 0;
+        for (let frame = 0; frame < frames; frame++) {
+          list.scrollTop += pixels || list.scrollHeight / frames;
+          await new Promise(requestAnimationFrame);
+          blank += Number(list.querySelector("[role=option] > .unseen") !== null);
+        }
+        return blank;
+      },
+      [pixels, FRAMES],
+    );
+  });
+  return `${frames}; rows awaited in ${blank}`;
 }
 
-test("a large Grimoire", async ({ onTestFinished }) => {
-  const styx = await Styx.start();
-  onTestFinished(() => styx.stop());
-  await styx.init("ada");
-  await importing(styx, "ada", corpus());
-  const bundle = await backUp(styx, "ada");
-  report("bundle", `${ENTRIES} entries, ${(bundle.size / 1e6).toFixed(1)} MB sealed`);
+/** Turns the wheel over the graph, or drags it, once in each frame. */
+function timeMoves(canvas: Locator, how: "zoom" | "pan") {
+  const move = (canvas: HTMLElement, [how, frames]: [string, number]) => {
+    const { x, y, width, height } = canvas.getBoundingClientRect();
+    const middle = { clientX: x + width / 2, clientY: y + height / 2, bubbles: true, view: window };
+    return (async () => {
+      if (how === "pan") canvas.dispatchEvent(new MouseEvent("mousedown", middle));
+      for (let frame = 0; frame < frames; frame++) {
+        const swing = Math.sin((2 * Math.PI * frame) / frames);
+        canvas.dispatchEvent(
+          how === "pan"
+            ? new MouseEvent("mousemove", { ...middle, clientX: middle.clientX + 150 * swing })
+            : new WheelEvent("wheel", { ...middle, deltaY: -16 * swing }),
+        );
+        await new Promise(requestAnimationFrame);
+      }
+      canvas.dispatchEvent(new MouseEvent("mouseup", middle));
+    })();
+  };
+  return framesOf(canvas, () => canvas.evaluate(move, [how, FRAMES] as [string, number]));
+}
 
-  const page = await signedIn(styx, { at: "/vault" });
-  const link = page.getByRole("link", { name: "Bundle 1 of ada" });
-  await link.waitFor();
-  const opening = await link.evaluate(async (link: HTMLElement) => {
-    const start = performance.now();
-    link.click();
-    while (!document.querySelector("[role=option] p, [role=alert]"))
-      await new Promise((wake) => setTimeout(wake, 10));
-    return performance.now() - start;
-  });
-  expect(await page.getByRole("alert").allInnerTexts()).toEqual([]);
-  report("open", `${(opening / 1000).toFixed(2)} s`);
-  for (const query of ["CAFE lesson", "absent", ""])
+test("a large Grimoire", async () => {
+  const { styx, page } = await knowing(corpus());
+  for (const query of ["CAFE", "le", "absent", "lesson", "cafe 77700", ""])
     report(`search for "${query}"`, await timeSearch(page, query));
+  const box = page.getByLabel("Search", { exact: true });
+  // Slower than the debounce, so that each key starts a search.
+  report("type", await framesOf(box, () => box.pressSequentially("lesson lessons les", { delay: 170 })));
+  await box.clear();
   report("scroll at 100 px a frame", await timeScroll(page, 100));
   report("drag from end to end", await timeScroll(page, 0));
-  await sees(page.getByRole("listbox"), "Lesson 0:");
+
+  await styx.golem("ada", "remember", "One more");
+  await styx.golem("ada", "sync");
+  const count = `${(ENTRIES + 1).toLocaleString("en")} entries`;
+  report("await and apply a delta", await framesOf(box, () => sees(page, count)));
+});
+
+test("a large graph", async () => {
+  const { page } = await knowing(links());
+  const [tab, canvas] = [page.getByRole("link", { name: "Graph" }), page.locator("canvas")];
+  const frames = await framesOf(tab, async () =>
+    report("lay out", await timeClick(tab, "canvas[aria-busy=false]")),
+  );
+  report("a frame, meanwhile", frames);
+  report("graph", await page.getByRole("status").filter({ hasText: "nodes and" }).innerText());
+  report("pan, with all in sight", await timeMoves(canvas, "pan"));
+  report("zoom in and out", await timeMoves(canvas, "zoom"));
 });

@@ -1,7 +1,10 @@
 // A lineage that has lived: ada learned and died, and her heir bo goes on from what she left.
 
 import { writeFileSync } from "node:fs";
+import { expect, vi } from "vitest";
 
+import { startNode } from "../support/node";
+import { seeded } from "../support/random";
 import type { Styx } from "../support/styx";
 import { importing } from "./vault-golem";
 
@@ -26,8 +29,7 @@ function report(styx: Styx, name: string, episodes: object[]) {
 
 /** Reports episodes of those habits, the same for the same seed, and lets the golem live through them. */
 async function live(styx: Styx, name: string, seed: number, habits: readonly (typeof HABITS)[number][]) {
-  let state = seed;
-  const next = () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
+  const next = seeded(seed);
   const episodes = Array.from({ length: 20 * habits.length }, (_, at) => {
     const [domain, signal, action, outcome, usual] = habits[at % habits.length];
     const holds = next() < 0.55;
@@ -37,7 +39,7 @@ async function live(styx: Styx, name: string, seed: number, habits: readonly (ty
       : { domain, signals: ["calm market"], outcome: "uneventful", pnl, regime: "sideways" };
   });
   await report(styx, name, episodes);
-  await styx.printed(name, "run", "--ticks", "100", "--interval", "0");
+  await styx.run(name, "run", "--ticks", "100", "--interval", "0");
 }
 
 export function link(source: string, relationship: string, target: string, weight: number, domain: string) {
@@ -115,4 +117,22 @@ export async function raise(styx: Styx) {
   await live(styx, "bo", 15 * 7_919, HABITS);
   change(styx, "bo/PLAYBOOK.md", (text) => text.replace("2 USD", "3 USD").replace("Split evenly", HTML));
   await styx.golem("bo", "backup");
+}
+
+/** A Sleepwalker that was last `lead` blocks behind its chain. */
+export async function sleepwalk(styx: Styx, name: string, lead: number) {
+  await styx.init(name, "--phenotype", "sleepwalker");
+  const node = await startNode(lead);
+  change(styx, `${name}/golem.toml`, (text) => text.replace("[chain]", `[chain]\nurl = "${node.url}"`));
+  const run = styx.run(name, "run", "--interval", "0.1");
+  try {
+    const lag = async () => expect((await styx.golem(name, "life")).chain?.chain_blocks_behind).toBe(lead);
+    await vi.waitFor(lag, { timeout: 30_000, interval: 200 });
+  } finally {
+    run.child.kill();
+    await run.finally(node.stop);
+  }
+  // A life is recorded when it has news.
+  await report(styx, name, [{ text: "Nothing happened" }]);
+  await styx.run(name, "run", "--ticks", "1", "--interval", "0");
 }

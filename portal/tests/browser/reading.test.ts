@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 
 import { button, expectAccessible, goTo, saved, sees, signedIn } from "../support/browser";
 import { Styx } from "../support/styx";
+import { expectInert, list, pane, search } from "./reader";
 import { backUp, importing, newest, put } from "./vault-golem";
 
 const HTML = `<script>alert(1)</script><img src="/lure" onerror="alert(2)"><iframe src="/lure"></iframe>`;
@@ -19,14 +20,6 @@ afterAll(() => styx.stop());
 
 const open = (entry: { id: string }) => signedIn(styx, { at: `/vault/${entry.id}` });
 const move = (page: Page, entry: { id: string }) => page.goto(`${styx.relay.url}/#/vault/${entry.id}`);
-const pane = (page: Page) => page.getByRole("region", { name: "Selected entry" });
-const list = (page: Page) => page.getByRole("listbox", { name: "Entries" });
-const search = (page: Page, text: string) => page.getByRole("searchbox", { name: "Search" }).fill(text);
-
-async function expectInert(page: Page) {
-  expect(await page.locator("main :is(script, img, iframe)").count()).toBe(0);
-  expect(styx.relay.asked.filter(({ url }) => url.includes("lure"))).toEqual([]);
-}
 
 test("thousands of entries are listed by a few rows, searched, and reached by keyboard", async () => {
   await styx.init("many");
@@ -117,7 +110,7 @@ test("HTML in an entry, a playbook, a testament or a file shows as text", async 
   const file = await put(styx, "eve", HTML);
   const page = await open(await backUp(styx, "eve"));
   await sees(pane(page), HTML);
-  await expectInert(page);
+  await expectInert(styx, page);
 
   await button(page, "Playbook").click();
   await page.getByRole("heading", { name: "Rules & habits" }).waitFor();
@@ -127,7 +120,7 @@ test("HTML in an entry, a playbook, a testament or a file shows as text", async 
     .locator(".markdown a")
     .evaluateAll((all: any[]) => all.map((a) => [a.href, a.rel]));
   expect(links).toEqual([[`${styx.relay.url}/docs`, "noopener noreferrer"]]);
-  await expectInert(page);
+  await expectInert(styx, page);
   await expectAccessible(page);
   await search(page, "morpho");
   await sees(page, "1 matching line");
@@ -136,12 +129,12 @@ test("HTML in an entry, a playbook, a testament or a file shows as text", async 
   await move(page, await newest(styx, "eve", "death_testament"));
   for (const text of ["The testament of eve", HTML, "Advice to my successor", "Mind the gas"])
     await sees(page, text);
-  await expectInert(page);
+  await expectInert(styx, page);
   await expectAccessible(page);
 
   await move(page, file);
   await sees(page.getByRole("region", { name: "Content" }), HTML);
-  await expectInert(page);
+  await expectInert(styx, page);
 
   await styx.init("heir", "--inherit", "eve");
   const inherited = await backUp(styx, "heir");

@@ -100,7 +100,7 @@ export async function saved(control: Locator) {
 
 /** In light and dark, axe finds nothing serious; nor does the page scroll sideways on a phone. */
 export async function expectAccessible(page: Page) {
-  await page.evaluate(axe.source);
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
   const size = page.viewportSize()!;
   for (const [colorScheme, viewport] of [
     ["light", size],
@@ -109,8 +109,9 @@ export async function expectAccessible(page: Page) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize(viewport);
     await page.locator(`html[data-theme=${colorScheme}]`).waitFor();
-    const { violations } = await page.evaluate(
-      () => (window as any).axe.run({ preload: false }) as Promise<axe.AxeResults>,
+    // Describing what has passed, and sending that here, takes longer than the checks do.
+    const violations = await page.evaluate<axe.Result[]>(
+      async () => (await (window as any).axe.run({ preload: false, resultTypes: ["violations"] })).violations,
     );
     const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
     expect(serious.map(({ id, nodes }) => `${colorScheme}: ${id}: ${nodes[0].html}`)).toEqual([]);

@@ -49,16 +49,16 @@ export class Styx {
     return readFileSync(this.path(name), "utf8").trim();
   }
 
-  /** Runs `golem` in the home `name`, and gives what it prints. If it fails, the error has what it said. */
-  async printed(name: string, ...args: string[]) {
+  /** Runs `golem` in the home `name`. If it fails, the error has what it said. The promise has its `child`. */
+  run(name: string, ...args: string[]) {
     const env = { BARDO_STYX_URL: this.url, GOLEM_HOME: name, STYX_OWNER_DIR: "owner", GOLEM_MODEL: "none" };
     const options = { cwd: this.folder, env, maxBuffer: 1 << 28 };
-    return (await promisify(execFile)(join(programs, "e2e-golem"), args, options)).stdout;
+    return promisify(execFile)(join(programs, "e2e-golem"), args, options);
   }
 
   /** The same with `--json`, for a command that prints one value. */
   async golem(name: string, ...args: string[]): Promise<any> {
-    return JSON.parse(await this.printed(name, ...args, "--json"));
+    return JSON.parse((await this.run(name, ...args, "--json")).stdout);
   }
 
   /** Makes a golem of the owner whose key is in `owner.key`, and that owner if need be. */

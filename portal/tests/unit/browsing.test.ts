@@ -79,6 +79,7 @@ test("a list says how far its marked entries have moved, and its rows move with 
   const marks = { top: { id: id(2), index: 1 }, selected: { id: id(1), index: 2 } };
   const { moved, from, rows } = shelf.rows(listing(""), 1, 2, marks);
   expect([moved, from, rows.map((row) => row.id)]).toEqual([{ top: 2, selected: 0 }, 3, [id(2)]]);
+  expect(shelf.rows(listing(""), 0, 3, marks).rows.map((row) => row.id)).toEqual([9, 8, 3, 2].map(id));
 });
 
 test.each([
@@ -136,15 +137,18 @@ describe("a state", () => {
   });
 
   test("is newer than its own line in the lineage", () => {
-    const lineage = [{ generation: 3, name: "a", ticks: 1_000, vitality: 0.9, divergence: 0.1, alert: true }];
+    const lineage = [
+      { generation: 1, name: "a", cause: "Age" },
+      { generation: 3, name: "a", ticks: 1_000, vitality: 0.9, divergence: 0.1, alert: true },
+    ];
     expect(shelved([life({ tick: 1_900, mortality: MORTALITY, lineage })]).shelf.lives()).toMatchObject([
-      { generation: 1, ticks: null, alert: false },
+      { generation: 1, death: { cause: "Age" }, ticks: null, alert: false },
       { generation: 3, ticks: 1_900, vitality: 0.6, divergence: 0.1, alert: true },
     ]);
   });
 });
 
-test("dreams are this generation's, and a malformed one is left out", () => {
+test("dreams are this generation's, and a malformed one is only named", () => {
   const dream = { cycle: 1, tick: 1, at: "2026-01-01T00:00:00Z" };
   const page = (number: number, dream: unknown, source = "dream", held_since = 3) =>
     entry(
@@ -158,7 +162,10 @@ test("dreams are this generation's, and a malformed one is left out", () => {
     page(3, dream, "dream", 1),
     page(4, [dream]),
   ]);
-  expect(shelf.dreams(9).map((one) => one.id)).toEqual([id(1)]);
+  expect(shelf.dreams(9)).toMatchObject([
+    { id: id(4), dream: null },
+    { id: id(1), dream: { cycle: 1 } },
+  ]);
 });
 
 test("the sum of P&L is of this life's episodes, in a few points that end with the last", () => {

@@ -72,11 +72,12 @@ export function Pnl({ pnl }: { pnl: number }): ReactNode {
   return <span className={`figure ${pnl < 0 ? "loss" : "gain"}`}>{formatPnl(pnl)}</span>;
 }
 
-/** A share from 0 to 1, beside which the same is said in words. */
-export function Bar({ share }: { share: number }): ReactNode {
+/** A share from 0 to 1, beside which the same is said in words. It is filled from `from`. */
+export function Bar({ share, from = 0 }: { share: number; from?: number }): ReactNode {
+  const to = Math.min(Math.max(share, 0), 1);
   return (
     <span className="bar" aria-hidden>
-      <span style={{ width: `${100 * Math.min(Math.max(share, 0), 1)}%` }} />
+      <span style={{ marginLeft: `${100 * Math.min(from, to)}%`, width: `${100 * Math.abs(to - from)}%` }} />
     </span>
   );
 }

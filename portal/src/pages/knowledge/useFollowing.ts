@@ -14,16 +14,22 @@ export function useFollowing(golem: string): Following & { reopen: () => void } 
   const current = useRef<Follower>(null);
   useEffect(() => {
     const follower = new Follower(session, account, golem, setFollowing);
-    let timer: number | null | undefined;
-    const look = async (isFirst = false) => {
-      if (isFirst || !document.hidden) await follower.look();
-      if (timer !== null) timer = setTimeout(() => void look(), POLL_MS);
+    let isLooking = false;
+    const look = async () => {
+      isLooking = true;
+      await follower.look();
+      isLooking = false;
     };
+    const poll = () => {
+      if (!isLooking && !document.hidden) void look();
+    };
+    const timer = setInterval(poll, POLL_MS);
+    document.addEventListener("visibilitychange", poll);
     current.current = follower;
-    void look(true);
+    void look();
     return () => {
-      clearTimeout(timer ?? undefined);
-      timer = null;
+      clearInterval(timer);
+      document.removeEventListener("visibilitychange", poll);
       follower.close();
     };
   }, [session, account, golem]);

@@ -28,12 +28,14 @@ export function livesOf(grimoire: Grimoire, most: number): Life[] {
     const testament = testaments.findLast(({ golem }) => golem === selves.at(-1)?.golem);
     const [settlement, state] = [readSettlement(testament?.settlement), grimoire.life(generation)?.snapshot];
     const told = listed?.find((one) => one.generation === generation);
-    const dying = state?.mortality?.death;
+    const died = told?.cause == null ? null : { at: told.died_at, cause: told.cause };
     return {
       generation,
       name,
       born: time(selves[0]?.born_at),
-      death: testament ? { at: time(testament.died_at), cause: testament.cause } : (dying ?? null),
+      death: testament
+        ? { at: time(testament.died_at), cause: testament.cause }
+        : (state?.mortality?.death ?? died),
       ticks: settlement?.ticks ?? state?.tick ?? told?.ticks ?? null,
       vitality: settlement?.vitality ?? state?.mortality?.vitality ?? told?.vitality ?? null,
       insights: told?.insights ?? null,

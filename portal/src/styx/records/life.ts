@@ -65,6 +65,8 @@ const selfMemory = read.shaped(
 const generation = read.shaped(
   { generation: read.count, name: read.name },
   {
+    died_at: read.time,
+    cause: read.text,
     ticks: read.count,
     vitality: read.share,
     insights: read.count,

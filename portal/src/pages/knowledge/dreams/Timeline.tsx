@@ -7,8 +7,9 @@ import type { Dream } from "../../../styx/records/life";
 import { formatCount, formatShare, formatTime, plural } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Badge, Empty } from "../../../ui/states";
+import type { Dreamt } from "../../vault/opening/past";
 import { useAnswer, useOpened, useRows, type Question } from "../answer";
-import { FoldedLinks, Mention } from "../EntryLinks";
+import { EntryLink, FoldedLinks, Mention } from "../EntryLinks";
 import { Bar, SeverityBadge } from "../labels";
 
 const PAGE = 10;
@@ -17,7 +18,7 @@ const ROOM = { replay: 9, imagination: 7, consolidation: 4 };
 
 export function Timeline(): ReactNode {
   const [[most, setMost], { dreams: total }] = [useState(PAGE), useOpened().summary];
-  const question: Question<(Dream & { id: string })[]> = useCallback((shelf) => shelf.dreams(most), [most]);
+  const question: Question<Dreamt[]> = useCallback((shelf) => shelf.dreams(most), [most]);
   const dreams = useAnswer(question);
   return (
     <Card title="Dreams" actions={<span className="small muted">{plural(total, "dream")} in this life</span>}>
@@ -27,9 +28,16 @@ export function Timeline(): ReactNode {
         </Empty>
       )}
       <ol className="timeline">
-        {dreams?.map((dream) => (
-          <Page key={dream.id} dream={dream} />
-        ))}
+        {dreams?.map(({ id, dream }) =>
+          dream ? (
+            <Page key={id} dream={dream} />
+          ) : (
+            <li key={id} className="muted">
+              This dream is not in a form that this portal knows.{" "}
+              <EntryLink id={id}>Open its entry</EntryLink>
+            </li>
+          ),
+        )}
       </ol>
       {total > most && (
         <button type="button" onClick={() => setMost(most + PAGE)}>

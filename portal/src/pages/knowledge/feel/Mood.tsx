@@ -8,7 +8,7 @@ import type { Affect, MoodPoint, Snapshot } from "../../../styx/records/life";
 import { Chart } from "../../../ui/Chart";
 import { formatCount, formatShare, formatTime, formatWord, plural } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
-import { useRows } from "../answer";
+import { useOpened, useRows } from "../answer";
 import { EntryLinks } from "../EntryLinks";
 import { Bar, FeelingTag } from "../labels";
 import { Unreadable } from "../WithState";
@@ -24,12 +24,13 @@ const DREADS = [
 ] as const;
 
 export function Mood({ snapshot: { affect, moods } }: { snapshot: Snapshot }): ReactNode {
+  const { entries } = useOpened().summary;
   const triggers = moods.flatMap(({ trigger }) => trigger ?? []).reverse();
   return (
     <>
       {affect ? <Present affect={affect} /> : <Unreadable what="Its mood" />}
       <Past moods={moods} triggers={triggers} />
-      {triggers.length > 0 && (
+      {triggers.length > 0 && entries > 0 && (
         <Card title="What moved it" actions={<span className="small muted">Newest first</span>}>
           <EntryLinks ids={triggers} />
         </Card>

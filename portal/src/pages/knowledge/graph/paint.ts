@@ -120,12 +120,16 @@ function paintLabels(pen: Pen, { layout, view, css, width: room }: Scene, nodes:
   for (const placed of nodes.slice(0, MAX_TRIED)) {
     const [text, centre] = [cut(placed.node.name, LABEL_CHARACTERS), onScreen(placed, view)];
     const [width, clear] = [pen.measureText(text).width + 6, radiusOf(placed, view) + 4];
-    const x = Math.max(Math.min(centre.x - width / 2, room - width), 0);
-    const sides = [centre.y + clear, centre.y - clear - LABEL_HEIGHT];
-    const y = ((downwards.get(placed) ?? 0) > 0 ? sides.reverse() : sides).find((top) =>
-      taken.every((it) => it.x > x + width || it.x + it.width < x || Math.abs(it.y - top) >= LABEL_HEIGHT),
+    const middle = Math.max(Math.min(centre.x - width / 2, room - width), 0);
+    const ends = [centre.y + clear, centre.y - clear - LABEL_HEIGHT].map((y) => ({ x: middle, y }));
+    const flanks = [centre.x + clear, centre.x - clear - width]
+      .filter((x) => x >= 0 && x + width <= room)
+      .map((x) => ({ x, y: centre.y - LABEL_HEIGHT / 2 }));
+    const free = [...((downwards.get(placed) ?? 0) > 0 ? ends.reverse() : ends), ...flanks].find(({ x, y }) =>
+      taken.every((it) => it.x > x + width || it.x + it.width < x || Math.abs(it.y - y) >= LABEL_HEIGHT),
     );
-    if (y === undefined) continue;
+    if (!free) continue;
+    const { x, y } = free;
     [pen.globalAlpha, pen.fillStyle] = [0.8, css("--surface")];
     pen.fillRect(x, y, width, LABEL_HEIGHT);
     [pen.globalAlpha, pen.fillStyle] = [1, css("--text")];

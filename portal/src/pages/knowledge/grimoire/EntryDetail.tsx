@@ -3,7 +3,7 @@ import { Fragment, useCallback, type ReactNode } from "react";
 
 import { useGolemName } from "../../../app/context";
 import { Plot } from "../../../ui/Chart";
-import { formatCount, formatShare, formatTime, formatWord, plural } from "../../../ui/format";
+import { formatCount, formatShare, formatTime, formatWord, plural, tickStyleOf } from "../../../ui/format";
 import { Facts } from "../../../ui/layout";
 import { Badge, Empty } from "../../../ui/states";
 import { CopyButton, Written } from "../../../ui/values";
@@ -95,10 +95,11 @@ function Part({ title, children }: { title: string; children: ReactNode }): Reac
 }
 
 function Confidences({ entry: { confidences, confidence, stored } }: { entry: Detail }): ReactNode {
+  const style = tickStyleOf(confidences.map(({ time }) => time));
   const axis = {
     heading: "When",
     labels: confidences.map(({ time }) => formatTime(time)),
-    ticks: confidences.map(({ time }) => formatTime(time, "day")),
+    ticks: confidences.map(({ time }) => formatTime(time, style)),
     remarks: confidences.map(({ reason }) => reason ?? "Written"),
   };
   const name = confidence === stored ? "Confidence" : "Confidence, before its discount";

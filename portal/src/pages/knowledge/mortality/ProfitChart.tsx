@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 
 import { Chart } from "../../../ui/Chart";
-import { DAY_MS, formatPnl, formatTime } from "../../../ui/format";
+import { formatPnl, formatTime, tickStyleOf } from "../../../ui/format";
 import type { Profit } from "../../vault/opening/past";
 import { useAnswer, type Question } from "../answer";
 
@@ -11,7 +11,7 @@ export function ProfitChart(): ReactNode {
   const points = useAnswer(question);
   if (!points) return null;
   const [places, last] = [points.map(({ time }) => time), points.at(-1)];
-  const style = (last?.time ?? 0) - (places[0] ?? 0) > 3 * DAY_MS ? "day" : "clock";
+  const style = tickStyleOf(places);
   return (
     <Chart
       title="Cumulative P&L"

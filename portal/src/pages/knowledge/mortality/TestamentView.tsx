@@ -4,7 +4,7 @@ import { feelingOf } from "../../../styx/browsing/emotion";
 import { readSettlement } from "../../../styx/records/life";
 import { CITATIONS, type Testament } from "../../../styx/records/types";
 import { Plot } from "../../../ui/Chart";
-import { formatCount, formatShare, formatTime, formatWord } from "../../../ui/format";
+import { formatCount, formatShare, formatTime, formatWord, tickStyleOf } from "../../../ui/format";
 import { Select } from "../../../ui/forms";
 import { Facts } from "../../../ui/layout";
 import { Badge } from "../../../ui/states";
@@ -120,10 +120,11 @@ function Citations({ title, cited, most = MAX_UNFOLDED }: CitationsProps): React
 
 function Arc({ moods }: { moods: Testament["emotional_arc"] }): ReactNode {
   if (moods.length === 0) return <Nothing />;
+  const style = tickStyleOf(moods.map(([time]) => Date.parse(time)));
   const axis = {
     heading: "When",
     labels: moods.map(([time, mood]) => `${formatTime(time)}: ${feelingOf(mood)?.name ?? "calm"}`),
-    ticks: moods.map(([time]) => formatTime(time, "day")),
+    ticks: moods.map(([time]) => formatTime(time, style)),
   };
   const series = AXES.map((name) => ({
     name: formatWord(name),

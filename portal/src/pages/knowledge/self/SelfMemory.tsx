@@ -51,7 +51,7 @@ export function SelfMemory({ snapshot }: { snapshot: Snapshot }): ReactNode {
                 <div key={trait}>
                   <dt>{formatWord(trait)}</dt>
                   <dd className="figure">
-                    <Bar share={(level + 1) / 2} /> {formatLevel(level)}
+                    <Bar share={(level + 1) / 2} from={0.5} /> {formatLevel(level)}
                   </dd>
                 </div>
               );

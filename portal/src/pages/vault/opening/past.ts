@@ -15,6 +15,13 @@ const NOT_ITS_OWN = ["predecessor", "clade", "marketplace", "lethe"];
 /** How many episodes were felt in each way. */
 export type Feelings = Partial<Record<(typeof FEELINGS)[number], number>>;
 
+export interface Dreamt {
+  /** Of its entry. */
+  id: string;
+  /** `null` if it is malformed. */
+  dream: Dream | null;
+}
+
 export interface Profit {
   time: number;
   /** In US dollars, up to and with that time. */
@@ -32,12 +39,11 @@ function byTime(items: Item[]): Item[] {
   return items.sort((a, b) => a.gist.time - b.gist.time);
 }
 
-/** This generation's, newest first. `id` is that of its entry. */
-export function dreamsOf({ grimoire, items }: Catalogue, most: number): (Dream & { id: string })[] {
-  return newest(byTime(items.filter(isOwnDream)), most).flatMap(({ id }) => {
+/** This generation's, newest first. */
+export function dreamsOf({ grimoire, items }: Catalogue, most: number): Dreamt[] {
+  return newest(byTime(items.filter(isOwnDream)), most).map(({ id }) => {
     const metadata = grimoire.entry(id)?.fields.metadata;
-    const dream = isObject(metadata) && readDream(metadata.dream);
-    return dream ? { ...dream, id } : [];
+    return { id, dream: isObject(metadata) ? readDream(metadata.dream) : null };
   });
 }
 

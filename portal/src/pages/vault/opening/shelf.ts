@@ -7,10 +7,10 @@ import { livesOf, type Life } from "../../../styx/browsing/lineage";
 import { CALM, rank, type Browsing, type Ranking } from "../../../styx/browsing/ranking";
 import { MAX_HELD_BYTES, type Batch } from "../../../styx/records/batch";
 import { Grimoire } from "../../../styx/records/grimoire";
-import type { Dream } from "../../../styx/records/life";
 import type { Playbook } from "../../../styx/records/types";
 import { detailOf, type Detail } from "./detail";
-import { dreamsOf, feelingsOf, profitOf, versionsOf, type Feelings, type Profit, type Version } from "./past";
+import { dreamsOf, feelingsOf, profitOf, versionsOf } from "./past";
+import type { Dreamt, Feelings, Profit, Version } from "./past";
 import { citedBy, MAX_LISTED, rowOf, summaryOf, type Cited, type Row, type Summary } from "./views";
 
 /** A list as of a time, which its scores and periods depend on. */
@@ -73,8 +73,12 @@ export class Shelf {
       return index < 0 ? 0 : index - mark.index;
     };
     const moved = { top: movement(marks.top), selected: movement(marks.selected) };
-    const first = Math.max(from + moved.top, 0);
-    const rows = ranked.slice(first, to + moved.top).map(({ item }) => rowOf(catalogue, item));
+    // After a short move the page may not ask again, so it needs the rows at both places.
+    const shifts = Math.abs(moved.top) < to - from ? [0, moved.top] : [moved.top];
+    const first = Math.max(from + Math.min(...shifts), 0);
+    const rows = ranked
+      .slice(first, Math.max(to + Math.max(...shifts), 0))
+      .map(({ item }) => rowOf(catalogue, item));
     return { total: ranked.length, counts, from: first, rows, moved };
   }
 
@@ -109,7 +113,7 @@ export class Shelf {
     return testament ? citedBy(this.catalogue.grimoire, testament) : null;
   }
 
-  dreams(most: number): (Dream & { id: string })[] {
+  dreams(most: number): Dreamt[] {
     return dreamsOf(this.catalogue, most);
   }
 
