@@ -4,7 +4,7 @@ use std::fs;
 
 use shared_proto::life::{Amendment, Lane, NoteKind, PatchStatus};
 
-use crate::support::{Stack, Terminal, World, sync};
+use crate::support::{Stack, Terminal, World};
 
 fn has_colour(screen: &vt100::Screen) -> bool {
     let mut cells = (0..24).flat_map(|row| (0..80).filter_map(move |column| screen.cell(row, column)));
@@ -14,9 +14,9 @@ fn has_colour(screen: &vt100::Screen) -> bool {
 #[test]
 fn an_owner_browses_a_running_golem_and_then_its_remains() {
     let world = World::start(Stack::Embedded);
-    let cy = world.golem("cy");
-    cy.heart().unwrap().tick().unwrap();
-    sync(&cy);
+    world.golem("cy");
+    world.cli("cy").text(&["episode", "A swap slipped"]);
+    world.cli("cy").text(&["run", "--ticks", "2", "--interval", "0"]);
     world.golem("ada");
     fs::write(world.path("ada/PERSONA.md"), "## Voice\n\n- Say how sure I am.\n").unwrap();
     let (ada, cli) = (world.budget("ada", "top_up = 0\n[life]\nreview = \"owner\""), world.cli("ada"));

@@ -9,7 +9,7 @@ pub type Point = [f32; 2];
 /// From scratch, and when most nodes have a place already.
 const ROUNDS: [usize; 2] = [200, 40];
 /// An edge at rest is about 1 long.
-const GRAVITY: f32 = 0.3;
+const GRAVITY: f32 = 1.0;
 /// In radians. Points that are this far round from each other fill a disc evenly.
 const GOLDEN_ANGLE: f32 = 2.399_963;
 

@@ -7,7 +7,7 @@ use ratatui::{
     text::{Line, Span},
 };
 use shared_proto::{
-    grimoire::{Kind, Pad, Severity},
+    grimoire::{Kind, Pad, Relationship, Severity},
     ids::EntryId,
     life::{Emotion, Perception, Phase},
     time::Timestamp,
@@ -108,6 +108,15 @@ pub fn lag(chain: &Perception) -> Span<'static> {
         _ if chain.stale => "○ syncing".red(),
         0 => "● in step".green(),
         behind => format!("◐ {behind} behind").yellow(),
+    }
+}
+
+/// What stands between the two ends of a link.
+pub fn verb(relationship: Relationship) -> &'static str {
+    match relationship {
+        Relationship::Correlates => "correlates with",
+        Relationship::DerivedFrom => "is derived from",
+        other => other.as_str(),
     }
 }
 

@@ -15,15 +15,15 @@ use shared_proto::{
 use super::{
     figures::{self, ACCENT, ago, dotted},
     page::{GUTTER, Move, put, scroll_bar},
-    text::{Spans, ends},
+    text::{Spans, ends, fit, inline, wrap},
 };
 use crate::{
     browse::{Ask, Card, Listing, Sort},
     phrases::count,
 };
 
-/// Two lines and a gap.
-const ROW_HEIGHT: u16 = 3;
+/// With the space before it.
+const CONFIDENCE_WIDTH: usize = 5;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Cursor {
@@ -98,15 +98,25 @@ impl List {
     pub fn draw(&mut self, area: Rect, buffer: &mut Buffer, now: Timestamp) {
         let Some(Listing { rows, ask, .. }) = &self.listing else { return };
         let (at, width) = (self.cursor.at, area.width.saturating_sub(2 * GUTTER).into());
-        self.shown = usize::from((area.height + 1) / ROW_HEIGHT).max(1);
-        self.cursor.top = self.cursor.top.clamp((at + 1).saturating_sub(self.shown), at);
-        let top = self.cursor.top.min(rows.len().saturating_sub(self.shown));
-        let in_view = rows.iter().enumerate().skip(top).take(self.shown);
-        for ((place, row), y) in in_view.zip((area.top()..area.bottom()).step_by(ROW_HEIGHT.into())) {
-            for (line, y) in lines(&row.card, ask.sort, place == at, width, now).iter().zip(y..area.bottom())
-            {
-                put(buffer, area, y, line, place == at);
+        let lines = |place: usize| lines(&rows[place].card, ask.sort, place == at, width, now);
+        // The first of the rows that fit above an end. Each has a gap below it, but for the last.
+        let first_before = |end: usize| {
+            let mut room = i32::from(area.height) + 1;
+            let fitting = (0..end).rev().take_while(|place| {
+                room -= lines(*place).len() as i32 + 1;
+                room >= 0
+            });
+            fitting.last().unwrap_or(end.saturating_sub(1))
+        };
+        self.cursor.top = self.cursor.top.clamp(first_before(rows.len().min(at + 1)).min(at), at);
+        let (top, mut y) = (self.cursor.top.min(first_before(rows.len())), area.top());
+        self.shown = 0;
+        for (place, lines) in (top..rows.len()).map(|place| (place, lines(place))) {
+            if y + lines.len() as u16 > area.bottom() {
+                break;
             }
+            lines.iter().zip(y..).for_each(|(line, y)| put(buffer, area, y, line, place == at));
+            (y, self.shown) = (y + lines.len() as u16 + 1, self.shown + 1);
         }
         scroll_bar(buffer, area, top, self.shown, rows.len());
     }
@@ -130,8 +140,12 @@ pub fn badges(card: &Card, now: Timestamp) -> Vec<Option<Span<'static>>> {
     ]
 }
 
-fn lines(card: &Card, sort: Sort, is_selected: bool, width: usize, now: Timestamp) -> [Line<'static>; 2] {
-    let text = if is_selected { card.excerpt.clone().bold() } else { card.excerpt.clone().into() };
+/// Its text on one line or two, and then its facts.
+fn lines(card: &Card, sort: Sort, is_selected: bool, width: usize, now: Timestamp) -> Vec<Line<'static>> {
+    let excerpt = inline(&card.excerpt);
+    let first = wrap(&excerpt, width - CONFIDENCE_WIDTH).into_iter().next().unwrap_or_default();
+    let rest = excerpt[first.len()..].trim();
+    let text = |text: &str| vec![if is_selected { text.to_owned().bold() } else { text.to_owned().into() }];
     let says_confidence =
         sort == Sort::Confidence || !matches!(card.kind, Kind::Episode | Kind::DreamJournal);
     let confidence: Spans =
@@ -147,8 +161,7 @@ fn lines(card: &Card, sort: Sort, is_selected: bool, width: usize, now: Timestam
             .then(|| card.provenance.to_string()),
     ];
     let facts = dotted(badges(card, now).into_iter().chain(facts.map(|fact| fact.map(Stylize::dim))));
-    [
-        ends(vec![text], confidence, width),
-        ends(facts, card.pnl.map(figures::dollars).into_iter().collect(), width),
-    ]
+    let second = (!rest.is_empty()).then(|| fit(text(rest), width - CONFIDENCE_WIDTH));
+    let facts = ends(facts, card.pnl.map(figures::dollars).into_iter().collect(), width);
+    [ends(text(&first), confidence, width)].into_iter().chain(second).chain([facts]).collect()
 }

@@ -81,8 +81,8 @@ pub fn draw(Life { state, .. }: &Life, area: Rect, buffer: &mut Buffer, page: &m
     page.row("Phase", vec![clocks.phase.as_str().bold().fg(phase_colour(clocks.phase)), lasted.into()]);
     let pressure = 1.0 - clocks.vitality;
     page.row(
-        "Pressure",
-        [bar(pressure, 12, Color::Red), vec![format!(" {pressure:.2} to survive").into()]].concat(),
+        "Survival",
+        [bar(pressure, 12, Color::Red), vec![format!(" a pressure of {pressure:.2}").into()]].concat(),
     );
     page.gap();
     page.field("Economic", Some(means(state)));
@@ -90,9 +90,9 @@ pub fn draw(Life { state, .. }: &Life, area: Rect, buffer: &mut Buffer, page: &m
     page.field(
         "Stochastic",
         Some(format!(
-            "{}; {} to last {} more",
+            "{}; {:.1}% to last {} more",
             phrases::hazard(clocks),
-            percent(survival),
+            100.0 * survival,
             HumanCount(DREAD_HORIZON as u64)
         )),
     );

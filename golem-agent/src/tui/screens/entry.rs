@@ -12,7 +12,7 @@ use crate::{
     tui::{
         desks::{Cited, Detail},
         parts::{
-            figures::{ACCENT, ago, bar, dollars, dotted, spaced, sparkline},
+            figures::{ACCENT, ago, bar, dollars, dotted, spaced, sparkline, verb},
             list::badges,
             page::Page,
         },
@@ -105,7 +105,7 @@ fn particulars(knowledge: &Knowledge, page: &mut Page) {
     }
     if let Some(link) = &knowledge.causal_link {
         let weight = link.weight.map_or(String::new(), |weight| format!(", with a weight of {weight:.2}"));
-        let verb = spaced(link.relationship.as_str());
+        let verb = verb(link.relationship);
         page.field("Link", Some(format!("{} {verb} {}{weight}", link.source.label, link.target.label)));
     }
     page.field("Pattern", knowledge.pattern.as_deref().map(phrases::pattern));
@@ -148,9 +148,10 @@ fn standing(Detail { card, history, .. }: &Detail, now: Timestamp, page: &mut Pa
             "Used",
             Some(format!("{}, {rate} with success; last {}", count(uses, "time", "times"), ago(last, now))),
         );
-        history.pnl.into_iter().for_each(|pnl| {
-            page.row("P&L", vec![dollars(pnl), ", or ".into(), dollars(pnl / uses as f64), " a use".into()])
-        });
+        if let Some(pnl) = history.pnl {
+            let each = (uses > 1).then(|| [", or ".into(), dollars(pnl / uses as f64), " a use".into()]);
+            page.row("P&L", [dollars(pnl)].into_iter().chain(each.into_iter().flatten()).collect());
+        }
     }
     if !changes.is_empty() {
         page.heading("History");

@@ -69,7 +69,7 @@ fn dial(mood: Pad, area: Rect, buffer: &mut Buffer) {
         &[0, 1, 2].map(|axis| (corner(axis), corner(axis + 1))),
     );
     for (axis, (name, colour)) in AXES.into_iter().enumerate() {
-        write_at(buffer, area, at(axis, radius + 1.0), name[..1].fg(colour).bold());
+        write_at(buffer, area, at(axis, radius + 0.8), name[..1].fg(colour).bold());
     }
 }
 

@@ -18,7 +18,7 @@ use crate::{
     tui::{
         app::App,
         parts::{
-            figures::{ACCENT, dotted, rule, spaced},
+            figures::{ACCENT, dotted, rule, spaced, verb},
             page::{Page, Scroll, Target},
             text::Spans,
         },
@@ -41,7 +41,7 @@ fn colour(relationship: Relationship) -> Color {
 /// What an edge claims, and how well that is founded.
 fn claim(graph: &Graph, edge: &Edge, page: &mut Page) {
     let [source, target] = [edge.source, edge.target].map(|node| graph.nodes[node].label.clone().bold());
-    let verb = format!(" {} ", spaced(edge.relationship.as_str())).fg(colour(edge.relationship));
+    let verb = format!(" {} ", verb(edge.relationship)).fg(colour(edge.relationship));
     let facts =
         format!("weight {:.2} · {}", edge.weight, count(edge.evidence.len() as u64, "episode", "episodes"));
     page.ends(vec![source, verb, target], vec![facts.dim()]);

@@ -1,5 +1,7 @@
 //! The picture of the graph. It draws as many links and labels as can be told apart, those that matter most first.
 
+use std::collections::HashSet;
+
 use ratatui::{
     buffer::Buffer,
     layout::{Position, Rect},
@@ -44,8 +46,8 @@ struct Picture<'a> {
     area: Rect,
     buffer: &'a mut Buffer,
     spots: Vec<Spot>,
-    /// For each cell, whether a label must keep off it.
-    taken: Vec<bool>,
+    /// The cells that a label must keep off.
+    taken: HashSet<Position>,
 }
 
 pub fn picture(map: &Map, area: Rect, buffer: &mut Buffer) {
@@ -54,7 +56,7 @@ pub fn picture(map: &Map, area: Rect, buffer: &mut Buffer) {
         ((across + x * (across - MARGIN.0)).floor() + 0.5, (down + y * (down - MARGIN.1)).floor() + 0.5)
     };
     let spots = (0..map.order.len()).map(|node| spot(map.place(node))).collect();
-    let mut picture = Picture { map, area, buffer, spots, taken: vec![false; area.area() as usize] };
+    let mut picture = Picture { map, area, buffer, spots, taken: HashSet::new() };
     let neighbours = picture.links();
     picture.nodes(&neighbours);
 }
@@ -106,74 +108,66 @@ impl Picture<'_> {
         map.edge().into_iter().chain(own).map(|edge| edge.source + edge.target - map.selected).collect()
     }
 
-    /// Takes so many cells from a column on, if they are all free.
-    fn take(&mut self, x: i32, y: u16, width: usize) -> bool {
-        let Some(x) = usize::try_from(x).ok().filter(|x| x + width <= self.area.width.into()) else {
-            return false;
+    /// So many cells from a column on, if they are in the picture and free.
+    fn free(&self, x: i32, y: i32, width: usize) -> Option<Rect> {
+        let cells = Rect::new(x.try_into().ok()?, y.try_into().ok()?, width as u16, 1);
+        let is_inside = cells.right() <= self.area.width && cells.bottom() <= self.area.height;
+        (is_inside && !cells.positions().any(|at| self.taken.contains(&at))).then_some(cells)
+    }
+
+    /// Of the places round a dot, that which hides the least of the links. It has a space at each end.
+    fn room_for(&self, width: usize, dot: Position, is_crowded: bool) -> Option<Rect> {
+        let (x, y, across) = (i32::from(dot.x), i32::from(dot.y), width as i32);
+        let places =
+            [(x + 1, y), (x - across - 2, y), (x - across / 2 - 1, y - 1), (x - across / 2 - 1, y + 1)];
+        let hidden = |cells: &Rect| {
+            cells
+                .positions()
+                .filter(|at| self.buffer[(self.area.x + at.x, self.area.y + at.y)].symbol() != " ")
+                .count()
         };
-        let cells = &mut self.taken[usize::from(y) * usize::from(self.area.width) + x..][..width];
-        let is_free = !cells.contains(&true);
-        cells.iter_mut().for_each(|cell| *cell |= is_free);
-        is_free
+        // Above or below, it might be taken for another dot's.
+        let places = places.into_iter().take(if is_crowded { 2 } else { 4 });
+        places
+            .filter_map(|(x, y)| self.free(x, y, width + 2))
+            .min_by_key(|cells| hidden(cells) + 2 * usize::from(cells.y != dot.y))
     }
 
     fn nodes(&mut self, neighbours: &[usize]) {
-        let (map, corner) = (self.map, self.area);
+        let (map, plain) = (self.map, Style::new());
         let mut seen = vec![false; map.order.len()];
-        let by_rank = [map.selected]
+        let by_rank = [(map.selected, plain.fg(ACCENT).bold().reversed())]
             .into_iter()
-            .map(|node| (node, Style::new().fg(ACCENT).bold().reversed()))
-            .chain(map.found.iter().map(|node| (*node, Style::new().yellow().bold().underlined())))
-            .chain(neighbours.iter().map(|node| (*node, Style::new().bold())))
-            .chain(map.order.iter().map(|node| (*node, Style::new())))
+            .chain(map.found.iter().map(|node| (*node, plain.yellow().bold().underlined())))
+            .chain(neighbours.iter().map(|node| (*node, plain.bold())))
+            .chain(map.order.iter().map(|node| (*node, plain)))
             .filter(|(node, _)| !std::mem::replace(&mut seen[*node], true));
         let in_view: Vec<_> =
             by_rank.filter_map(|(node, style)| Some((node, self.cell(node)?, style))).collect();
         let is_crowded = in_view.len() > FEW;
+        let dot_style = |style: Style| style.not_underlined().not_reversed();
         for (_, at, style) in in_view.iter().rev() {
-            let dot = if is_crowded && *style == Style::new() { "·" } else { "●" };
-            self.put(
-                corner.x + at.x,
-                corner.y + at.y,
-                Span::styled(dot, style.not_underlined().not_reversed()),
-            );
-            if !is_crowded {
-                self.take(at.x.into(), at.y, 1);
-            }
+            self.put(*at, if is_crowded && *style == plain { "·" } else { "●" }, dot_style(*style));
+            self.taken.extend((!is_crowded).then_some(*at));
         }
-        let mut room = (LABELS * f64::from(corner.area())) as usize;
+        let mut room = (LABELS * f64::from(self.area.area())) as usize;
         for (node, at, style) in in_view {
-            let label = fit(vec![map.graph().nodes[node].label.clone().into()], LABEL_WIDTH);
-            let (width, x) = (label.width(), i32::from(at.x));
-            if room < width || (is_crowded && !self.take(x, at.y, 1)) {
+            if room < LABEL_WIDTH {
+                break;
+            } else if !self.taken.insert(at) && is_crowded {
                 continue;
             }
-            // With a space on each side: right of its dot, left of it, or else above or below.
-            let (centred, rows) = (
-                x - width as i32 / 2 - 1,
-                [at.y.checked_sub(1), Some(at.y + 1).filter(|y| *y < corner.height)],
-            );
-            let beside = [(x + 1, at.y), (x - width as i32 - 2, at.y)].into_iter();
-            let mut places =
-                beside.chain(rows.into_iter().flatten().filter(|_| !is_crowded).map(|y| (centred, y)));
-            let Some((x, y)) = places.find(|(x, y)| self.take(*x, *y, width + 2)) else { continue };
-            room -= width;
-            self.put(
-                corner.x + at.x,
-                corner.y + at.y,
-                Span::styled("●", style.not_underlined().not_reversed()),
-            );
-            self.put(corner.x + x as u16, corner.y + y, " ".repeat(width + 2).into());
-            self.put(corner.x + x as u16 + 1, corner.y + y, Span::styled(label.to_string(), style));
+            let label = fit(vec![map.graph().nodes[node].label.clone().into()], LABEL_WIDTH);
+            let Some(cells) = self.room_for(label.width(), at, is_crowded) else { continue };
+            room -= label.width();
+            self.taken.extend(cells.positions());
+            self.put(at, "●", dot_style(style));
+            self.put(cells.as_position(), &" ".repeat(cells.width.into()), plain);
+            self.put(Position::new(cells.x + 1, cells.y), &label.to_string(), style);
         }
     }
 
-    fn put(&mut self, x: u16, y: u16, span: Span) {
-        self.buffer.set_span(
-            x,
-            y,
-            &Span::styled(span.content, Style::reset().patch(span.style)),
-            self.area.right() - x,
-        );
+    fn put(&mut self, at: Position, text: &str, style: Style) {
+        self.buffer.set_string(self.area.x + at.x, self.area.y + at.y, text, Style::reset().patch(style));
     }
 }
