@@ -42,9 +42,9 @@ fn colour(relationship: Relationship) -> Color {
 fn claim(graph: &Graph, edge: &Edge, page: &mut Page) {
     let [source, target] = [edge.source, edge.target].map(|node| graph.nodes[node].label.clone().bold());
     let verb = format!(" {} ", verb(edge.relationship)).fg(colour(edge.relationship));
-    let facts =
-        format!("weight {:.2} · {}", edge.weight, count(edge.evidence.len() as u64, "episode", "episodes"));
-    page.ends(vec![source, verb, target], vec![facts.dim()]);
+    let domain = edge.card.domain.as_ref().map(|domain| format!(" in {domain}").dim());
+    let facts = format!("{:.2} · {}", edge.weight, count(edge.evidence.len() as u64, "episode", "episodes"));
+    page.ends([source, verb, target].into_iter().chain(domain).collect(), vec![facts.dim()]);
 }
 
 pub fn draw(app: &App, bar: Rect, area: Rect, buffer: &mut Buffer) {

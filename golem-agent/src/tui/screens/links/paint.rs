@@ -75,7 +75,7 @@ impl Picture<'_> {
         strokes(self.buffer, self.area, style, &lines);
         for (edge, (from, to)) in edges.iter().zip(lines).filter(|_| has_marks) {
             let way = (to.0 - from.0, to.1 - from.1);
-            let sign = Span::styled(mark(edge.relationship, way), style.fg(colour(edge.relationship)));
+            let sign = Span::styled(mark(edge.relationship, way), style.not_dim().fg(colour(edge.relationship)));
             write_at(self.buffer, self.area, (from.0 + 0.6 * way.0, from.1 + 0.6 * way.1), sign);
         }
     }
@@ -130,7 +130,7 @@ impl Picture<'_> {
         let places = places.into_iter().take(if is_crowded { 2 } else { 4 });
         places
             .filter_map(|(x, y)| self.free(x, y, width + 2))
-            .min_by_key(|cells| hidden(cells) + 2 * usize::from(cells.y != dot.y))
+            .min_by_key(|cells| hidden(cells) + 5 * usize::from(cells.y != dot.y))
     }
 
     fn nodes(&mut self, neighbours: &[usize]) {
