@@ -63,14 +63,14 @@ export function stands({ status, warning }: Pick<Gist, "status" | "warning">, no
 }
 
 export class Catalogue {
-  /** In the order of arrival. */
+  /** Oldest first, and of two alike the lower id. */
   readonly items: Item[];
   private readonly byId = new Map<string, Item>();
   private readonly labels = new Map<string, string>();
 
   constructor(readonly grimoire: Grimoire) {
     for (const held of grimoire.held()) this.byId.set(held.id, this.itemOf(held));
-    this.items = [...this.byId.values()];
+    this.items = [...this.byId.values()].sort((a, b) => a.gist.time - b.gist.time || (a.id < b.id ? -1 : 1));
   }
 
   item(id: string): Item | undefined {

@@ -58,17 +58,16 @@ export function rank(catalogue: Catalogue, browsing: Browsing, mood: Emotion, no
     keyOf(browsing, now),
   ];
   const counts = { episodes: 0, insights: 0, heuristics: 0, warnings: 0, dreams: 0 };
-  const ranked: { item: Item; score: number; key: number; rounded: number; time: number }[] = [];
+  const ranked: { item: Item; score: number; key: number; rounded: number }[] = [];
   catalogue.items.forEach((item, at) => {
     const relevant = relevance[at];
     if (!relevant || !passes(item, filters, now)) return;
     counts[item.category]++;
     if (filters.categories.length > 0 && !filters.categories.includes(item.category)) return;
     const score = scoreOf(item, relevant, mood, now);
-    ranked.push({ item, score, key: key(item), rounded: Math.round(score * PLACES), time: item.gist.time });
+    ranked.push({ item, score, key: key(item), rounded: Math.round(score * PLACES) });
   });
-  ranked.sort(
-    (a, b) => b.key - a.key || b.rounded - a.rounded || b.time - a.time || (b.item.id > a.item.id ? 1 : -1),
-  );
+  // The sort is stable, which leaves ties to the newer.
+  ranked.reverse().sort((a, b) => b.key - a.key || b.rounded - a.rounded);
   return { ranked, counts };
 }

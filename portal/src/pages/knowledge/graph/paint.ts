@@ -10,10 +10,14 @@ import type { Joined, Layout, Placed, Point } from "./layout";
 /** With more edges than this in sight, each is a plain hairline, which is many times faster to draw. */
 const MAX_DETAILED = 250;
 const MAX_LABELS = 60;
+/** In a crowd, more would hide the nodes that they name. */
+const MAX_LABELS_IN_CROWD = 12;
 /** Of the nodes in sight, how many are tried for a label. */
 const MAX_TRIED = 300;
 const LABEL_CHARACTERS = 28;
 const LABEL_HEIGHT = 15;
+/** At a smaller scale, a label beside its node would lie over the next. */
+const FLANKED_FROM = 0.5;
 const FADED = 0.2;
 
 /** Each one's colour, and its shape, so that colour is not all that tells them apart. */
@@ -115,6 +119,7 @@ function paintLabels(pen: Pen, { layout, view, css, width: room }: Scene, nodes:
     downwards.set(source, (downwards.get(source) ?? 0) + slope);
     downwards.set(target, (downwards.get(target) ?? 0) - slope);
   }
+  const most = nodes.length > MAX_TRIED ? MAX_LABELS_IN_CROWD : MAX_LABELS;
   const taken: (Point & { width: number })[] = [];
   [pen.font, pen.textBaseline] = [`12px ${css("--sans")}`, "middle"];
   for (const placed of nodes.slice(0, MAX_TRIED)) {
@@ -123,7 +128,7 @@ function paintLabels(pen: Pen, { layout, view, css, width: room }: Scene, nodes:
     const middle = Math.max(Math.min(centre.x - width / 2, room - width), 0);
     const ends = [centre.y + clear, centre.y - clear - LABEL_HEIGHT].map((y) => ({ x: middle, y }));
     const flanks = [centre.x + clear, centre.x - clear - width]
-      .filter((x) => x >= 0 && x + width <= room)
+      .filter((x) => view.k >= FLANKED_FROM && x >= 0 && x + width <= room)
       .map((x) => ({ x, y: centre.y - LABEL_HEIGHT / 2 }));
     const free = [...((downwards.get(placed) ?? 0) > 0 ? ends.reverse() : ends), ...flanks].find(({ x, y }) =>
       taken.every((it) => it.x > x + width || it.x + it.width < x || Math.abs(it.y - y) >= LABEL_HEIGHT),
@@ -134,7 +139,7 @@ function paintLabels(pen: Pen, { layout, view, css, width: room }: Scene, nodes:
     pen.fillRect(x, y, width, LABEL_HEIGHT);
     [pen.globalAlpha, pen.fillStyle] = [1, css("--text")];
     pen.fillText(text, x + 3, y + LABEL_HEIGHT / 2);
-    if (taken.push({ x, y, width }) === MAX_LABELS) return;
+    if (taken.push({ x, y, width }) === most) return;
   }
 }
 
