@@ -190,6 +190,20 @@ test("the playbook, dreams, feelings, clocks and patches are what the golem has"
   await sees(page, "No patch waits for your review.");
 });
 
+test("a golem with no backup says so, and fills once it has one", async () => {
+  await styx.init("newborn");
+  const page = await signedIn(styx, { at: "/knowledge" });
+  await page.getByRole("listitem").filter({ hasText: "No recent state" }).getByRole("link").click();
+  await sees(page, "It has no backup to read");
+  await styx.golem("newborn", "remember", "--local", "A first thought");
+  await styx.golem("newborn", "sync");
+  await comeBack(page);
+  await search(page, "thought");
+  await sees(pane(page), "A first thought");
+  await turnTo(page, "Mortality");
+  await sees(page, "It has recorded no state");
+});
+
 test("the Vault's reader shows a state and a dream journal", async () => {
   const page = await signedIn(styx, { at: `/vault/${(await newest(styx, "bo", "golem_state")).id}` });
   await sees(page.getByRole("group", { name: "Vitality" }), share(life.mortality.vitality));

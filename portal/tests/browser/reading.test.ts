@@ -78,6 +78,7 @@ test("a bundle takes its deltas, keeps every digit, and names a gap", async () =
   await expectAccessible(page);
   await button(page, "Bundle alone").click();
   await sees(list(page), "Soon forgotten");
+  await list(page).getByText("Draft").click();
   await sees(pane(page), "Draft");
 
   await move(page, delta);
@@ -85,7 +86,7 @@ test("a bundle takes its deltas, keeps every digit, and names a gap", async () =
   await styx.owner("delete", delta.id);
   await move(page, bundle);
   await sees(page, `Delta 2 builds on ${delta.id}, which is missing.`);
-  await sees(pane(page), "Corrected");
+  await sees(list(page), "Corrected");
 
   await goTo(page, "Vault");
   await page.getByLabel("Type").selectOption("clade_batch");
