@@ -188,6 +188,15 @@ test("the playbook, dreams, feelings, clocks and patches are what the golem has"
   await styx.golem("bo", "sync");
   await comeBack(page);
   await sees(page, "No patch waits for your review.");
+
+  // The Vault's reader has the same views of a state and of a dream journal.
+  const read = async (type: string) =>
+    page.goto(`${styx.relay.url}/#/vault/${(await newest(styx, "bo", type)).id}`);
+  await read("golem_state");
+  await sees(page.getByRole("listitem", { name: "Generation 1" }), "Out of funds");
+  await sees(card(page, "Decided"), "Say how sure I am.");
+  await read("dream_journal");
+  await page.getByRole("listitem", { name: `Dream ${life.sleep.cycles}`, exact: true }).waitFor();
 });
 
 test("a golem with no backup says so, and fills once it has one", async () => {
@@ -202,13 +211,6 @@ test("a golem with no backup says so, and fills once it has one", async () => {
   await sees(pane(page), "A first thought");
   await turnTo(page, "Mortality");
   await sees(page, "It has recorded no state");
-});
-
-test("the Vault's reader shows a state and a dream journal", async () => {
-  const page = await signedIn(styx, { at: `/vault/${(await newest(styx, "bo", "golem_state")).id}` });
-  await sees(page.getByRole("group", { name: "Vitality" }), share(life.mortality.vitality));
-  await page.goto(`${styx.relay.url}/#/vault/${(await newest(styx, "bo", "dream_journal")).id}`);
-  await page.getByRole("listitem", { name: `Dream ${life.sleep.cycles}`, exact: true }).waitFor();
 });
 
 test("a sealed update, and a new bundle, leave the scroll, the selection and the graph where they were", async () => {

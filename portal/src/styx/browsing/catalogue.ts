@@ -63,14 +63,19 @@ export function stands({ status, warning }: Pick<Gist, "status" | "warning">, no
 }
 
 export class Catalogue {
-  /** Oldest first, and of two alike the lower id. */
+  /** In the order of arrival. */
   readonly items: Item[];
+  /** Each with its place in `items`, which are quicker to scan as they came. Of two alike the higher id is first. */
+  readonly newestFirst: { item: Item; at: number }[];
   private readonly byId = new Map<string, Item>();
   private readonly labels = new Map<string, string>();
 
   constructor(readonly grimoire: Grimoire) {
     for (const held of grimoire.held()) this.byId.set(held.id, this.itemOf(held));
-    this.items = [...this.byId.values()].sort((a, b) => a.gist.time - b.gist.time || (a.id < b.id ? -1 : 1));
+    this.items = [...this.byId.values()];
+    this.newestFirst = this.items
+      .map((item, at) => ({ item, at }))
+      .sort(({ item: a }, { item: b }) => b.gist.time - a.gist.time || (b.id > a.id ? 1 : -1));
   }
 
   item(id: string): Item | undefined {

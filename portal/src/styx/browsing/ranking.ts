@@ -59,7 +59,7 @@ export function rank(catalogue: Catalogue, browsing: Browsing, mood: Emotion, no
   ];
   const counts = { episodes: 0, insights: 0, heuristics: 0, warnings: 0, dreams: 0 };
   const ranked: { item: Item; score: number; key: number; rounded: number }[] = [];
-  catalogue.items.forEach((item, at) => {
+  catalogue.newestFirst.forEach(({ item, at }) => {
     const relevant = relevance[at];
     if (!relevant || !passes(item, filters, now)) return;
     counts[item.category]++;
@@ -68,6 +68,6 @@ export function rank(catalogue: Catalogue, browsing: Browsing, mood: Emotion, no
     ranked.push({ item, score, key: key(item), rounded: Math.round(score * PLACES) });
   });
   // The sort is stable, which leaves ties to the newer.
-  ranked.reverse().sort((a, b) => b.key - a.key || b.rounded - a.rounded);
+  ranked.sort((a, b) => b.key - a.key || b.rounded - a.rounded);
   return { ranked, counts };
 }

@@ -1,6 +1,6 @@
 // What a Grimoire tells of a golem's past: its dreams, feelings, profit and playbooks.
 
-import type { Catalogue } from "../../../styx/browsing/catalogue";
+import type { Catalogue, Item } from "../../../styx/browsing/catalogue";
 import { changesOf, type Change } from "../../../styx/browsing/changes";
 import type { FEELINGS } from "../../../styx/browsing/filters";
 import type { Grimoire } from "../../../styx/records/grimoire";
@@ -35,9 +35,13 @@ export interface Version extends Omit<Playbook, "text"> {
   total: number;
 }
 
+function byTime(items: Item[]): Item[] {
+  return items.sort((a, b) => a.gist.time - b.gist.time);
+}
+
 /** This generation's, newest first. */
 export function dreamsOf({ grimoire, items }: Catalogue, most: number): Dreamt[] {
-  return newest(items.filter(isOwnDream), most).map(({ id }) => {
+  return newest(byTime(items.filter(isOwnDream)), most).map(({ id }) => {
     const metadata = grimoire.entry(id)?.fields.metadata;
     return { id, dream: isObject(metadata) ? readDream(metadata.dream) : null };
   });
@@ -60,7 +64,7 @@ export function profitOf({ items }: Catalogue): Profit[] {
   );
   const step = Math.ceil(own.length / MAX_LISTED);
   let sum = 0;
-  return own
+  return byTime(own)
     .map(({ gist }) => ({ time: gist.time, sum: (sum += gist.ownPnl ?? 0) }))
     .filter((_, at) => (own.length - 1 - at) % step === 0);
 }
