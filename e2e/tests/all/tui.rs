@@ -68,6 +68,11 @@ fn the_terminal_is_given_back_after_a_panic_and_has_no_colour_if_so_told() {
 
     let terminal = Terminal::open(&cli.with("NO_COLOR", "1").with("E2E_PANIC_AT", "now"), &["tui"]);
     assert!(!has_colour(&terminal.shows(&["This Grimoire is empty", "? help"])));
+    fs::rename(world.path("ada"), world.path("elsewhere")).unwrap();
+    terminal.shows(&["The Grimoire is gone"]);
+    world.golem("bo");
+    fs::rename(world.path("bo"), world.path("ada")).unwrap();
+    terminal.shows(&["bo ○ stopped"]);
     fs::write(world.path("now"), "").unwrap();
     assert!(terminal.is_given_back_with(101).contains("a test asked for this panic"));
 }

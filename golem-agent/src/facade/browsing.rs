@@ -1,6 +1,6 @@
 //! What the knowledge browser reads, beyond what is offered to programs.
 
-use std::io::Read;
+use std::{io::Read, os::unix::fs::MetadataExt};
 
 use shared_proto::{
     api::{GolemInfo, VaultEntry},
@@ -15,7 +15,7 @@ use shared_proto::{
 use super::Golem;
 use crate::{
     browse::Shelf,
-    error::Result,
+    error::{AtPath, Result},
     grimoire::{Bookmark, Embedding, News, read_records},
     styx::Vault,
 };
@@ -39,6 +39,12 @@ impl Golem {
     /// Whether `golem run`, or another heart, is working in its home.
     pub(crate) fn is_running(&self) -> bool {
         self.config.home.has_worker()
+    }
+
+    /// What tells the file that is now in the Grimoire's place from any other.
+    pub(crate) fn grimoire_file(&self) -> Result<(u64, u64)> {
+        let path = self.config.home.grimoire();
+        path.metadata().map(|file| (file.dev(), file.ino())).at(&path)
     }
 
     /// It changes whenever the Grimoire does.

@@ -120,6 +120,10 @@ impl Golem {
     }
 
     pub(super) fn save_playbook(&self) -> Result<()> {
+        if self.changed_playbook()?.is_none() {
+            return Ok(());
+        }
+        let _turn = self.config.home.playbook_turn()?;
         self.changed_playbook()?.map_or(Ok(()), |text| self.grimoire.save_playbook(text, None))
     }
 

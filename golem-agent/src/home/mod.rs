@@ -118,6 +118,11 @@ impl Home {
         self.lock(work, |file| Ok(file.lock()?))
     }
 
+    /// For reading `PLAYBOOK.md` into a version, so that what the Curator has just written is not taken for the owner's.
+    pub fn playbook_turn(&self) -> Result<Lease> {
+        self.turn("versioning")
+    }
+
     /// Like [`Home::lease`], for [`Lane::Clade`].
     pub fn clade_lease(&self) -> Result<Lease> {
         let mut lease = self.turn("sharing")?;

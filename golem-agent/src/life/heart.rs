@@ -51,7 +51,7 @@ fn tick(turn: &mut Turn) -> Result<()> {
         (work.has_news && has_work && lane == Lane::Curator) || now.tick >= work.recorded_at + RECORD_PERIOD;
     let (vitality, mood, sleep_pressure) = (now.mortality.vitality, now.affect.mood, now.sleep.pressure);
     turn.tell(Happening::Tick { lane, episodes: observed.episodes, vitality, mood, sleep_pressure });
-    if is_stale {
+    if is_stale || turn.lag_is_news() {
         turn.record();
     }
     if let Some(cause) = cause {

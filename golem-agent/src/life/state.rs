@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use shared_proto::{
     grimoire::Regime,
     ids::EntryId,
-    life::{Death, DeathPhase, Happening, Settlement, Snapshot},
+    life::{Death, DeathPhase, Happening, Perception, Settlement, Snapshot},
     money::Usdc,
     time::Timestamp,
 };
@@ -167,9 +167,14 @@ impl Turn<'_> {
     /// Puts the life as it is now in the Grimoire, and so in the next backup.
     pub fn record(&mut self) {
         (self.life.work.has_news, self.life.work.recorded_at) = (false, self.life.now.tick);
-        let mut now = self.life.now.clone();
-        now.chain = self.body.grimoire.note(PERCEPTION).unwrap_or_default();
-        self.changes.list.push(Change::Life(Box::new(now)));
+        self.life.now.chain = self.body.grimoire.note(PERCEPTION).unwrap_or_default();
+        self.changes.list.push(Change::Life(Box::new(self.life.now.clone())));
+    }
+
+    /// Whether it has fallen behind its chain, or caught up, since the last record.
+    pub fn lag_is_news(&self) -> bool {
+        let now: Option<Perception> = self.body.grimoire.note(PERCEPTION).unwrap_or_default();
+        now.map(|it| it.stale) != self.life.now.chain.as_ref().map(|it| it.stale)
     }
 
     pub fn record_any_news(&mut self) {

@@ -96,6 +96,8 @@ pub struct Known {
 #[derive(Default)]
 pub struct App {
     pub has_colour: bool,
+    /// The terminal is too small to show what a key would do.
+    pub is_cramped: bool,
     pub view: View,
     /// What is open over the view, the last on top.
     pub trail: Vec<Crumb>,
@@ -151,6 +153,7 @@ impl App {
             Update::Lineage(generations) => known.lineage = Some(generations),
             Update::Status(status) => known.status = Some(status),
             Update::Siblings(siblings) => known.siblings = Some(siblings),
+            Update::Replaced => *self = Self::new(self.has_colour),
             Update::Task(task) => self.task = task,
             Update::Notice(notice) => self.notice = Some(notice),
         }

@@ -36,15 +36,21 @@ fn next<T: Copy + PartialEq>(all: &[T], this: T, forwards: bool) -> T {
 
 pub fn press(app: &mut App, key: KeyEvent, now: Instant) -> Option<Effect> {
     app.notice = None;
-    // A terminal sends Esc and a quick key after it as that key with Alt.
     if key.modifiers == KeyModifiers::ALT || key.modifiers == KeyModifiers::ALT | KeyModifiers::SHIFT {
-        press(app, KeyCode::Esc.into(), now);
+        match (key.code, app.prompt.is_some()) {
+            // A shell's keys for words.
+            (KeyCode::Backspace, true) => return in_prompt(app, KeyCode::Char('w'), true, now),
+            (KeyCode::Left | KeyCode::Right | KeyCode::Char('b' | 'f' | 'd'), true) => return None,
+            // A terminal sends Esc and a quick key after it as that key with Alt.
+            _ => drop(press(app, KeyCode::Esc.into(), now)),
+        }
     }
     let is_control = key.modifiers.contains(KeyModifiers::CONTROL);
     match key.code {
         KeyCode::Char('c') if is_control => return Some(Effect::Quit),
         KeyCode::Char('z') if is_control => return Some(Effect::Suspend),
         KeyCode::Char('l') if is_control => return Some(Effect::Redraw),
+        code if app.is_cramped => return (code == KeyCode::Char('q')).then_some(Effect::Quit),
         code if app.prompt.is_some() => return in_prompt(app, code, is_control, now),
         _ if is_control => {}
         KeyCode::Char('q') if app.trail.is_empty() => return Some(Effect::Quit),
@@ -70,9 +76,10 @@ fn in_prompt(app: &mut App, code: KeyCode, is_control: bool, now: Instant) -> Op
     match (code, is_control) {
         (KeyCode::Enter, _) | (KeyCode::Char('j'), true) => return submit(app),
         (KeyCode::Esc, _) => {
-            if let Purpose::Search(query, cursor) = app.prompt.take()?.purpose {
-                app.search(&query);
-                app.list.cursor = cursor;
+            if let Purpose::Search(ask, cursor, node) = app.prompt.take()?.purpose {
+                app.search(&ask.query);
+                (app.list.ask, app.list.cursor) = (ask, cursor);
+                node.iter().for_each(|key| app.map.select_by_key(key));
             }
         }
         (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => prompt.erase_character(),
@@ -80,6 +87,7 @@ fn in_prompt(app: &mut App, code: KeyCode, is_control: bool, now: Instant) -> Op
         (KeyCode::Char('u'), true) => prompt.text.clear(),
         (KeyCode::Char(c), false) => app.type_text(&c.to_string(), now),
         (KeyCode::Char(_), true) => {}
+        (KeyCode::Left | KeyCode::Right, _) => {}
         _ if is_searching => in_view(app, code),
         _ => {}
     }
@@ -97,6 +105,14 @@ fn submit(app: &mut App) -> Option<Effect> {
         (Purpose::Command, "q" | "quit") => return Some(Effect::Quit),
         (Purpose::Command, "help") => app.open(Place::Help, "Help".into()),
         (Purpose::Command, command) => match app.list.ask.filter.obey(command) {
+            Ok(())
+                if app.view == View::Links
+                    && !std::mem::take(&mut app.list.ask.filter.categories).is_empty() =>
+            {
+                app.notice = Some(Err(Error::invalid(
+                    "the graph has only causal links, so :type is for the Grimoire",
+                )));
+            }
             Ok(()) => app.list.rewind(),
             Err(error) => app.notice = Some(Err(error)),
         },
@@ -121,7 +137,8 @@ fn in_view(app: &mut App, code: KeyCode) {
     };
     match (view, code, sideways) {
         (View::Grimoire | View::Links, KeyCode::Char('/'), _) => {
-            app.prompt = Some(Prompt::new(Purpose::Search(app.list.ask.query.clone(), app.list.cursor)));
+            let node = app.map.node().map(|node| node.key.clone());
+            app.prompt = Some(Prompt::new(Purpose::Search(app.list.ask.clone(), app.list.cursor, node)));
             app.search("");
             app.list.rewind();
         }
@@ -200,9 +217,9 @@ fn in_graph(app: &mut App, code: KeyCode) {
 
 fn in_page(app: &mut App, code: KeyCode) {
     let scroll = app.trail.last_mut().map_or(&mut app.scroll, |crumb| &mut crumb.scroll);
-    let target = if code == KeyCode::Char('g') { scroll.next_link() } else { scroll.target() };
-    match (code, target) {
+    match (code, scroll.target()) {
         (KeyCode::Enter | KeyCode::Char('g'), Some(Target::Entry(id))) => app.open_entry(id),
+        (KeyCode::Char('g'), _) => scroll.go_to_link(),
         (KeyCode::Enter, Some(Target::Fold(testament, section))) => {
             if !app.folds.remove(&(testament, section)) {
                 app.folds.insert((testament, section));

@@ -23,7 +23,7 @@ use std::{
 };
 
 use app::{App, Effect};
-use desks::{Desks, Update};
+use desks::{Desks, Tell, Update};
 use ratatui::crossterm::event::{self, Event, KeyEventKind};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use terminal::Terminal;
@@ -42,8 +42,8 @@ enum Input {
 pub fn run(settings: Settings) -> Result<()> {
     let (sender, inputs) = mpsc::channel();
     let from_desks = sender.clone();
-    let mut desks =
-        Desks::open(settings, Arc::new(move |update| drop(from_desks.send(Input::Desk(update)))))?;
+    let tell: Tell = Arc::new(move |update| drop(from_desks.send(Input::Desk(update))));
+    let mut desks = Desks::open(settings.clone(), tell.clone())?;
     let stop = Arc::new(AtomicBool::new(false));
     for signal in [SIGHUP, SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, stop.clone())?;
@@ -63,6 +63,13 @@ pub fn run(settings: Settings) -> Result<()> {
         let Ok(input) = inputs.recv_timeout(wait) else { continue };
         is_stale = true;
         match input {
+            Input::Desk(Update::Replaced) => match Desks::open(settings.clone(), tell.clone()) {
+                Ok(anew) => {
+                    desks = anew;
+                    app.hear(Update::Replaced);
+                }
+                Err(error) => app.notice = Some(Err(error)),
+            },
             Input::Desk(update) => app.hear(update),
             Input::Terminal(event) => match event? {
                 Event::Key(key) if key.kind != KeyEventKind::Release => {

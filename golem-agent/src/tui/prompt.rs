@@ -3,11 +3,11 @@
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::parts::list::Cursor;
-use crate::browse::MAX_QUERY_CHARS;
+use crate::browse::{Ask, MAX_QUERY_CHARS};
 
 pub enum Purpose {
-    /// With the query and the cursor that Esc goes back to.
-    Search(String, Cursor),
+    /// With what Esc goes back to: the list, its cursor, and the key of the graph's node.
+    Search(Ask, Cursor, Option<String>),
     Command,
     /// The reason for accepting a patch, or for refusing it.
     Review {

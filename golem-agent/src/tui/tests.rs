@@ -34,7 +34,7 @@ const TOUR: [(&str, &str); 26] = [
     ("episode", "G/closed position\r\r"),
     ("insight", "G:type insight\r/gas tends\r\r"),
     ("insight_history", "G:type insight\r/gas tends\r\r "),
-    ("cross_links", "G:type heuristic\r/guard\r\rgg"),
+    ("cross_links", "G:type heuristic\r/guard\r\rgggg"),
     ("graph", "L"),
     ("graph_link", "L/gas\rl+"),
     ("graph_node", "L/slip\r\r"),
@@ -87,7 +87,8 @@ impl Browser {
     fn settle(&mut self) -> &mut Self {
         for _ in 0..2 {
             let (wants, updates) = (self.app.wants(), RefCell::new(Vec::new()));
-            self.librarian.attend(&wants, &|update| updates.borrow_mut().push(update));
+            self.librarian.want(wants.clone());
+            self.librarian.attend(&|update| updates.borrow_mut().push(update));
             self.envoy.attend(&wants, &|update| updates.borrow_mut().push(update));
             updates.into_inner().into_iter().for_each(|update| self.app.hear(update));
         }
@@ -184,9 +185,9 @@ fn two_letters_search_at_once_and_more_wait_for_a_pause() {
     browser.press("jjjjjjjjj");
     let before = browser.text();
     browser.press("/").shows("Type to search").press("br").shows("One bridge").shows("/br ─");
-    browser.press("x").wait(149).press("y").wait(149).shows("One bridge");
+    browser.press("x").wait(149).press("y→").wait(149).shows("One bridge");
     browser.wait(1).shows("Nothing matches");
-    assert_eq!(browser.press("\u{1b}").text(), before);
+    assert_eq!(browser.press("\t\u{1b}").text(), before);
 }
 
 #[test]
@@ -207,6 +208,25 @@ fn the_cursor_stays_on_its_entry_and_its_row_as_the_grimoire_changes() {
     let opened = browser.press("\r").app.list.selected().unwrap().id;
     browser.golem.forget(opened).unwrap();
     browser.settle().shows(&opened.to_string()).press("\u{1b}").shows("230 of 230");
+}
+
+#[test]
+fn a_screen_that_is_left_and_come_back_to_before_any_answer_is_answered_again() {
+    let mut browser = Browser::of(veteran());
+    for (key, words) in [("G", "230 of 230"), ("L", "14 nodes")] {
+        browser.press(key).shows(words);
+        keys::press(&mut browser.app, KeyCode::Char('P').into(), browser.now);
+        browser.librarian.want(browser.app.wants());
+        browser.press(key).shows(words);
+    }
+}
+
+#[test]
+fn no_key_acts_unseen_on_a_screen_that_is_too_small() {
+    let mut browser = Browser::of(veteran());
+    browser.press("Rx").size = (50, 12);
+    browser.settle().press("no\r").size = (80, 24);
+    browser.shows("Waiting for you (3)").shows("Refuse patch 1. Reason:\n");
 }
 
 #[test]

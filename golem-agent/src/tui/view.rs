@@ -5,7 +5,7 @@ use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Layout, Rect},
     style::{Color, Style, Stylize},
-    text::{Line, Span},
+    text::Line,
     widgets::{Clear, Widget},
 };
 
@@ -15,7 +15,7 @@ use super::{
     parts::{
         figures::{self, ACCENT, dotted, rule, sentence},
         page::{GUTTER, Page, put},
-        text::{Spans, ends, tail, width_of, wrap},
+        text::{Spans, ends, tail, width_of, width_of_all, wrap},
     },
     screens::{
         clade, clocks, dreams, entry, feel, grimoire, help, lineage, links, playbook, review, sync,
@@ -28,7 +28,8 @@ const LEAST: (u16, u16) = (60, 16);
 
 pub fn draw(app: &mut App, frame: &mut Frame) {
     let (area, buffer) = (frame.area(), frame.buffer_mut());
-    if area.width < LEAST.0 || area.height < LEAST.1 {
+    app.is_cramped = area.width < LEAST.0 || area.height < LEAST.1;
+    if app.is_cramped {
         let plea = wrap(&format!("This needs {}×{} or more. q quits.", LEAST.0, LEAST.1), area.width.into());
         return ratatui::text::Text::from_iter(plea).render(area, buffer);
     }
@@ -57,7 +58,7 @@ fn header(app: &App, area: Rect, buffer: &mut Buffer) {
     });
     let state: Spans = state.into_iter().flatten().collect();
     let whole: usize = SCREENS.iter().map(|(name, _)| name.len() + 2).sum();
-    let is_narrow = whole + state.iter().map(Span::width).sum::<usize>() >= area.width.into();
+    let is_narrow = whole + width_of_all(&state) >= area.width.into();
     let tab = |(name, tabs): (&'static str, &[View])| match (tabs.contains(&app.view), name.split_at(1)) {
         (true, _) => vec![format!(" {name} ").bold().fg(ACCENT).reversed()],
         (false, (key, rest)) => {
@@ -146,12 +147,12 @@ fn footer(app: &App, area: Rect, buffer: &mut Buffer) -> Option<u16> {
         let label = format!(" {}", prompt.label());
         let text = tail(&prompt.text, width - label.len() - 1);
         let end = label.len() + width_of(&text);
-        Line::from(vec![label.bold().fg(ACCENT), text.into()]).render(area, buffer);
+        buffer.set_line(area.x, area.y, &Line::from(vec![label.bold().fg(ACCENT), text.into()]), area.width);
         return u16::try_from(end).ok();
     }
     let mut hints = help::hints(app).to_vec();
     let right = dotted([app.task.clone().map(Stylize::italic), Some("? help ".into())]);
-    let room = width - right.iter().map(Span::width).sum::<usize>().min(width);
+    let room = width - width_of_all(&right).min(width);
     while hints.iter().map(|(key, does)| width_of(key) + does.len() + 3).sum::<usize>() >= room
         && hints.pop().is_some()
     {}

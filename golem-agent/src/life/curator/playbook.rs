@@ -103,6 +103,7 @@ pub fn update(turn: &mut Turn, bench: &Bench) -> Result<()> {
         draft.file().set_permissions(path.metadata().at(&path)?.permissions()).at(&path)?;
     }
     draft.file().write_all(&encoded(&text, &was)).and_then(|()| draft.file().sync_all()).at(&path)?;
+    let _versioning = turn.body.config.home.playbook_turn()?;
     // If the owner has saved it meanwhile, the next cycle starts from that.
     if read()? != before {
         return Ok(());

@@ -27,6 +27,8 @@ const UPKEEP: Duration = Duration::from_secs(10);
 
 pub struct Librarian {
     golem: Golem,
+    file: (u64, u64),
+    wants: Wants,
     shelf: Shelf,
     bookmark: Option<Bookmark>,
     dreams: Arc<Vec<Dream>>,
@@ -47,7 +49,9 @@ impl Librarian {
     pub fn new(golem: Golem) -> Result<Self> {
         golem.check_present()?;
         Ok(Self {
+            file: golem.grimoire_file()?,
             golem,
+            wants: Wants::default(),
             shelf: Shelf::default(),
             bookmark: None,
             dreams: Arc::default(),
@@ -62,6 +66,13 @@ impl Librarian {
         })
     }
 
+    /// The screen drops what it has stopped wanting, however briefly, so that is to be answered again.
+    pub fn want(&mut self, wants: Wants) {
+        self.answered.list.take_if(|ask| Some(&*ask) != wants.list.as_ref());
+        self.answered.graph.take_if(|filter| Some(&*filter) != wants.graph.as_ref());
+        self.wants = wants;
+    }
+
     pub fn take_meaning(&mut self, meaning: Meaning) {
         (self.meaning, self.answered.list) = (Some(meaning), None);
     }
@@ -74,8 +85,17 @@ impl Librarian {
         Ok(format!("Patch {} is {}.", patch.id, patch.status))
     }
 
-    pub fn attend(&mut self, wants: &Wants, tell: &dyn Fn(Update)) {
-        let fault = self.answer(wants, tell).err();
+    pub fn attend(&mut self, tell: &dyn Fn(Update)) {
+        let fault = match self.golem.grimoire_file() {
+            Ok(file) if file != self.file => return tell(Update::Replaced),
+            Ok(_) => self.answer(&self.wants.clone(), tell).err(),
+            // What is open can still be read.
+            Err(gone) => Some(
+                self.answer(&self.wants.clone(), tell)
+                    .err()
+                    .unwrap_or(gone.about("the Grimoire is gone, and this is what it last held")),
+            ),
+        };
         let message = fault.as_ref().map(Error::to_string);
         if std::mem::replace(&mut self.fault, message.clone()) != message {
             fault.into_iter().for_each(|error| tell(Update::Notice(Err(error))));

@@ -49,6 +49,8 @@ pub enum Update {
     Lineage(Vec<Generation>),
     Status(Result<Box<Status>>),
     Siblings(Result<Vec<Sibling>>),
+    /// Another file is in the Grimoire's place, so the desks are to be opened anew.
+    Replaced,
     /// Long work, and how far it has got.
     Task(Option<String>),
     Notice(Result<String>),

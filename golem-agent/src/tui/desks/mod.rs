@@ -85,16 +85,16 @@ impl Desks {
         settings.observer = Some(observer(tell.clone()));
         let mut interpreter = Interpreter::new(Golem::open(settings)?);
 
-        let (told, mut wants) = (tell.clone(), Wants::default());
+        let told = tell.clone();
         let librarian = spawn(move |orders| {
             for order in orders {
                 match order {
-                    Order::Wants(latest) => wants = latest,
+                    Order::Wants(wants) => librarian.want(wants),
                     Order::Meaning(meaning) => librarian.take_meaning(meaning),
                     Order::Review(review) => told(Update::Notice(librarian.review(&review))),
                 }
             }
-            librarian.attend(&wants, &*told);
+            librarian.attend(&*told);
         });
         let (told, shelve, mut wants) = (tell.clone(), librarian.clone(), Wants::default());
         let interpreter = spawn(move |mut latest: Vec<Wants>| {

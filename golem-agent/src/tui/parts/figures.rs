@@ -13,7 +13,7 @@ use shared_proto::{
     time::Timestamp,
 };
 
-use super::text::{Spans, fit};
+use super::text::{Spans, fit, width_of_all};
 use crate::browse::Card;
 
 pub const ACCENT: Color = Color::Cyan;
@@ -41,7 +41,8 @@ pub fn short(id: EntryId) -> String {
 
 pub fn span_of(seconds: u64) -> String {
     match seconds {
-        0..3_600 => format!("{}m", seconds / 60),
+        0..60 => format!("{seconds}s"),
+        60..3_600 => format!("{}m", seconds / 60),
         3_600..172_800 => format!("{}h", seconds / 3_600),
         _ => format!("{}d", seconds / 86_400),
     }
@@ -142,8 +143,8 @@ pub fn rule(left: Spans, right: Spans, area: Rect, buffer: &mut Buffer) {
     };
     let width = usize::from(area.width) - 2;
     let right = fit(padded(right), width / 2);
-    let left = fit(padded(left), width - right.width());
-    let fill = "─".repeat(width.saturating_sub(left.width() + right.width()));
+    let left = fit(padded(left), width - width_of_all(&right.spans));
+    let fill = "─".repeat(width.saturating_sub(width_of_all(&left.spans) + width_of_all(&right.spans)));
     let line: Line =
         [vec!["─".dim()], left.spans, vec![fill.dim()], right.spans, vec!["─".dim()]].concat().into();
     buffer.set_line(area.x, area.y, &line, area.width);

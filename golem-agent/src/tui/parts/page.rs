@@ -84,7 +84,7 @@ impl Page {
 
     /// `text` is wrapped, with `lead` before its first line.
     pub fn hanging(&mut self, lead: Span<'static>, text: Span<'static>) {
-        let (indent, mut lead) = (lead.width(), Some(lead));
+        let (indent, mut lead) = (super::text::width_of(&lead.content), Some(lead));
         let (shown, rest) = text.content.split_at(text.content.floor_char_boundary(MAX_TEXT_BYTES));
         for line in wrap(shown, self.width.saturating_sub(indent)) {
             self.line(vec![lead.take().unwrap_or(" ".repeat(indent).into()), Span::styled(line, text.style)]);
@@ -157,9 +157,14 @@ impl Scroll {
         self.is_in_view(self.stop).then(|| self.stops[self.stop].1)
     }
 
-    /// The first stop that leads to an entry: the cursor's, or one after it, in view or not.
-    pub fn next_link(&self) -> Option<Target> {
-        self.stops.iter().skip(self.stop).map(|(_, target)| *target).find(|it| matches!(it, Target::Entry(_)))
+    /// To the next stop that leads to an entry, with the heading above it.
+    pub fn go_to_link(&mut self) {
+        if let Some(stop) =
+            (self.stop..self.stops.len()).find(|stop| matches!(self.stops[*stop].1, Target::Entry(_)))
+        {
+            (self.stop, self.top) = (stop, self.stops[stop].0.start.saturating_sub(1));
+            self.settle();
+        }
     }
 
     /// To the next stop if that is near, and else by a line, so that nothing between two stops is skipped.

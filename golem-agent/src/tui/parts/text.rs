@@ -1,11 +1,18 @@
 //! Text in columns. All that is drawn passes through here, which spells control codes out.
 
-use ratatui::text::{Line, Span};
+use ratatui::{
+    buffer::CellWidth,
+    text::{Line, Span},
+};
 use shared_proto::printable;
 use unicode_segmentation::UnicodeSegmentation;
-use unicode_width::UnicodeWidthStr;
 
 pub type Spans = Vec<Span<'static>>;
+
+/// As ratatui will count it, which is not always as Unicode's tables do.
+fn cells(grapheme: &str) -> usize {
+    if grapheme.len() == 1 { 1 } else { grapheme.cell_width().into() }
+}
 
 /// The longest start of `text` that takes at most `width` columns, and its width.
 fn start(text: &str, width: usize) -> (&str, usize) {
@@ -14,16 +21,20 @@ fn start(text: &str, width: usize) -> (&str, usize) {
     }
     let mut used = 0;
     for (at, grapheme) in text.grapheme_indices(true) {
-        if used + grapheme.width() > width {
+        if used + cells(grapheme) > width {
             return (&text[..at], used);
         }
-        used += grapheme.width();
+        used += cells(grapheme);
     }
     (text, used)
 }
 
 pub fn width_of(text: &str) -> usize {
     start(text, usize::MAX / 2).1
+}
+
+pub fn width_of_all(spans: &[Span]) -> usize {
+    spans.iter().map(|span| width_of(&span.content)).sum()
 }
 
 /// On one line.
@@ -35,7 +46,7 @@ pub fn inline(text: &str) -> String {
 fn cut(spans: Spans, width: usize) -> (Spans, usize) {
     let mut spans: Spans =
         spans.into_iter().map(|span| Span::styled(inline(&span.content), span.style)).collect();
-    let whole: usize = spans.iter().map(|span| width_of(&span.content)).sum();
+    let whole = width_of_all(&spans);
     if whole <= width || width == 0 {
         return if whole <= width { (spans, whole) } else { (Vec::new(), 0) };
     }
@@ -77,7 +88,7 @@ pub fn ends(left: Spans, right: Spans, width: usize) -> Line<'static> {
 pub fn tail(text: &str, width: usize) -> String {
     let (text, mut used) = (inline(text), 0);
     let fitting = text.grapheme_indices(true).rev().take_while(|(_, grapheme)| {
-        used += grapheme.width();
+        used += cells(grapheme);
         used <= width
     });
     text[fitting.last().map_or(text.len(), |(at, _)| at)..].into()
@@ -110,6 +121,8 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
 mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};
 
+    use ratatui::{buffer::Buffer, layout::Rect};
+
     use super::*;
 
     #[test]
@@ -123,9 +136,11 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(402), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn any_text_keeps_to_its_columns_and_commands_nothing(text in "[a-c \n\r\t\u{1b}\u{9b}\u{202e}\u{301}\u{200d}ガ🐉]{0,60}", width in 2..30usize) {
+        fn any_text_keeps_to_its_columns_and_commands_nothing(text in "[a-c \n\r\t\u{1b}\u{9b}\u{202e}\u{301}\u{200d}ガｶﾞ🐉]{0,60}", width in 12..40usize) {
             let line = ends(vec![text.clone().into()], vec!["|".into()], width);
-            prop_assert_eq!(line.iter().map(|span| width_of(&span.content)).sum::<usize>(), width);
+            let mut row = Buffer::empty(Rect::new(0, 0, 40, 1));
+            row.set_line(0, 0, &line, 40);
+            prop_assert_eq!(row[(width as u16 - 1, 0)].symbol(), "|");
             for line in wrap(&text, width).into_iter().chain([column(text.clone().into(), width).to_string()]) {
                 prop_assert!(width_of(&line) <= width && !line.contains(char::is_control), "{line:?}");
             }

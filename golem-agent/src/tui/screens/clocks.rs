@@ -87,15 +87,11 @@ pub fn draw(Life { state, .. }: &Life, area: Rect, buffer: &mut Buffer, page: &m
     page.gap();
     page.field("Economic", Some(means(state)));
     page.field("Epistemic", Some(phrases::epistemic(clocks)));
-    page.field(
-        "Stochastic",
-        Some(format!(
-            "{}; {:.1}% to last {} more",
-            phrases::hazard(clocks),
-            100.0 * survival,
-            HumanCount(DREAD_HORIZON as u64)
-        )),
-    );
+    let outlook = clocks
+        .death
+        .is_none()
+        .then(|| format!("; {:.1}% to last {} more", 100.0 * survival, HumanCount(DREAD_HORIZON as u64)));
+    page.field("Stochastic", Some(phrases::hazard(clocks) + &outlook.unwrap_or_default()));
     page.gap();
     if let Some(chain) = &state.chain {
         page.row(

@@ -125,16 +125,19 @@ fn standing(Detail { card, history, .. }: &Detail, now: Timestamp, page: &mut Pa
     let levels: Vec<_> = [first].into_iter().chain(changes.iter().map(|it| it.to)).collect();
     let trend = (!changes.is_empty())
         .then(|| [format!("  {}", sparkline(&levels, 16)).fg(ACCENT), format!(" from {first:.2}").dim()]);
-    page.heading("Standing");
+    let trend: Vec<_> = trend.into_iter().flatten().collect();
     let level =
-        [format!("{:.2} ", card.confidence).bold()].into_iter().chain(bar(card.confidence, 10, ACCENT));
-    page.row("Confidence", level.chain(trend.into_iter().flatten()).collect());
-    let is_discounted = card.confidence != history.stored_confidence;
-    page.field(
-        "",
-        is_discounted
-            .then(|| format!("{:.2} before the discount for its origin", history.stored_confidence).dim()),
-    );
+        |confidence: f64| [vec![format!("{confidence:.2} ").bold()], bar(confidence, 10, ACCENT)].concat();
+    page.heading("Standing");
+    if card.confidence == history.stored_confidence {
+        page.row("Confidence", [level(card.confidence), trend].concat());
+    } else {
+        page.row(
+            "Confidence",
+            [level(card.confidence), vec!["  after the discount for its origin".dim()]].concat(),
+        );
+        page.row("Undiscounted", [level(history.stored_confidence), trend].concat());
+    }
     let confirmed =
         history.last_confirmed_at.map_or(String::new(), |at| format!("; last confirmed {}", ago(at, now)));
     page.field(

@@ -29,7 +29,7 @@ const HELP: [(&str, Keys); 6] = [
             ("j k ↓ ↑", "Move. Space and b go by pages, Home and End to the ends"),
             ("Tab h l ← →", "The next tab or category, or the one before"),
             ("Enter", "Open what is marked"),
-            ("g", "Follow an entry's next link"),
+            ("g", "Go down to an entry's links, and follow the marked one"),
             ("Esc Backspace", "Go back"),
             ("q", "Go back, or quit"),
             ("Ctrl+C Z L", "Quit, suspend, redraw"),
@@ -44,9 +44,9 @@ const HELP: [(&str, Keys); 6] = [
         ],
     ),
     (
-        "Filters, in the Grimoire and the graph",
+        "Filters. The Grimoire and the graph each have their own",
         &[
-            (":type", "episodes, insights, heuristics, warnings, dreams"),
+            (":type", "episodes, insights, heuristics, warnings, dreams; not in the graph"),
             (":conf", "low, medium or high"),
             (":since", "24h, 7d or 2026-03-09"),
             (":between", "2026-03-01 2026-03-09"),
@@ -87,7 +87,7 @@ pub fn page(page: &mut Page) {
 pub fn hints(app: &App) -> Keys {
     match (app.place(), app.view) {
         (Some(Place::Help), _) => &[("j/k", "scroll"), ("Esc", "back")],
-        (Some(_), _) => &[("j/k", "move"), ("g", "follow a link"), ("Esc", "back")],
+        (Some(_), _) => &[("j/k", "move"), ("g", "links"), ("Esc", "back")],
         (_, View::Grimoire) => &[
             ("/", "search"),
             (":", "filter"),
@@ -121,6 +121,11 @@ pub fn hints(app: &App) -> Keys {
             &[("Tab", "next tab"), ("j/k", "scroll"), ("q", "quit")]
         }
         (_, View::Playbook | View::Clade) => &[("j/k", "scroll"), ("q", "quit")],
+        (_, View::Review)
+            if app.known.life.as_ref().is_some_and(|life| life.state.mortality.death.is_some()) =>
+        {
+            &[("j/k", "scroll"), ("q", "quit")]
+        }
         (_, View::Review) => &[("j/k", "move"), ("a", "accept"), ("x", "refuse"), ("q", "quit")],
     }
 }

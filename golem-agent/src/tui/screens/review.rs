@@ -40,12 +40,19 @@ pub fn page(life: &Life, page: &mut Page) {
     }
     let (waiting, settled): (Vec<_>, Vec<_>) =
         selves.patches.iter().partition(|it| it.status == PatchStatus::Pending);
-    page.heading(format!("Waiting for you ({})", waiting.len()));
+    let is_dead = life.state.mortality.death.is_some();
+    page.heading(format!(
+        "{} ({})",
+        if is_dead { "Left open at its death" } else { "Waiting for you" },
+        waiting.len()
+    ));
     if waiting.is_empty() {
         page.text("No patch waits for review.".dim());
     }
     for it in waiting {
-        page.stop(Target::Patch(it.id), |page| patch(it, selves, page));
+        page.stop(if is_dead { Target::Nothing } else { Target::Patch(it.id) }, |page| {
+            patch(it, selves, page)
+        });
         page.gap();
     }
     page.heading("Temperament");

@@ -81,7 +81,7 @@ fn unfold(section: Section, testament: &Testament, life: &Life, generations: &[G
                 );
             }
         }
-        _ => page.hanging(INDENT.into(), "It left nothing here.".dim()),
+        _ => page.hanging(INDENT.into(), "Nothing.".dim()),
     }
 }
 

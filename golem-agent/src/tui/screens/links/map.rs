@@ -120,6 +120,15 @@ impl Map {
         }
     }
 
+    pub fn select_by_key(&mut self, key: &str) {
+        self.graph()
+            .nodes
+            .iter()
+            .position(|node| node.key == key)
+            .into_iter()
+            .for_each(|node| self.select(node));
+    }
+
     pub fn pan(&mut self, right: f64, down: f64) {
         let go = |from: f64, way: f64| (from + way * PAN_STEP / self.zoom).clamp(-1.0, 1.0);
         self.middle = (go(self.middle.0, right), go(self.middle.1, down));

@@ -16,7 +16,7 @@ use crate::{
     tui::parts::{
         figures::ACCENT,
         sketch::{Spot, strokes, write_at},
-        text::fit,
+        text::{fit, width_of},
     },
 };
 
@@ -75,8 +75,14 @@ impl Picture<'_> {
         strokes(self.buffer, self.area, style, &lines);
         for (edge, (from, to)) in edges.iter().zip(lines).filter(|_| has_marks) {
             let way = (to.0 - from.0, to.1 - from.1);
-            let sign = Span::styled(mark(edge.relationship, way), style.not_dim().fg(colour(edge.relationship)));
-            write_at(self.buffer, self.area, (from.0 + 0.6 * way.0, from.1 + 0.6 * way.1), sign);
+            let sign =
+                Span::styled(mark(edge.relationship, way), style.not_dim().fg(colour(edge.relationship)));
+            match edge.source == edge.target {
+                true => {
+                    write_at(self.buffer, self.area, (from.0, from.1 - 1.0), Span::styled("↺", sign.style))
+                }
+                false => write_at(self.buffer, self.area, (from.0 + 0.6 * way.0, from.1 + 0.6 * way.1), sign),
+            }
         }
     }
 
@@ -157,13 +163,13 @@ impl Picture<'_> {
             } else if !self.taken.insert(at) && is_crowded {
                 continue;
             }
-            let label = fit(vec![map.graph().nodes[node].label.clone().into()], LABEL_WIDTH);
-            let Some(cells) = self.room_for(label.width(), at, is_crowded) else { continue };
-            room -= label.width();
+            let label = fit(vec![map.graph().nodes[node].label.clone().into()], LABEL_WIDTH).to_string();
+            let Some(cells) = self.room_for(width_of(&label), at, is_crowded) else { continue };
+            room -= width_of(&label);
             self.taken.extend(cells.positions());
             self.put(at, "●", dot_style(style));
             self.put(cells.as_position(), &" ".repeat(cells.width.into()), plain);
-            self.put(Position::new(cells.x + 1, cells.y), &label.to_string(), style);
+            self.put(Position::new(cells.x + 1, cells.y), &label, style);
         }
     }
 
