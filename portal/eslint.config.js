@@ -6,9 +6,9 @@ import ts from "typescript-eslint";
 const asMarkup = "Users' text stays text: build elements instead.";
 
 export default defineConfig(
-  { ignores: ["dist", "src/styx/openapi.d.ts"] },
+  { ignores: ["dist", "client/dist", "client/src/openapi.ts"] },
   {
-    files: ["src/**/*.{ts,tsx}"],
+    files: ["src/**/*.{ts,tsx}", "client/src/**/*.ts"],
     extends: [js.configs.recommended, ts.configs.strictTypeChecked],
     plugins: { "react-hooks": hooks },
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
@@ -27,11 +27,11 @@ export default defineConfig(
     },
   },
   {
-    files: ["src/styx/**"],
+    files: ["client/src/**", "src/{browsing,records}/**"],
     rules: {
       "no-restricted-imports": [
         "error",
-        { patterns: [{ regex: "react|/(ui|app|pages)/", message: "The client knows nothing of pages." }] },
+        { patterns: [{ regex: "react|/(ui|app|pages)/", message: "This code knows nothing of pages." }] },
       ],
     },
   },

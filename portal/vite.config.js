@@ -1,5 +1,5 @@
 import react from "@vitejs/plugin-react";
-import { defineConfig } from "vite";
+import { defaultClientConditions, defineConfig } from "vite";
 
 const server = process.env.BARDO_STYX_URL ?? "http://127.0.0.1:8402";
 
@@ -7,6 +7,8 @@ export default defineConfig({
   // So that the server can stand under a path.
   base: "./",
   plugins: [react()],
+  // The client is built from its sources, with the pages.
+  resolve: { conditions: ["styx-source", ...defaultClientConditions] },
   worker: { format: "es" },
   build: {
     // The content security policy allows no inline script, style or font.

@@ -1,6 +1,8 @@
+import { defaultServerConditions } from "vite";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
+  ssr: { resolve: { conditions: ["styx-source", ...defaultServerConditions] } },
   test: {
     include: ["tests/**/*.test.ts"],
     // These only end a test that would hang.

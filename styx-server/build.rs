@@ -14,8 +14,18 @@ const PREBUILT: &str = "portal-dist";
 const SOURCE: &str = "../portal";
 const LOCK: &str = "package-lock.json";
 /// All that Vite reads.
-const INPUTS: [&str; 7] =
-    [".npmrc", "index.html", "package.json", LOCK, "src", "tsconfig.json", "vite.config.js"];
+const INPUTS: [&str; 10] = [
+    ".npmrc",
+    "client/package.json",
+    "client/src",
+    "client/tsconfig.json",
+    "index.html",
+    "package.json",
+    LOCK,
+    "src",
+    "tsconfig.json",
+    "vite.config.js",
+];
 
 fn main() -> io::Result<()> {
     // `sqlx::migrate!` does not notice a new file by itself.
@@ -46,9 +56,10 @@ fn build(copy: &Path) -> io::Result<PathBuf> {
     if !Path::new(SOURCE).join(LOCK).exists() {
         return Err(io::Error::other(format!("There is neither {PREBUILT} nor {SOURCE}.")));
     }
-    fs::create_dir_all(copy)?;
-    let _ = fs::remove_dir_all(copy.join("src"));
+    fs::create_dir_all(copy.join("client"))?;
     for input in INPUTS {
+        // A folder's copy may hold files that are gone from it.
+        let _ = fs::remove_dir_all(copy.join(input));
         println!("cargo:rerun-if-changed={SOURCE}/{input}");
         copy_all(&Path::new(SOURCE).join(input), &copy.join(input))?;
     }

@@ -1,8 +1,8 @@
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { useCallback, useLayoutEffect, useMemo, useRef, useState, type ReactNode } from "react";
+import { hasCode } from "styx-client/internal/errors";
 import { Router } from "wouter";
 
-import { hasCode } from "../styx/errors";
 import { useTheme } from "../ui/theme";
 import { DoorContext, type Visit } from "./context";
 import { useIdleLock } from "./idle";

@@ -4,11 +4,11 @@ import "./shell.css";
 
 import { Compass, KeyRound, Lock, Monitor, Moon, Sun } from "lucide-react";
 import { Component, Suspense, useEffect, useRef, type ReactNode } from "react";
+import { tokenOf } from "styx-client/internal/pay";
 import { Link, Redirect, useLocation } from "wouter";
 
 import { NoKeys } from "../pages/sign-in/NoKeys";
 import { SignIn } from "../pages/sign-in/SignIn";
-import { tokenOf } from "../styx/pay";
 import { shorten } from "../ui/format";
 import { Page } from "../ui/layout";
 import mark from "../ui/mark.svg";

@@ -2,26 +2,22 @@
 
 import { useQuery, type UseQueryResult } from "@tanstack/react-query";
 import { createContext, use } from "react";
+import type { Account } from "styx-client/internal/account";
+import type { Api } from "styx-client/internal/api";
+import type { Entrance } from "styx-client/internal/enter";
+import { hasCode } from "styx-client/internal/errors";
+import { body } from "styx-client/internal/http";
+import { serverInfo, type Session } from "styx-client/internal/session";
 
-import type { Account } from "../styx/account";
-import type { Api } from "../styx/api";
-import { hasCode } from "../styx/errors";
-import { body } from "../styx/http";
-import type { RosterMemory } from "../styx/memory";
-import { serverInfo, type Session } from "../styx/session";
 import { shorten } from "../ui/format";
 
 /** The server is wherever this page came from. Routes are in the fragment, which is never sent. */
 export const SERVER_URL = new URL(".", location.href).href.slice(0, -1);
 
 /** Someone who has signed in. */
-export interface Visit {
-  session: Session;
-  memory: RosterMemory;
+export interface Visit extends Entrance {
   /** With its keys, or why those are not at hand. */
   account: Account | Error;
-  /** Tries for the keys again, as at signing in. */
-  unlock: () => Promise<Account>;
 }
 
 export interface Door {

@@ -13,8 +13,8 @@ import {
   type ChartConfiguration,
 } from "chart.js";
 import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from "react";
+import { formatUsdc } from "styx-client/internal/money";
 
-import { formatUsdc } from "../styx/money";
 import { formatCount, formatPnl, formatShare } from "./format";
 import { Card } from "./layout";
 import { Table } from "./Table";

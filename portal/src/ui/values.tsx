@@ -2,8 +2,8 @@
 
 import { Check, Copy } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { formatUsdc } from "styx-client/internal/money";
 
-import { formatUsdc } from "../styx/money";
 import { shorten } from "./format";
 import { toast } from "./toast";
 

@@ -2,11 +2,11 @@
 
 import { readFileSync } from "node:fs";
 import type { Page } from "playwright-core";
+import { fromHex } from "styx-client/internal/bytes";
+import { keyMessage, rootOf, rootSignerKey, sekOf } from "styx-client/internal/keys";
+import { keySigner } from "styx-client/internal/signer";
 import { afterAll, beforeAll, expect, test } from "vitest";
 
-import { fromHex } from "../../src/styx/bytes";
-import { keyMessage, rootOf, rootSignerKey, sekOf } from "../../src/styx/keys";
-import { keySigner } from "../../src/styx/signer";
 import { button, saved, sees, typeSecret, visit } from "../support/browser";
 import { Styx } from "../support/styx";
 import { TestWallet } from "../support/wallet";

@@ -1,13 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import type { Page } from "playwright-core";
+import { parseSecret } from "styx-client/internal/codes";
+import { keyMessage, rootOf, sekOf } from "styx-client/internal/keys";
+import { artifactKeyOf } from "styx-client/internal/market/artifact";
+import { parseUsdc } from "styx-client/internal/money";
+import { keySigner } from "styx-client/internal/signer";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 
-import { parseSecret } from "../../src/styx/codes";
-import { keyMessage, rootOf, sekOf } from "../../src/styx/keys";
-import { artifactKeyOf } from "../../src/styx/market/artifact";
-import { parseUsdc } from "../../src/styx/money";
-import { keySigner } from "../../src/styx/signer";
 import { button, expectAccessible, goTo, saved, sees, signedIn, visit } from "../support/browser";
 import { Styx } from "../support/styx";
 import { TestWallet } from "../support/wallet";

@@ -1,7 +1,7 @@
 import type { Page } from "playwright-core";
+import { recoveryCode } from "styx-client/internal/codes";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 
-import { recoveryCode } from "../../src/styx/codes";
 import { button, expectAccessible, goTo, sees, signedIn, typeSecret, visit } from "../support/browser";
 import { Styx } from "../support/styx";
 import { TestWallet } from "../support/wallet";

@@ -1,6 +1,6 @@
 // Records that are made up, and read as a golem's would be.
 
-import { BatchReader } from "../../src/styx/records/batch";
+import { BatchReader } from "../../src/records/batch";
 
 export const [ADA, BO, CY] = ["a", "b", "c"].map((digit) => `0x${digit.repeat(40)}`);
 export const id = (number: number) => `00000000-0000-7000-8000-${String(number).padStart(12, "0")}`;

@@ -2,17 +2,17 @@
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { hasCode } from "styx-client/internal/errors";
 import { expect, test } from "vitest";
 
-import { Catalogue } from "../../src/styx/browsing/catalogue";
-import { changesOf } from "../../src/styx/browsing/changes";
-import { obey } from "../../src/styx/browsing/commands";
-import { nextCategory, UNFILTERED } from "../../src/styx/browsing/filters";
-import { evidenceOf, graphOf } from "../../src/styx/browsing/graph";
-import { rank } from "../../src/styx/browsing/ranking";
-import { hasCode } from "../../src/styx/errors";
-import { BatchReader } from "../../src/styx/records/batch";
-import { Grimoire } from "../../src/styx/records/grimoire";
+import { Catalogue } from "../../src/browsing/catalogue";
+import { changesOf } from "../../src/browsing/changes";
+import { obey } from "../../src/browsing/commands";
+import { nextCategory, UNFILTERED } from "../../src/browsing/filters";
+import { evidenceOf, graphOf } from "../../src/browsing/graph";
+import { rank } from "../../src/browsing/ranking";
+import { BatchReader } from "../../src/records/batch";
+import { Grimoire } from "../../src/records/grimoire";
 
 const fixture = (name: string) =>
   readFileSync(join(import.meta.dirname, "../../../golem-agent/tests/fixtures", name));

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 
+import { UNFILTERED } from "../../src/browsing/filters";
+import { lagOf } from "../../src/browsing/lag";
 import { Layout } from "../../src/pages/knowledge/graph/layout";
 import { Shelf } from "../../src/pages/vault/opening/shelf";
-import { UNFILTERED } from "../../src/styx/browsing/filters";
-import { lagOf } from "../../src/styx/browsing/lag";
-import { label } from "../../src/styx/records/search";
+import { label } from "../../src/records/search";
 import { ADA, batch, BO, entry, id, stamp } from "../support/records";
 
 const NO_MARKS = { top: null, selected: null };

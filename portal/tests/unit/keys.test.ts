@@ -1,16 +1,15 @@
 // The frozen vectors for keys, envelopes and signed messages, and what people do to a code on its way here.
 
 import { readFileSync } from "node:fs";
+import { fromHex, toHex } from "styx-client/internal/bytes";
+import { parsePairingRequest, parseSecret, readKeyFile, recoveryCode } from "styx-client/internal/codes";
+import { addressOfSecret } from "styx-client/internal/ecdsa";
+import { unwrap, wrap } from "styx-client/internal/envelope";
+import { fingerprintOf, keyMessage, rootOf, rootSignerKey, sekOf } from "styx-client/internal/keys";
+import { continues, enrolling, revoking, verified } from "styx-client/internal/roster";
+import * as forms from "styx-client/internal/signed";
+import { keySigner } from "styx-client/internal/signer";
 import { expect, test } from "vitest";
-
-import { fromHex, toHex } from "../../src/styx/bytes";
-import { parsePairingRequest, parseSecret, readKeyFile, recoveryCode } from "../../src/styx/codes";
-import { addressOfSecret } from "../../src/styx/ecdsa";
-import { unwrap, wrap } from "../../src/styx/envelope";
-import { fingerprintOf, keyMessage, rootOf, rootSignerKey, sekOf } from "../../src/styx/keys";
-import { continues, enrolling, revoking, verified } from "../../src/styx/roster";
-import * as forms from "../../src/styx/signed";
-import { keySigner } from "../../src/styx/signer";
 
 const path = new URL("../../../shared-proto/tests/vectors/vectors.json", import.meta.url);
 const { keys, golem, rekey, signed } = JSON.parse(readFileSync(path, "utf8"));
@@ -42,7 +41,7 @@ test("a forgotten key is wiped, and signs nothing", async () => {
   const wallet = keySigner(secret);
   wallet.forget();
   expect(secret).toEqual(new Uint8Array(32));
-  await expect(wallet.signText("anything")).rejects.toThrow("locked");
+  await expect(wallet.signText("anything")).rejects.toMatchObject({ code: "locked" });
 });
 
 test("an envelope opens for its golem alone", () => {

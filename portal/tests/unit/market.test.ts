@@ -1,11 +1,10 @@
 // The frozen vectors for artifacts, their keys, and the wrapping of those for a buyer.
 
 import { readFileSync } from "node:fs";
+import { fromHex, toHex, utf8 } from "styx-client/internal/bytes";
+import { artifactKeyOf, hashOf, openArtifact, sealArtifact } from "styx-client/internal/market/artifact";
+import { buyerKeyOf, publicKeyOf, unwrapKey, wrapKey } from "styx-client/internal/market/delivery";
 import { expect, test } from "vitest";
-
-import { fromHex, toHex, utf8 } from "../../src/styx/bytes";
-import { artifactKeyOf, hashOf, openArtifact, sealArtifact } from "../../src/styx/market/artifact";
-import { buyerKeyOf, publicKeyOf, unwrapKey, wrapKey } from "../../src/styx/market/delivery";
 
 const path = new URL("../../../shared-proto/tests/vectors/market.json", import.meta.url);
 const vectors = JSON.parse(readFileSync(path, "utf8"));

@@ -1,7 +1,6 @@
+import { checkWithdrawable, parseDestination } from "styx-client/internal/credit";
+import { formatUsdc, parseUsdc } from "styx-client/internal/money";
 import { expect, test } from "vitest";
-
-import { checkWithdrawable, parseDestination } from "../../src/styx/credit";
-import { formatUsdc, parseUsdc } from "../../src/styx/money";
 
 test.each([
   ["4.02", 4_020_000n],

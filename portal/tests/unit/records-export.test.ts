@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 
-import { BatchReader } from "../../src/styx/records/batch";
-import { Grimoire } from "../../src/styx/records/grimoire";
+import { BatchReader } from "../../src/records/batch";
+import { Grimoire } from "../../src/records/grimoire";
 import { exported } from "../browser/vault-golem";
 import { Styx } from "../support/styx";
 

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 
+import { Catalogue } from "../../src/browsing/catalogue";
 import { detailOf } from "../../src/pages/vault/opening/detail";
-import { Catalogue } from "../../src/styx/browsing/catalogue";
-import { BatchReader } from "../../src/styx/records/batch";
-import { Grimoire } from "../../src/styx/records/grimoire";
+import { BatchReader } from "../../src/records/batch";
+import { Grimoire } from "../../src/records/grimoire";
 import { ADA, ancestor, batch, BO, CY, entry, id, stamp } from "../support/records";
 
 describe("reading", () => {

@@ -1,15 +1,15 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { fromHex } from "styx-client/internal/bytes";
+import { httpFor } from "styx-client/internal/http";
+import { openEntry, openSealed } from "styx-client/internal/sealed/open";
+import { Unzstd } from "styx-client/internal/sealed/unzstd";
+import { download } from "styx-client/internal/vault";
 import { describe, expect, test } from "vitest";
 
-import { fromHex } from "../../src/styx/bytes";
-import { httpFor } from "../../src/styx/http";
-import { BatchReader } from "../../src/styx/records/batch";
-import { Grimoire } from "../../src/styx/records/grimoire";
-import { openEntry, openSealed } from "../../src/styx/sealed/open";
-import { Unzstd } from "../../src/styx/sealed/unzstd";
-import { download } from "../../src/styx/vault";
+import { BatchReader } from "../../src/records/batch";
+import { Grimoire } from "../../src/records/grimoire";
 
 const read = (name: string) =>
   readFileSync(join(import.meta.dirname, "../../../shared-proto/tests/vectors", name));

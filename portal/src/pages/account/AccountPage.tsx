@@ -1,10 +1,10 @@
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { body } from "styx-client/internal/http";
 
 import { useAccount, useGolemName, useSession } from "../../app/context";
 import { idleMinutes } from "../../app/idle";
-import type { Api } from "../../styx/api";
-import { body } from "../../styx/http";
 import { Dialog } from "../../ui/Dialog";
 import { formatBytes, formatTime, formatWord, shorten } from "../../ui/format";
 import { Select } from "../../ui/forms";

@@ -3,9 +3,9 @@ import "./analytics.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ChartColumn } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { body } from "styx-client/internal/http";
 
 import { useGolemName, useGolems, useSession } from "../../app/context";
-import { body } from "../../styx/http";
 import { DAY_MS } from "../../ui/format";
 import { Segments, Select } from "../../ui/forms";
 import { Card, Page } from "../../ui/layout";

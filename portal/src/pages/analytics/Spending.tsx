@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from "react";
+import { formatUsdc } from "styx-client/internal/money";
 
-import { formatUsdc } from "../../styx/money";
 import { Chart } from "../../ui/Chart";
 import { Card } from "../../ui/layout";
 import { Table, type Column } from "../../ui/Table";

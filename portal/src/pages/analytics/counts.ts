@@ -1,6 +1,6 @@
-// Sums of the searchable index's daily counters.
+// Sums of the daily counters of the searchable index and of gateways.
 
-import type { Api } from "../../styx/api";
+import type { Api } from "styx-client/internal/api";
 
 export type Counted = Pick<Api["ActivityDay"], "day" | "counts">;
 
@@ -15,6 +15,11 @@ export const LATENCIES = [
 
 export function total(items: Counted[], counter: string): number {
   return items.reduce((sum, { counts }) => sum + (counts[counter] ?? 0), 0);
+}
+
+/** A gateway can take its context from the golem's own Grimoire, and then counts nothing else. */
+export function usesIndex(items: Counted[]): boolean {
+  return items.some(({ counts }) => Object.keys(counts).some((counter) => !counter.startsWith("gateway_")));
 }
 
 export function daily(items: Counted[], days: string[], counter: string): number[] {

@@ -1,6 +1,7 @@
 // Sums of fees, in millionths.
 
-import type { Api } from "../../styx/api";
+import type { Api } from "styx-client/internal/api";
+
 import type { Series } from "../../ui/Chart";
 
 export type Fee = Api["SpendDay"];

@@ -2,9 +2,9 @@ import "./billing.css";
 
 import { ArrowUpRight, Gift, Plus } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { tokenOf } from "styx-client/internal/pay";
 
 import { useCredit, useSession } from "../../app/context";
-import { tokenOf } from "../../styx/pay";
 import { Card, Page } from "../../ui/layout";
 import { Empty, Notice } from "../../ui/states";
 import { Balances } from "./Balances";

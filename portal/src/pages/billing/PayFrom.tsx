@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
+import { tokenOf, type Means } from "styx-client/internal/pay";
 import { Link } from "wouter";
 
 import { useCredit, useSession } from "../../app/context";
-import { tokenOf, type Means } from "../../styx/pay";
 import { Choice } from "../../ui/Choice";
 import { Money } from "../../ui/values";
 

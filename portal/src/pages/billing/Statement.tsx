@@ -1,11 +1,11 @@
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { Download, ReceiptText } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { body, type Http } from "styx-client/internal/http";
+import { formatUsdc } from "styx-client/internal/money";
 
 import { useGolemName, useSession } from "../../app/context";
-import type { Api } from "../../styx/api";
-import { body, type Http } from "../../styx/http";
-import { formatUsdc } from "../../styx/money";
 import { Select, useAction } from "../../ui/forms";
 import { Card } from "../../ui/layout";
 import { saveFile } from "../../ui/save";

@@ -1,10 +1,10 @@
 // Whether the money is real, and where it goes.
 
 import type { ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { tokenOf } from "styx-client/internal/pay";
 import { getAddress } from "viem";
 
-import type { Api } from "../../styx/api";
-import { tokenOf } from "../../styx/pay";
 import { Notice } from "../../ui/states";
 
 export function networkName(info: Api["ServerInfo"]): string {

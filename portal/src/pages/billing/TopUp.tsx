@@ -1,9 +1,9 @@
 import { useState, type ReactNode } from "react";
+import { Cashier } from "styx-client/internal/credit";
+import { hasCode, StyxError } from "styx-client/internal/errors";
+import { formatUsdc, parseUsdc } from "styx-client/internal/money";
 
 import { useSession } from "../../app/context";
-import { Cashier } from "../../styx/credit";
-import { hasCode, StyxError } from "../../styx/errors";
-import { formatUsdc, parseUsdc } from "../../styx/money";
 import { Dialog } from "../../ui/Dialog";
 import { Form, Input, Segments } from "../../ui/forms";
 import { Facts } from "../../ui/layout";

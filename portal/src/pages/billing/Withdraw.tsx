@@ -1,15 +1,15 @@
 import { useEffect, useRef, useState, type ReactNode } from "react";
-import { getAddress } from "viem";
-
-import { useSession } from "../../app/context";
 import {
   Cashier,
   checkWithdrawable,
   MIN_WITHDRAWAL,
   parseDestination,
   type Transfer,
-} from "../../styx/credit";
-import { formatUsdc, parseUsdc } from "../../styx/money";
+} from "styx-client/internal/credit";
+import { formatUsdc, parseUsdc } from "styx-client/internal/money";
+import { getAddress } from "viem";
+
+import { useSession } from "../../app/context";
 import { Dialog } from "../../ui/Dialog";
 import { Form, Input } from "../../ui/forms";
 import { Facts } from "../../ui/layout";

@@ -8,11 +8,11 @@ import {
   type UseQueryResult,
 } from "@tanstack/react-query";
 import { useCallback } from "react";
+import type { Api } from "styx-client/internal/api";
+import { isOpen } from "styx-client/internal/credit";
+import { body } from "styx-client/internal/http";
 
 import { useSession } from "../../app/context";
-import type { Api } from "../../styx/api";
-import { isOpen } from "../../styx/credit";
-import { body } from "../../styx/http";
 import { PAGED } from "../../ui/Table";
 import { startOf } from "../analytics/calendar";
 import { sum } from "../analytics/fees";

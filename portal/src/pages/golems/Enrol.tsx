@@ -2,12 +2,12 @@
 
 import { useQueryClient } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
+import { parsePairingRequest, type PairingRequest } from "styx-client/internal/codes";
+import { StyxError } from "styx-client/internal/errors";
+import { parseUsdc } from "styx-client/internal/money";
+import { active } from "styx-client/internal/roster";
 
 import { SERVER_URL, useAccount, useSession } from "../../app/context";
-import { parsePairingRequest, type PairingRequest } from "../../styx/codes";
-import { StyxError } from "../../styx/errors";
-import { parseUsdc } from "../../styx/money";
-import { active } from "../../styx/roster";
 import { Dialog } from "../../ui/Dialog";
 import { Field, Form, Input, PRIVATE } from "../../ui/forms";
 import { Facts } from "../../ui/layout";

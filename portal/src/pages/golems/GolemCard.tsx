@@ -1,10 +1,9 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
+import { formatUsdc, parseUsdc } from "styx-client/internal/money";
 import { Link } from "wouter";
 
 import { useAccount, useSession, type Golem } from "../../app/context";
-
-import { formatUsdc, parseUsdc } from "../../styx/money";
 import { Dialog } from "../../ui/Dialog";
 import { formatRelative, formatTime } from "../../ui/format";
 import { Form, Input } from "../../ui/forms";

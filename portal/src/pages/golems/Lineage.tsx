@@ -2,9 +2,9 @@
 
 import { skipToken, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
+import { body } from "styx-client/internal/http";
 
 import { useAccount, useSession } from "../../app/context";
-import { body } from "../../styx/http";
 import { formatBytes } from "../../ui/format";
 import { glance } from "../vault/opening/glance";
 

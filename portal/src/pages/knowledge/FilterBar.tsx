@@ -2,10 +2,10 @@
 
 import { useEffect, useEffectEvent, useState, type ReactNode } from "react";
 
-import { obey } from "../../styx/browsing/commands";
-import { BANDS, FEELINGS, STATUSES, UNFILTERED, type Filters } from "../../styx/browsing/filters";
-import { isShort, MAX_QUERY_CHARACTERS } from "../../styx/browsing/relevance";
-import { cut } from "../../styx/records/lenient";
+import { obey } from "../../browsing/commands";
+import { BANDS, FEELINGS, STATUSES, UNFILTERED, type Filters } from "../../browsing/filters";
+import { isShort, MAX_QUERY_CHARACTERS } from "../../browsing/relevance";
+import { cut } from "../../records/lenient";
 import { formatWord } from "../../ui/format";
 import { Input, Select } from "../../ui/forms";
 import { useOpened } from "./answer";

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from "react";
 
-import { fold, matcher } from "../../styx/records/search";
+import { fold, matcher } from "../../records/search";
 import { plural } from "../../ui/format";
 import { Input } from "../../ui/forms";
 import { MAX_LISTED } from "../vault/opening/views";

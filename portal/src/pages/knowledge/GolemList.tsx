@@ -3,10 +3,10 @@
 import { keepPreviousData, skipToken, useQuery } from "@tanstack/react-query";
 import { Bot, SearchX } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { newestEntry } from "styx-client/internal/vault";
 import { Link } from "wouter";
 
 import { useAccount, useSession, type Golem } from "../../app/context";
-import { newestEntry } from "../../styx/vault";
 import { formatTime } from "../../ui/format";
 import { Input } from "../../ui/forms";
 import { Card, Page } from "../../ui/layout";

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 
 import type { Golem } from "../../app/context";
-import { lagOf } from "../../styx/browsing/lag";
-import type { Snapshot } from "../../styx/records/life";
+import { lagOf } from "../../browsing/lag";
+import type { Snapshot } from "../../records/life";
 import { formatCount, plural } from "../../ui/format";
 import { Badge } from "../../ui/states";
 import { StateBadge, stateOf } from "../shared/golems";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-import type { Snapshot } from "../../styx/records/life";
+import type { Snapshot } from "../../records/life";
 import { Notice } from "../../ui/states";
 import { useOpened } from "./answer";
 

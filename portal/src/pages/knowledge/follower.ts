@@ -1,10 +1,11 @@
 // Keeping a golem's knowledge current from what it stores in the Vault.
 
-import type { Account } from "../../styx/account";
-import type { Api } from "../../styx/api";
-import { hasCode, StyxError } from "../../styx/errors";
-import type { Session } from "../../styx/session";
-import { newestBackup, newestEntry, type Backup } from "../../styx/vault";
+import type { Account } from "styx-client/internal/account";
+import type { Api } from "styx-client/internal/api";
+import { hasCode, StyxError } from "styx-client/internal/errors";
+import type { Session } from "styx-client/internal/session";
+import { newestBackup, newestEntry, type Backup } from "styx-client/internal/vault";
+
 import { entryName } from "../vault/names";
 import { Opener } from "../vault/opening/opener";
 import { decrypting, Sequel, type Progress } from "../vault/opening/sequel";

@@ -4,10 +4,10 @@ import { Zap } from "lucide-react";
 import type { ReactNode } from "react";
 
 import { useSession } from "../../app/context";
-import { stands } from "../../styx/browsing/catalogue";
-import { DOTS, type Feeling } from "../../styx/browsing/emotion";
-import type { Severity } from "../../styx/records/particulars";
-import type { Emotion } from "../../styx/records/types";
+import { stands } from "../../browsing/catalogue";
+import { DOTS, type Feeling } from "../../browsing/emotion";
+import type { Severity } from "../../records/particulars";
+import type { Emotion } from "../../records/types";
 import { formatPnl, formatWord } from "../../ui/format";
 import { Badge, type Tone } from "../../ui/states";
 import { KindBadge } from "../shared/KindBadge";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
 
-import type { Api } from "../../styx/api";
 import { formatTime, formatWord } from "../../ui/format";
 import { Badge, type Tone } from "../../ui/states";
 import { Written } from "../../ui/values";

@@ -1,6 +1,5 @@
 import type { ReactNode } from "react";
-
-import type { Api } from "../../styx/api";
+import type { Api } from "styx-client/internal/api";
 
 interface Props {
   lethe: Api["LetheInfo"];

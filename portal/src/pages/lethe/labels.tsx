@@ -2,10 +2,10 @@
 
 import { ThumbsDown, ThumbsUp } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
 import { Link, useLocation } from "wouter";
 
 import { useDoor } from "../../app/context";
-import type { Api } from "../../styx/api";
 import { shorten } from "../../ui/format";
 import { Notice, Problem } from "../../ui/states";
 import { formatObstacle, formatWeight, lineagePath } from "./names";

@@ -1,8 +1,9 @@
 // Lethe's words, as people read them.
 
-import type { Api } from "../../styx/api";
-import { sentence } from "../../styx/errors";
-import { formatUsdc } from "../../styx/money";
+import type { Api } from "styx-client/internal/api";
+import { sentence } from "styx-client/internal/errors";
+import { formatUsdc } from "styx-client/internal/money";
+
 import { formatTime, plural } from "../../ui/format";
 import type { Tone } from "../../ui/states";
 

@@ -1,10 +1,10 @@
 // What Lethe's pages read.
 
 import { skipToken, useQuery, type UseQueryResult } from "@tanstack/react-query";
+import type { Api } from "styx-client/internal/api";
+import { body } from "styx-client/internal/http";
 
 import { useDoor } from "../../app/context";
-import type { Api } from "../../styx/api";
-import { body } from "../../styx/http";
 import { publicHttp } from "../shared/queries";
 
 export function useLetheInfo(): UseQueryResult<Api["LetheInfo"]> {

@@ -1,9 +1,9 @@
 import { Download } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { collect } from "styx-client/internal/market/buy";
 
 import { SERVER_URL, useDoor } from "../../app/context";
-import type { Api } from "../../styx/api";
-import { collect } from "../../styx/market/buy";
 import { Dialog } from "../../ui/Dialog";
 import { useAction } from "../../ui/forms";
 import { saveFile } from "../../ui/save";

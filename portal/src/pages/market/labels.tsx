@@ -2,9 +2,9 @@
 
 import { Star } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
 import { Link } from "wouter";
 
-import type { Api } from "../../styx/api";
 import { formatTime, plural } from "../../ui/format";
 import { Badge, type Tone } from "../../ui/states";
 import { listingPath, MARKS, TIERS } from "./names";

@@ -1,6 +1,6 @@
 // The marketplace's words, as people read them.
 
-import type { Api } from "../../styx/api";
+import type { Api } from "styx-client/internal/api";
 
 export const KINDS: Record<Api["ListingKind"], string> = {
   file: "File",

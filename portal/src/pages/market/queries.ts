@@ -1,12 +1,11 @@
 // What the market's pages read.
 
 import { useQuery, type UseInfiniteQueryResult, type UseQueryResult } from "@tanstack/react-query";
+import type { Api } from "styx-client/internal/api";
+import { body } from "styx-client/internal/http";
+import type { Keyring } from "styx-client/internal/keys";
 
 import { useDoor, useSession } from "../../app/context";
-import type { Api } from "../../styx/api";
-import { StyxError } from "../../styx/errors";
-import { body } from "../../styx/http";
-import type { Keyring } from "../../styx/keys";
 import { publicHttp, usePages } from "../shared/queries";
 
 export function useMarketInfo(): UseQueryResult<Api["MarketInfo"]> {
@@ -15,15 +14,6 @@ export function useMarketInfo(): UseQueryResult<Api["MarketInfo"]> {
     queryFn: () => body(publicHttp.GET("/v1/styx/marketplace")),
     staleTime: Infinity,
   });
-}
-
-/** Its price is a quote. */
-export async function fetchListing(id: string): Promise<Api["Listing"]> {
-  const listing = await body(
-    publicHttp.GET("/v1/styx/marketplace/listings/{listing}", { params: { path: { listing: id } } }),
-  );
-  if (listing.id !== id) throw new StyxError("untrusted", `Styx gave listing ${listing.id} for ${id}.`);
-  return listing;
 }
 
 /** The owner's purchases, or with `listing` those of one listing. */

@@ -3,11 +3,11 @@ import "./operator.css";
 import { useQuery } from "@tanstack/react-query";
 import { RefreshCw, ShieldOff } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { body } from "styx-client/internal/http";
 import { Link } from "wouter";
 
 import { useSession } from "../../app/context";
-import type { Api } from "../../styx/api";
-import { body } from "../../styx/http";
 import { Chart } from "../../ui/Chart";
 import { formatTime, formatWord } from "../../ui/format";
 import { Card, Page } from "../../ui/layout";

@@ -1,6 +1,7 @@
 // The overview's metrics as text. A newer server may send groups and units that are not known here.
 
-import { formatUsdc } from "../../styx/money";
+import { formatUsdc } from "styx-client/internal/money";
+
 import { formatBytes, formatCount, formatShare, plural } from "../../ui/format";
 
 export interface Metric {

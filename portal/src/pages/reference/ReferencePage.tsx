@@ -3,9 +3,9 @@ import "./reference.css";
 import { useQuery } from "@tanstack/react-query";
 import { FileJson, SearchX } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { send } from "styx-client/internal/http";
 
 import { SERVER_URL } from "../../app/context";
-import { send } from "../../styx/http";
 import { formatWord, plural } from "../../ui/format";
 import { Input } from "../../ui/forms";
 import { Card, Facts, Page } from "../../ui/layout";

@@ -1,12 +1,12 @@
 import { Wallet as WalletIcon } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
+import { guestOf } from "styx-client/internal/guest";
+import type { Http } from "styx-client/internal/http";
+import { formatUsdc } from "styx-client/internal/money";
+import { place, unansweredOrder, type Order } from "styx-client/internal/orders";
+import { watchWallets, type Wallet } from "styx-client/internal/wallets";
 
 import { SERVER_URL, useServerInfo } from "../../app/context";
-import { guestOf } from "../../styx/guest";
-import type { Http } from "../../styx/http";
-import { formatUsdc } from "../../styx/money";
-import { place, unansweredOrder, type Order } from "../../styx/orders";
-import { watchWallets, type Wallet } from "../../styx/wallets";
 import { Choice } from "../../ui/Choice";
 import { Dialog } from "../../ui/Dialog";
 import { Form } from "../../ui/forms";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-import type { Kind } from "../../styx/records/types";
+import type { Kind } from "../../records/types";
 import { formatWord } from "../../ui/format";
 import { Badge, type Tone } from "../../ui/states";
 

@@ -1,9 +1,9 @@
 import { useState, type ReactNode } from "react";
+import { formatUsdc } from "styx-client/internal/money";
+import { place, unansweredOrder, type Order } from "styx-client/internal/orders";
+import type { Means } from "styx-client/internal/pay";
 
 import { useCredit, useSession } from "../../app/context";
-import { place, unansweredOrder, type Order } from "../../styx/orders";
-import { formatUsdc } from "../../styx/money";
-import type { Means } from "../../styx/pay";
 import { Dialog } from "../../ui/Dialog";
 import { Form } from "../../ui/forms";
 import { Notice } from "../../ui/states";

@@ -2,9 +2,9 @@
 
 import { useQuery, type UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { body } from "styx-client/internal/http";
 
 import { useSession, type Golem } from "../../app/context";
-import { body } from "../../styx/http";
 import { formatWord } from "../../ui/format";
 import { Badge } from "../../ui/states";
 

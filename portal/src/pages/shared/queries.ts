@@ -2,9 +2,9 @@
 
 import { useInfiniteQuery, useQueryClient, type UseInfiniteQueryResult } from "@tanstack/react-query";
 import { useCallback } from "react";
+import { httpFor } from "styx-client/internal/http";
 
 import { SERVER_URL } from "../../app/context";
-import { httpFor } from "../../styx/http";
 import { PAGED } from "../../ui/Table";
 
 /** What anyone may read is asked for with no session, so that browsing says nothing of who browses. */

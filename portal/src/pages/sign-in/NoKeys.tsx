@@ -1,11 +1,11 @@
 // For someone who has signed in, and whose keys are not at hand.
 
 import { useState, type ReactNode } from "react";
+import { Account } from "styx-client/internal/account";
+import { parseSecret } from "styx-client/internal/codes";
+import { hasCode, StyxError } from "styx-client/internal/errors";
 
 import { useDoor, useVisit } from "../../app/context";
-import { Account } from "../../styx/account";
-import { parseSecret } from "../../styx/codes";
-import { hasCode, StyxError } from "../../styx/errors";
 import { Form } from "../../ui/forms";
 import { Card, Page } from "../../ui/layout";
 import { Notice } from "../../ui/states";

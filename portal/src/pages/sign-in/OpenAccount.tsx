@@ -1,9 +1,9 @@
 import { useState, type ReactNode } from "react";
+import { recoveryCode } from "styx-client/internal/codes";
+import { hasCode } from "styx-client/internal/errors";
+import { makeRoot, openAccount, type NewRoot } from "styx-client/internal/unlock";
 
 import { useDoor, useVisit } from "../../app/context";
-import { recoveryCode } from "../../styx/codes";
-import { hasCode } from "../../styx/errors";
-import { makeRoot, openAccount, type NewRoot } from "../../styx/unlock";
 import { Form, Input } from "../../ui/forms";
 import { Card, Page } from "../../ui/layout";
 import { Notice } from "../../ui/states";

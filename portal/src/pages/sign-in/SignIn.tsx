@@ -2,11 +2,11 @@ import "./sign-in.css";
 
 import { EyeOff, Timer, Wallet as WalletIcon, WifiOff } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
+import { parseSecret, readKeyFile } from "styx-client/internal/codes";
+import { watchWallets, type Wallet } from "styx-client/internal/wallets";
 
 import { useDoor, useServerInfo } from "../../app/context";
 import { idleMinutes } from "../../app/idle";
-import { parseSecret, readKeyFile } from "../../styx/codes";
-import { watchWallets, type Wallet } from "../../styx/wallets";
 import { Field, Form, Segments, useAction } from "../../ui/forms";
 import { Card, Page } from "../../ui/layout";
 import { Empty, Notice, Problem, Spinner } from "../../ui/states";

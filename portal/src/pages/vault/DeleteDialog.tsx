@@ -1,10 +1,9 @@
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { randomBytes, toHex } from "styx-client/internal/bytes";
+import { hasCode } from "styx-client/internal/errors";
 
 import { useGolemName, useSession } from "../../app/context";
-import type { Api } from "../../styx/api";
-import { randomBytes, toHex } from "../../styx/bytes";
-import { hasCode } from "../../styx/errors";
-import { isInNewestBackup } from "../../styx/renewal";
 import { Dialog } from "../../ui/Dialog";
 import { formatBytes, formatTime } from "../../ui/format";
 import { Form } from "../../ui/forms";
@@ -12,6 +11,7 @@ import { Loaded, Notice } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import { entryName } from "./names";
 import { useChanged, useNewestBundle } from "./queries";
+import { isInNewestBackup } from "./renewal";
 
 interface Props {
   entry: Api["VaultEntry"];

@@ -1,8 +1,8 @@
 import { Download } from "lucide-react";
 import { useEffect, useRef, useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
 
 import { useAccount, useGolemName, useSession } from "../../app/context";
-import type { Api } from "../../styx/api";
 import { useAction } from "../../ui/forms";
 import { saveFile } from "../../ui/save";
 import { Spinner } from "../../ui/states";

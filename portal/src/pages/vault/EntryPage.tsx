@@ -1,12 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
 import { ArchiveX, CalendarPlus, ChevronLeft, Trash2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { hasCode } from "styx-client/internal/errors";
+import { fetchEntry } from "styx-client/internal/vault";
 import { Link, useLocation } from "wouter";
 
 import { useGolemName, useSession } from "../../app/context";
-import type { Api } from "../../styx/api";
-import { hasCode } from "../../styx/errors";
-import { fetchEntry } from "../../styx/vault";
 import { formatRelative, formatTime } from "../../ui/format";
 import { Page } from "../../ui/layout";
 import { Empty, Loaded, Notice } from "../../ui/states";

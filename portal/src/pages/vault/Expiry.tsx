@@ -1,14 +1,14 @@
 // When an entry expires, and what will happen then.
 
 import type { ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { GRACE_MS, isFree } from "styx-client/internal/prices";
 
 import { useSession } from "../../app/context";
-import type { Api } from "../../styx/api";
-import { GRACE_MS, isFree } from "../../styx/prices";
-import type { Outlook } from "../../styx/renewal";
 import { DAY_MS, formatRelative, formatTime } from "../../ui/format";
 import { Badge } from "../../ui/states";
 import { useOutlook } from "./queries";
+import type { Outlook } from "./renewal";
 
 interface Props {
   entry: Api["VaultEntry"];

@@ -1,9 +1,9 @@
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import type { Means } from "styx-client/internal/pay";
+import { daysOf, extendedExpiry, isFree, TTLS } from "styx-client/internal/prices";
 
 import { useCredit, useGolemName, useSession } from "../../app/context";
-import type { Api } from "../../styx/api";
-import type { Means } from "../../styx/pay";
-import { daysOf, extendedExpiry, isFree, TTLS } from "../../styx/prices";
 import { Choice } from "../../ui/Choice";
 import { Dialog } from "../../ui/Dialog";
 import { formatBytes, formatTime } from "../../ui/format";

@@ -1,8 +1,8 @@
 // Why an entry did not open.
 
 import type { ReactNode } from "react";
+import { StyxError } from "styx-client/internal/errors";
 
-import { StyxError } from "../../styx/errors";
 import { Notice, Problem } from "../../ui/states";
 
 const ANOTHER = "Nothing of it is shown. Try another backup of this golem.";

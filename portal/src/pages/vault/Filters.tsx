@@ -1,11 +1,11 @@
 // The list's filters, which live in the route so that they can be linked to.
 
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { OBJECT_TYPES } from "styx-client/internal/sealed/header";
 import { useLocation, useSearch } from "wouter";
 
 import { useGolems } from "../../app/context";
-import type { Api } from "../../styx/api";
-import { OBJECT_TYPES } from "../../styx/sealed/header";
 import { shorten } from "../../ui/format";
 import { Input, Select } from "../../ui/forms";
 import { typeName } from "./names";

@@ -2,10 +2,9 @@
 
 import { Pin, PinOff } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
 
 import { useSession } from "../../app/context";
-import type { Api } from "../../styx/api";
-import { isInNewestBackup } from "../../styx/renewal";
 import { formatBytes, formatTime } from "../../ui/format";
 import { useAction } from "../../ui/forms";
 import { Card, Facts } from "../../ui/layout";
@@ -14,6 +13,7 @@ import { toast } from "../../ui/toast";
 import { Address, CopyButton } from "../../ui/values";
 import { Renewal } from "./Expiry";
 import { useChanged, useNewestBundle } from "./queries";
+import { isInNewestBackup } from "./renewal";
 
 interface Props {
   entry: Api["VaultEntry"];

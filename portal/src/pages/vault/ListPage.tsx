@@ -1,11 +1,11 @@
 import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { Archive, SearchX, Trash2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { body } from "styx-client/internal/http";
 import { Link } from "wouter";
 
 import { useGolemName, useSession } from "../../app/context";
-import type { Api } from "../../styx/api";
-import { body } from "../../styx/http";
 import { formatBytes, formatTime } from "../../ui/format";
 import { Card, Page } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";

@@ -1,10 +1,10 @@
 // Buying time for an entry.
 
-import type { Api } from "../../styx/api";
-import { body } from "../../styx/http";
-import { isSpent, Purchase, type Means } from "../../styx/pay";
-import { extensionPrice, TTLS } from "../../styx/prices";
-import type { Session } from "../../styx/session";
+import type { Api } from "styx-client/internal/api";
+import { body } from "styx-client/internal/http";
+import { isSpent, Purchase, type Means } from "styx-client/internal/pay";
+import { extensionPrice, TTLS } from "styx-client/internal/prices";
+import type { Session } from "styx-client/internal/session";
 
 type VaultEntry = Api["VaultEntry"];
 

@@ -1,6 +1,7 @@
 // What entries are called.
 
-import type { Api } from "../../styx/api";
+import type { Api } from "styx-client/internal/api";
+
 import { formatWord } from "../../ui/format";
 
 const TYPES: Partial<Record<string, string>> = {

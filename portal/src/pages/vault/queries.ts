@@ -1,11 +1,11 @@
 // What the Vault's pages know of the server's state.
 
 import { useQuery, useQueryClient, type UseQueryResult } from "@tanstack/react-query";
+import type { Api } from "styx-client/internal/api";
+import { newestBundle } from "styx-client/internal/vault";
 
 import { useCredit, useGolems, useSession } from "../../app/context";
-import type { Api } from "../../styx/api";
-import { isBackup, outlookOf, type Outlook } from "../../styx/renewal";
-import { newestBundle } from "../../styx/vault";
+import { isBackup, outlookOf, type Outlook } from "./renewal";
 
 /** So that the rows of a list share one request, whenever each appears. */
 const FRESH_MS = 10_000;

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-import type { Hypothesis } from "../../../styx/records/life";
+import type { Hypothesis } from "../../../records/life";
 import { formatCount, formatShare, formatWord, plural } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Badge, type Tone } from "../../../ui/states";

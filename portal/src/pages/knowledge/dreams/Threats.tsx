@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from "react";
 
-import type { Threat } from "../../../styx/records/life";
-import { SEVERITIES } from "../../../styx/records/particulars";
+import type { Threat } from "../../../records/life";
+import { SEVERITIES } from "../../../records/particulars";
 import { formatCount, formatWord } from "../../../ui/format";
 import { Segments } from "../../../ui/forms";
 import { Card } from "../../../ui/layout";

@@ -3,7 +3,7 @@
 import { Moon } from "lucide-react";
 import { useCallback, useState, type ReactNode } from "react";
 
-import type { Dream } from "../../../styx/records/life";
+import type { Dream } from "../../../records/life";
 import { formatCount, formatShare, formatTime, plural } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Badge, Empty } from "../../../ui/states";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-import type { Emotion } from "../../../styx/records/types";
+import type { Emotion } from "../../../records/types";
 import { formatWord } from "../../../ui/format";
 import { formatEmotion, formatLevel } from "../labels";
 

@@ -1,7 +1,7 @@
 import { useMemo, useState, type ReactNode } from "react";
 
-import { FEELINGS, UNFILTERED } from "../../../styx/browsing/filters";
-import type { Browsing } from "../../../styx/browsing/ranking";
+import { FEELINGS, UNFILTERED } from "../../../browsing/filters";
+import type { Browsing } from "../../../browsing/ranking";
 import { formatCount, formatWord } from "../../../ui/format";
 import { Segments } from "../../../ui/forms";
 import { Card } from "../../../ui/layout";

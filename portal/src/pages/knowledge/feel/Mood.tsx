@@ -2,9 +2,9 @@
 
 import type { ReactNode } from "react";
 
-import { feelingOf } from "../../../styx/browsing/emotion";
-import { cut } from "../../../styx/records/lenient";
-import type { Affect, MoodPoint, Snapshot } from "../../../styx/records/life";
+import { feelingOf } from "../../../browsing/emotion";
+import { cut } from "../../../records/lenient";
+import type { Affect, MoodPoint, Snapshot } from "../../../records/life";
 import { Chart } from "../../../ui/Chart";
 import { formatCount, formatShare, formatTime, formatWord, plural } from "../../../ui/format";
 import { Card } from "../../../ui/layout";

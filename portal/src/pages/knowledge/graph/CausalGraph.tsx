@@ -4,10 +4,10 @@ import { Waypoints } from "lucide-react";
 import { useCallback, useMemo, useRef, useState, type ReactNode } from "react";
 
 import { useSession } from "../../../app/context";
-import { UNFILTERED } from "../../../styx/browsing/filters";
-import type { Graph } from "../../../styx/browsing/graph";
-import { RELATIONSHIPS } from "../../../styx/records/particulars";
-import { fold, matcher } from "../../../styx/records/search";
+import { UNFILTERED } from "../../../browsing/filters";
+import type { Graph } from "../../../browsing/graph";
+import { RELATIONSHIPS } from "../../../records/particulars";
+import { fold, matcher } from "../../../records/search";
 import { formatWord, plural } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Empty, Loading } from "../../../ui/states";

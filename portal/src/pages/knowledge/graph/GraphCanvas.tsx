@@ -8,7 +8,7 @@ import {
   type RefObject,
 } from "react";
 
-import type { Graph } from "../../../styx/browsing/graph";
+import type { Graph } from "../../../browsing/graph";
 import { useTheme } from "../../../ui/theme";
 import type { Choice } from "./geometry";
 import { Stage } from "./stage";

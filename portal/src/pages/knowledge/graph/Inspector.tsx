@@ -3,7 +3,7 @@
 import { ChevronLeft } from "lucide-react";
 import { useCallback, useRef, useState, type ReactNode } from "react";
 
-import type { Graph, GraphEdge, GraphNode } from "../../../styx/browsing/graph";
+import type { Graph, GraphEdge, GraphNode } from "../../../browsing/graph";
 import { formatShare, formatWord, plural } from "../../../ui/format";
 import { Facts } from "../../../ui/layout";
 import { useAnswer, useRows, type Question } from "../answer";

@@ -2,7 +2,7 @@
 
 import { forceLink, forceManyBody, forceSimulation, forceX, forceY } from "d3-force";
 
-import type { Graph, GraphEdge, GraphNode } from "../../../styx/browsing/graph";
+import type { Graph, GraphEdge, GraphNode } from "../../../browsing/graph";
 
 const LINK_LENGTH = 90;
 const REPULSION = -260;

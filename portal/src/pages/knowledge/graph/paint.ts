@@ -2,8 +2,8 @@
 
 import type { ZoomTransform } from "d3-zoom";
 
-import { cut } from "../../../styx/records/lenient";
-import type { Relationship } from "../../../styx/records/particulars";
+import { cut } from "../../../records/lenient";
+import type { Relationship } from "../../../records/particulars";
 import { onScreen, radiusOf, routeOf, type Choice } from "./geometry";
 import type { Joined, Layout, Placed, Point } from "./layout";
 

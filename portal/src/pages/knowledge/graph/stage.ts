@@ -3,7 +3,7 @@
 import { select } from "d3-selection";
 import { zoom, zoomIdentity, type D3ZoomEvent, type ZoomTransform } from "d3-zoom";
 
-import type { Graph } from "../../../styx/browsing/graph";
+import type { Graph } from "../../../browsing/graph";
 import { choiceAt, type Choice } from "./geometry";
 import { Layout, type Point } from "./layout";
 import { paint } from "./paint";

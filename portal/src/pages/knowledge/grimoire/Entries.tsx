@@ -2,9 +2,9 @@
 
 import { useMemo, useState, type ReactNode } from "react";
 
-import { CATEGORIES, type Category } from "../../../styx/browsing/catalogue";
-import { nextCategory, UNFILTERED } from "../../../styx/browsing/filters";
-import type { Ranking, Sort } from "../../../styx/browsing/ranking";
+import { CATEGORIES, type Category } from "../../../browsing/catalogue";
+import { nextCategory, UNFILTERED } from "../../../browsing/filters";
+import type { Ranking, Sort } from "../../../browsing/ranking";
 import { formatCount, formatWord } from "../../../ui/format";
 import { Select } from "../../../ui/forms";
 import { FilterBar } from "../FilterBar";

@@ -15,7 +15,7 @@ import {
 } from "react";
 
 import { useSession } from "../../../app/context";
-import type { Browsing } from "../../../styx/browsing/ranking";
+import type { Browsing } from "../../../browsing/ranking";
 import { formatCount, plural } from "../../../ui/format";
 import { Empty } from "../../../ui/states";
 import type { Mark, Rows } from "../../vault/opening/shelf";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-import type { Episode } from "../../../styx/records/particulars";
+import type { Episode } from "../../../records/particulars";
 import { formatCount, formatShare, formatWord } from "../../../ui/format";
 import type { Detail } from "../../vault/opening/detail";
 import { EntryLinks } from "../EntryLinks";

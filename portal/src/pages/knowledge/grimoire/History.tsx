@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 
 import { useGolemName } from "../../../app/context";
-import { timeOf, type Fact } from "../../../styx/records/types";
+import { timeOf, type Fact } from "../../../records/types";
 import { formatPnl, formatShare, formatTime, formatWord } from "../../../ui/format";
 import { EntryLink } from "../EntryLinks";
 

@@ -3,7 +3,7 @@
 import { ChevronRight } from "lucide-react";
 import { useEffect, useRef, useState, type ReactNode } from "react";
 
-import { cut } from "../../../styx/records/lenient";
+import { cut } from "../../../records/lenient";
 import { shorten } from "../../../ui/format";
 import { useRows } from "../answer";
 import { FollowContext } from "../EntryLinks";

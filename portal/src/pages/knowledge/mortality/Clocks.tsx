@@ -1,9 +1,9 @@
 // The three clocks, and the vitality that they come to.
 
 import type { ReactNode } from "react";
+import { formatUsdc } from "styx-client/internal/money";
 
-import { formatUsdc } from "../../../styx/money";
-import type { Snapshot } from "../../../styx/records/life";
+import type { Snapshot } from "../../../records/life";
 import { formatCount, formatShare, formatTime, formatWord, plural } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Notice } from "../../../ui/states";

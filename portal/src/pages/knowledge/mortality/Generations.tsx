@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-import type { Life } from "../../../styx/browsing/lineage";
+import type { Life } from "../../../browsing/lineage";
 import { formatCount, formatShare, formatTime, plural } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Badge, Notice } from "../../../ui/states";

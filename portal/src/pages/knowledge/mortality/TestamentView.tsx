@@ -1,8 +1,8 @@
 import { useCallback, useState, type ReactNode } from "react";
 
-import { feelingOf } from "../../../styx/browsing/emotion";
-import { readSettlement } from "../../../styx/records/life";
-import { CITATIONS, type Testament } from "../../../styx/records/types";
+import { feelingOf } from "../../../browsing/emotion";
+import { readSettlement } from "../../../records/life";
+import { CITATIONS, type Testament } from "../../../records/types";
 import { Plot } from "../../../ui/Chart";
 import { formatCount, formatShare, formatTime, formatWord, tickStyleOf } from "../../../ui/format";
 import { Select } from "../../../ui/forms";

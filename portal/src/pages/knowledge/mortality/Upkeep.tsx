@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
+import { formatUsdc } from "styx-client/internal/money";
 import { Link } from "wouter";
 
 import { useSession, type Golem } from "../../../app/context";
-import { formatUsdc } from "../../../styx/money";
 import { formatBytes, formatTime, plural } from "../../../ui/format";
 import { Card, Facts } from "../../../ui/layout";
 import { Money } from "../../../ui/values";

@@ -1,7 +1,7 @@
 import { useCallback, useState, type ReactNode } from "react";
 
-import { unmarked } from "../../../styx/browsing/changes";
-import { timeOf, type Playbook } from "../../../styx/records/types";
+import { unmarked } from "../../../browsing/changes";
+import { timeOf, type Playbook } from "../../../records/types";
 import { formatTime } from "../../../ui/format";
 import { Segments, Select } from "../../../ui/forms";
 import { Markdown } from "../../../ui/Markdown";

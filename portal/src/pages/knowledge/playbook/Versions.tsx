@@ -3,8 +3,8 @@
 import { useCallback, useState, type ReactNode } from "react";
 
 import { useGolemName } from "../../../app/context";
-import type { Change } from "../../../styx/browsing/changes";
-import { timeOf } from "../../../styx/records/types";
+import type { Change } from "../../../browsing/changes";
+import { timeOf } from "../../../records/types";
 import { formatCount, formatTime, formatWord } from "../../../ui/format";
 import { Badge } from "../../../ui/states";
 import type { Version } from "../../vault/opening/past";

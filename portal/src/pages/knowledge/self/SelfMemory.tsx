@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 
-import { TRAITS, type Patch, type SelfMemory as Memory, type Snapshot } from "../../../styx/records/life";
+import { TRAITS, type Patch, type SelfMemory as Memory, type Snapshot } from "../../../records/life";
 import { formatCount, formatWord } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Badge } from "../../../ui/states";

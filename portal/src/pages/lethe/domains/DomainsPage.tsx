@@ -1,9 +1,9 @@
 import { Plus } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
 import { Link } from "wouter";
 
 import { useDoor, useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
 import { formatCount, formatTime } from "../../../ui/format";
 import { Input } from "../../../ui/forms";
 import { Card, Facts, Stat, Stats } from "../../../ui/layout";

@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { Activity } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { body } from "styx-client/internal/http";
 
-import type { Api } from "../../../styx/api";
-import { body } from "../../../styx/http";
 import { formatCount, formatTime, formatWord } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Empty, Loaded } from "../../../ui/states";

@@ -3,11 +3,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { sentence } from "styx-client/internal/errors";
+import { body } from "styx-client/internal/http";
 
 import { useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { sentence } from "../../../styx/errors";
-import { body } from "../../../styx/http";
 import { Dialog } from "../../../ui/Dialog";
 import { formatTime } from "../../../ui/format";
 import { Form, Input } from "../../../ui/forms";

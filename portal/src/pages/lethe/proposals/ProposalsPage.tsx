@@ -1,9 +1,9 @@
 import { Plus, Vote } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { body } from "styx-client/internal/http";
 
 import { useDoor, useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { body } from "../../../styx/http";
 import { formatCount, formatTime, formatWord, plural } from "../../../ui/format";
 import { useAction } from "../../../ui/forms";
 import { Card, Facts } from "../../../ui/layout";

@@ -1,9 +1,9 @@
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { StyxError } from "styx-client/internal/errors";
+import { formatUsdc, parseUsdc } from "styx-client/internal/money";
 
 import { useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { StyxError } from "../../../styx/errors";
-import { formatUsdc, parseUsdc } from "../../../styx/money";
 import { Input, Select } from "../../../ui/forms";
 import { RemarkDialog } from "../../shared/RemarkDialog";
 import { ANONYMOUS, domainOptions, feeBounds, quotaBounds } from "../names";

@@ -2,10 +2,10 @@
 
 import { Ban, Flag, ThumbsUp } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { body } from "styx-client/internal/http";
 
 import { useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { body } from "../../../styx/http";
 import { Choice } from "../../../ui/Choice";
 import { formatWord } from "../../../ui/format";
 import { useAction } from "../../../ui/forms";

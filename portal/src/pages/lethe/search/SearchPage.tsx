@@ -2,12 +2,12 @@
 
 import { SearchX } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { StyxError } from "styx-client/internal/errors";
+import { searchOrder, type Question } from "styx-client/internal/lethe";
+import { formatUsdc } from "styx-client/internal/money";
 
 import { useDoor, useServerInfo } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { StyxError } from "../../../styx/errors";
-import { searchOrder, type Question } from "../../../styx/lethe";
-import { formatUsdc } from "../../../styx/money";
 import { plural } from "../../../ui/format";
 import { Form, Input, Select } from "../../../ui/forms";
 import { Card, Facts } from "../../../ui/layout";

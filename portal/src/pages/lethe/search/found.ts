@@ -1,9 +1,8 @@
 // The last search and its answer. It was paid for, so it lasts as long as the visit, and nothing fetches it again.
 
 import { skipToken, useQuery, useQueryClient } from "@tanstack/react-query";
-
-import type { Api } from "../../../styx/api";
-import type { Question } from "../../../styx/lethe";
+import type { Api } from "styx-client/internal/api";
+import type { Question } from "styx-client/internal/lethe";
 
 /** With the vote that was cast on it since it was found. */
 export type Hit = Api["LetheHit"] & { verdict?: Api["Verdict"] };

@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { Ban, Fingerprint } from "lucide-react";
 import type { ReactNode } from "react";
+import { body } from "styx-client/internal/http";
+import { lineageIn } from "styx-client/internal/lethe";
 import { Link } from "wouter";
 
 import { useSession } from "../../../app/context";
-import { body } from "../../../styx/http";
-import { lineageIn } from "../../../styx/lethe";
 import { shorten } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Empty, Loaded } from "../../../ui/states";

@@ -1,8 +1,8 @@
 // What anyone may know of a lineage.
 
 import type { ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
 
-import type { Api } from "../../../styx/api";
 import { formatCount, formatShare, formatTime, formatWord } from "../../../ui/format";
 import { Card, Facts } from "../../../ui/layout";
 import { Badge } from "../../../ui/states";

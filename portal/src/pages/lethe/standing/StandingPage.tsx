@@ -1,12 +1,12 @@
 import { Fingerprint } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { body } from "styx-client/internal/http";
+import { parseLineage } from "styx-client/internal/lethe";
+import { formatUsdc } from "styx-client/internal/money";
 import { Link, useLocation } from "wouter";
 
 import { useDoor, useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { body } from "../../../styx/http";
-import { parseLineage } from "../../../styx/lethe";
-import { formatUsdc } from "../../../styx/money";
 import { formatCount } from "../../../ui/format";
 import { Form, Input, useAction } from "../../../ui/forms";
 import { Card, Stat, Stats } from "../../../ui/layout";

@@ -1,9 +1,9 @@
 import { SearchX, Store, TrendingDown } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { body } from "styx-client/internal/http";
 import { Link, useSearch } from "wouter";
 
-import type { Api } from "../../../styx/api";
-import { body } from "../../../styx/http";
 import { formatBytes, plural } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Badge, Empty, Loaded } from "../../../ui/states";

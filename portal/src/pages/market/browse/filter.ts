@@ -1,8 +1,9 @@
 // What is searched for. It lives in the route, so that it can be linked to.
 
-import type { Api } from "../../../styx/api";
-import { parseUsdc } from "../../../styx/money";
-import type { operations } from "../../../styx/openapi";
+import type { Api } from "styx-client/internal/api";
+import { parseUsdc } from "styx-client/internal/money";
+import type { operations } from "styx-client/internal/openapi";
+
 import { DELIVERIES, KINDS, TIERS } from "../names";
 
 export const ORDERS: Record<Exclude<Api["ListingOrder"], "relevance">, string> = {

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { accessTo } from "styx-client/internal/market/buy";
 
 import { useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { body } from "../../../styx/http";
 import { DownloadButton } from "../DownloadButton";
 
 interface Props {
@@ -15,8 +15,5 @@ interface Props {
 export function Collect({ purchase, terms, className }: Props): ReactNode {
   const { http } = useSession();
   if (purchase.state === "awaiting_key" || purchase.state === "refunded") return null;
-  const params = { path: { purchase: purchase.id } };
-  const access = () =>
-    body(http.POST("/v1/styx/marketplace/purchases/{purchase}/access", { params, body: {} }));
-  return <DownloadButton className={className} terms={terms} access={access} />;
+  return <DownloadButton className={className} terms={terms} access={() => accessTo(http, purchase.id)} />;
 }

@@ -1,8 +1,8 @@
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { formatUsdc } from "styx-client/internal/money";
 
 import { useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { formatUsdc } from "../../../styx/money";
 import { TextArea } from "../../../ui/forms";
 import { toast } from "../../../ui/toast";
 import { PayDialog } from "../../shared/PayDialog";

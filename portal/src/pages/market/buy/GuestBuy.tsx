@@ -1,10 +1,10 @@
 // Buying without signing in.
 
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { purchaseOrder } from "styx-client/internal/market/buy";
 import { Link } from "wouter";
 
-import type { Api } from "../../../styx/api";
-import { purchaseOrder } from "../../../styx/market/buy";
 import { Notice } from "../../../ui/states";
 import { GuestPayDialog } from "../../shared/GuestPayDialog";
 import { DownloadButton } from "../DownloadButton";

@@ -1,11 +1,11 @@
 // Buying when signed in, and what was bought already.
 
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { purchaseOrder } from "styx-client/internal/market/buy";
 import { Link } from "wouter";
 
 import { useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { purchaseOrder } from "../../../styx/market/buy";
 import { Facts } from "../../../ui/layout";
 import { Loaded, Notice } from "../../../ui/states";
 import { toast } from "../../../ui/toast";

@@ -1,9 +1,9 @@
 import { ShoppingBag } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
 import { Link } from "wouter";
 
 import { useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
 import { formatTime } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Empty, Loaded } from "../../../ui/states";

@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
 
 import { useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
 import { formatWord } from "../../../ui/format";
 import { RemarkDialog } from "../../shared/RemarkDialog";
 import { MARKS } from "../names";

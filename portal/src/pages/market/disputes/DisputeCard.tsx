@@ -1,8 +1,8 @@
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { body } from "styx-client/internal/http";
 
 import { useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { body } from "../../../styx/http";
 import { formatTime, shorten } from "../../../ui/format";
 import { Facts } from "../../../ui/layout";
 import { Badge, type Tone } from "../../../ui/states";

@@ -1,9 +1,9 @@
 import { Scale } from "lucide-react";
 import type { ReactNode } from "react";
+import { hasCode } from "styx-client/internal/errors";
+import { body } from "styx-client/internal/http";
 
 import { useSession } from "../../../app/context";
-import { hasCode } from "../../../styx/errors";
-import { body } from "../../../styx/http";
 import { Card } from "../../../ui/layout";
 import { Empty, Loaded } from "../../../ui/states";
 import { More } from "../../../ui/Table";

@@ -1,8 +1,8 @@
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { StyxError } from "styx-client/internal/errors";
 
 import { useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { StyxError } from "../../../styx/errors";
 import { Choice } from "../../../ui/Choice";
 import { RemarkDialog } from "../../shared/RemarkDialog";
 

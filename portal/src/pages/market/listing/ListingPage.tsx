@@ -1,18 +1,19 @@
 import { useQuery } from "@tanstack/react-query";
 import { ChevronLeft, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { hasCode } from "styx-client/internal/errors";
+import { fetchListing } from "styx-client/internal/market/buy";
 import { Link } from "wouter";
 
 import { useDoor } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { hasCode } from "../../../styx/errors";
 import { formatBytes, formatTime, plural } from "../../../ui/format";
 import { Card, Facts, Page } from "../../../ui/layout";
 import { Empty, Loaded, Notice } from "../../../ui/states";
 import { CopyButton, Written } from "../../../ui/values";
+import { publicHttp } from "../../shared/queries";
 import { browsePath } from "../browse/filter";
 import { KINDS } from "../names";
-import { fetchListing } from "../queries";
 import { Offer } from "./Offer";
 import { Reviews } from "./Reviews";
 import { Seller } from "./Seller";
@@ -31,7 +32,7 @@ interface Props {
 export function ListingPage({ id, market, list }: Props): ReactNode {
   const query = useQuery({
     queryKey: ["market", "listing", id],
-    queryFn: () => fetchListing(id),
+    queryFn: () => fetchListing(publicHttp, id),
     refetchInterval: ({ state }) => (state.data?.state === "listed" ? QUOTE_POLL_MS : false),
   });
   return (

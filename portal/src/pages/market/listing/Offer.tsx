@@ -1,11 +1,11 @@
 // A listing's price and terms, and the way to buy it.
 
 import type { ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { formatUsdc } from "styx-client/internal/money";
 import { Link } from "wouter";
 
 import { useDoor } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { formatUsdc } from "../../../styx/money";
 import { formatBytes } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Money } from "../../../ui/values";

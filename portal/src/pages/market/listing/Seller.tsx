@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
 import { Link } from "wouter";
 
-import type { Api } from "../../../styx/api";
 import { formatCount } from "../../../ui/format";
 import { Card, Facts } from "../../../ui/layout";
 import { Address, Money } from "../../../ui/values";

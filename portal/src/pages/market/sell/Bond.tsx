@@ -1,10 +1,10 @@
 // The seller's reputation, and its stake on its quality.
 
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { parseUsdc } from "styx-client/internal/money";
 
 import { useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { parseUsdc } from "../../../styx/money";
 import { Dialog } from "../../../ui/Dialog";
 import { formatCount } from "../../../ui/format";
 import { Form, Input } from "../../../ui/forms";

@@ -1,11 +1,11 @@
 import { KeyRound, ReceiptText } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { body } from "styx-client/internal/http";
+import { deliver } from "styx-client/internal/market/sell";
 import { Link } from "wouter";
 
 import { useVisit } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { body } from "../../../styx/http";
-import { deliver } from "../../../styx/market/sell";
 import { formatTime, plural } from "../../../ui/format";
 import { useAction } from "../../../ui/forms";
 import { Card } from "../../../ui/layout";

@@ -1,11 +1,11 @@
 import { ChevronLeft } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { sell } from "styx-client/internal/market/sell";
+import { formatUsdc, parseUsdc } from "styx-client/internal/money";
 import { Link, useLocation } from "wouter";
 
 import { useAccount, useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { sell } from "../../../styx/market/sell";
-import { formatUsdc, parseUsdc } from "../../../styx/money";
 import { Choice } from "../../../ui/Choice";
 import { Field, Form, Input, Select, TextArea } from "../../../ui/forms";
 import { Card, Page } from "../../../ui/layout";

@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { body } from "styx-client/internal/http";
+import { formatUsdc } from "styx-client/internal/money";
 import { Link } from "wouter";
 
 import { useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { body } from "../../../styx/http";
-import { formatUsdc } from "../../../styx/money";
 import { Chart } from "../../../ui/Chart";
 import { formatCount } from "../../../ui/format";
 import { Stat, Stats } from "../../../ui/layout";

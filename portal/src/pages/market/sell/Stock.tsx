@@ -1,8 +1,8 @@
 import { Tag } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
 
 import { useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
 import { Dialog } from "../../../ui/Dialog";
 import { formatCount } from "../../../ui/format";
 import { Form } from "../../../ui/forms";

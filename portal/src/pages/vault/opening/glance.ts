@@ -1,8 +1,9 @@
 // Opening an entry for one small thing that only it says, such as who a golem descends from.
 
-import type { Account } from "../../../styx/account";
-import type { Api } from "../../../styx/api";
-import type { Session } from "../../../styx/session";
+import type { Account } from "styx-client/internal/account";
+import type { Api } from "styx-client/internal/api";
+import type { Session } from "styx-client/internal/session";
+
 import { Opener, type Result } from "./opener";
 
 interface Queue {

@@ -1,13 +1,13 @@
 // The page's end of a worker: it downloads, and the worker opens.
 
 import { proxy, wrap, type Remote } from "comlink";
+import type { Account } from "styx-client/internal/account";
+import type { Api } from "styx-client/internal/api";
+import { StyxError } from "styx-client/internal/errors";
+import type { Source, Wanted } from "styx-client/internal/sealed/open";
+import type { Session } from "styx-client/internal/session";
+import { download } from "styx-client/internal/vault";
 
-import type { Account } from "../../../styx/account";
-import type { Api } from "../../../styx/api";
-import { hasCode, StyxError } from "../../../styx/errors";
-import type { Source, Wanted } from "../../../styx/sealed/open";
-import type { Session } from "../../../styx/session";
-import { download } from "../../../styx/vault";
 import type { Shelf } from "./shelf";
 import type { Outcome, WorkerApi } from "./worker";
 
@@ -62,15 +62,8 @@ export class Opener {
     return unless(this.signal, question(this.remote.shelf as unknown as Remote<Shelf>));
   }
 
-  async open<J extends Job>(job: J, entry: Api["VaultEntry"], options: Options = {}): Promise<Result<J>> {
-    try {
-      return await this.attempt(job, entry, options);
-    } catch (error) {
-      if (!hasCode(error, "missing_epoch", "unknown_author")) throw error;
-    }
-    // Another machine may have enrolled or revoked a golem since we last looked.
-    await this.account.refresh();
-    return this.attempt(job, entry, options);
+  open<J extends Job>(job: J, entry: Api["VaultEntry"], options: Options = {}): Promise<Result<J>> {
+    return this.account.opening(() => this.attempt(job, entry, options));
   }
 
   private async attempt<J extends Job>(

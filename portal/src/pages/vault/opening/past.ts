@@ -1,12 +1,12 @@
 // What a Grimoire tells of a golem's past: its dreams, feelings, profit and playbooks.
 
-import type { Catalogue, Item } from "../../../styx/browsing/catalogue";
-import { changesOf, type Change } from "../../../styx/browsing/changes";
-import type { FEELINGS } from "../../../styx/browsing/filters";
-import type { Grimoire } from "../../../styx/records/grimoire";
-import { isObject } from "../../../styx/records/lenient";
-import { readDream, type Dream } from "../../../styx/records/life";
-import type { Playbook } from "../../../styx/records/types";
+import type { Catalogue, Item } from "../../../browsing/catalogue";
+import { changesOf, type Change } from "../../../browsing/changes";
+import type { FEELINGS } from "../../../browsing/filters";
+import type { Grimoire } from "../../../records/grimoire";
+import { isObject } from "../../../records/lenient";
+import { readDream, type Dream } from "../../../records/life";
+import type { Playbook } from "../../../records/types";
 import { isOwnDream, MAX_LISTED, newest } from "./views";
 
 /** What another golem lived through. */

@@ -1,8 +1,9 @@
 // Opening an entry to be read: a bundle along with the deltas that follow it.
 
-import type { Api } from "../../../styx/api";
-import type { Session } from "../../../styx/session";
-import { deltasAfter } from "../../../styx/vault";
+import type { Api } from "styx-client/internal/api";
+import type { Session } from "styx-client/internal/session";
+import { deltasAfter } from "styx-client/internal/vault";
+
 import type { Opener } from "./opener";
 import { decrypting, Sequel, type Report } from "./sequel";
 import { MAX_PREVIEW_BYTES } from "./sinks";

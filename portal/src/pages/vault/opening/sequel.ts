@@ -1,7 +1,8 @@
 // Applying what follows a bundle, and noticing what is missing from it.
 
-import type { Api } from "../../../styx/api";
-import { hasCode } from "../../../styx/errors";
+import type { Api } from "styx-client/internal/api";
+import { hasCode } from "styx-client/internal/errors";
+
 import { entryName } from "../names";
 import type { Opener } from "./opener";
 

@@ -1,11 +1,11 @@
 // Decrypts, unpacks and holds entries, away from the page's thread. It makes no request of its own.
 
 import { expose } from "comlink";
+import { StyxError } from "styx-client/internal/errors";
+import { openEntry, type Source, type Wanted } from "styx-client/internal/sealed/open";
 
-import { StyxError } from "../../../styx/errors";
-import { BatchReader } from "../../../styx/records/batch";
-import { Grimoire } from "../../../styx/records/grimoire";
-import { openEntry, type Source, type Wanted } from "../../../styx/sealed/open";
+import { BatchReader } from "../../../records/batch";
+import { Grimoire } from "../../../records/grimoire";
 import { Shelf } from "./shelf";
 import { BlobSink, MAX_PREVIEW_BYTES } from "./sinks";
 

@@ -3,10 +3,10 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { FileDown } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
+import { hasCode } from "styx-client/internal/errors";
 
 import { useAccount, useSession } from "../../../app/context";
-import type { Api } from "../../../styx/api";
-import { hasCode } from "../../../styx/errors";
 import { Card } from "../../../ui/layout";
 import { Empty } from "../../../ui/states";
 import { Failure } from "../Failure";

@@ -2,8 +2,8 @@
 
 import { Inbox, ShieldCheck } from "lucide-react";
 import { Activity, useCallback, useState, type ReactNode } from "react";
+import type { Api } from "styx-client/internal/api";
 
-import type { Api } from "../../../styx/api";
 import { formatCount, plural } from "../../../ui/format";
 import { Segments } from "../../../ui/forms";
 import { Card } from "../../../ui/layout";

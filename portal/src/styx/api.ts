@@ -1,4 +1,0 @@
-import type { components } from "./openapi";
-
-/** The server's requests and replies, by their names in the OpenAPI document. */
-export type Api = components["schemas"];
