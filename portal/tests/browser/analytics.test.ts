@@ -1,5 +1,9 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
 import type { Page } from "playwright-core";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 
 import { button, expectAccessible, sees, signedIn } from "../support/browser";
 import { Styx } from "../support/styx";
@@ -107,4 +111,50 @@ test("a wallet with no account is told how to get figures, after a failure that 
   await button(page, "Try again").click();
   await sees(page, "golem recall --from styx");
   await expectAccessible(page);
+});
+
+test("a gateway's requests and downgrades show, for the golem that has one", async () => {
+  const provider = createServer(async (from, to) => {
+    const { model } = (await json(from)) as any;
+    to.setHeader("content-type", "application/json").end(JSON.stringify({ model, choices: [] }));
+  });
+  await once(provider.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void provider.close());
+  const openai = `http://127.0.0.1:${(provider.address() as AddressInfo).port}/v1`;
+
+  await styx.init("cy");
+  await styx.golem("cy", "remember", "--confidence", "0.95", "The bridge closes at midnight");
+  await styx.golem("cy", "remember", "--confidence", "0.6", "Oracles lag on weekends");
+  const options = ["--listen", "127.0.0.1:0", "--openai", openai, "--patience", "60"];
+  const gateway = styx.run("cy", "gateway", ...options, "--downgrade", "big=small", "--json");
+  onTestFinished(() => void gateway.child.kill("SIGKILL"));
+  await Promise.race([once(gateway.child.stdout!, "data"), gateway]);
+  const models = [];
+  for (const content of ["The bridge closes at midnight?", "Oracles lag on weekends?", "Hello", "Goodbye"]) {
+    const reply = await fetch(`${styx.read("cy/gateway.url")}/v1/chat/completions`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify({ model: "big", messages: [{ role: "user", content }] }),
+    });
+    models.push((await reply.json()).model);
+  }
+  expect(models).toEqual(["small", "big", "big", "big"]);
+  // It reports as it ends.
+  gateway.child.kill("SIGTERM");
+  await gateway;
+
+  const page = await signedIn(styx, { at: "/analytics" });
+  await expectFigure(page, "Gateway requests", "4");
+  await expectFigure(page, "Given context", "2");
+  await expectFigure(page, "Sent to a smaller model", "1");
+  await sees(page, "25% of requests");
+  expect(await latest(page, "Gateway")).toEqual(["2", "1", "1"]);
+
+  const golem = page.getByRole("combobox", { name: "Golem" });
+  await golem.selectOption({ label: "cy" });
+  await sees(page, "No searches or indexing in this period");
+  await expectAccessible(page);
+  await golem.selectOption({ label: "ada" });
+  await card(page, "Queries").waitFor();
+  expect(await page.getByText("Gateway").count()).toBe(0);
 });

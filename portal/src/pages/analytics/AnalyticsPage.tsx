@@ -13,7 +13,9 @@ import { Empty, Loaded } from "../../ui/states";
 import { Snippet } from "../../ui/values";
 import { ActivityCharts } from "./ActivityCharts";
 import { lastDays, lastMonths } from "./calendar";
+import { usesIndex } from "./counts";
 import { OWNER, payerOf, sum } from "./fees";
+import { Gateway } from "./Gateway";
 import { Headlines } from "./Headlines";
 import { Spending } from "./Spending";
 
@@ -82,7 +84,9 @@ export default function AnalyticsPage(): ReactNode {
           return (
             <div className="stack analytics" aria-busy={usage.isPlaceholderData}>
               <Headlines items={items} spent={sum(byDay.fees)} />
-              {items.length > 0 ? <ActivityCharts items={items} days={days} /> : <NoActivity />}
+              {usesIndex(items) && <ActivityCharts items={items} days={days} />}
+              <Gateway items={items} days={days} />
+              {!usesIndex(items) && <NoActivity />}
               {(info.payments !== "free" || paid.length > 0) && (
                 <Spending
                   byDay={byDay}
