@@ -2,7 +2,7 @@
 //!
 //! A [`Golem`] keeps what an agent has learned in a local, searchable store (its Grimoire), and backs it
 //! up to a Styx server, end-to-end encrypted. An [`Owner`] enrols and revokes golems. The `golem` command,
-//! but for its knowledge browser, uses nothing but what is exported here.
+//! but for its knowledge browser, its MCP server and its gateway, uses nothing but what is exported here.
 //!
 //! Every call blocks. From async code, make it on a blocking thread.
 //!
@@ -17,6 +17,20 @@
 //! assert_eq!(golem.recall("When is gas cheapest?", 5)?.len(), 1);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! | To | Call |
+//! |---|---|
+//! | Make a golem, or open the one that the `golem` command uses | [`Golem::init`]; [`Golem::open`] with [`Settings::from_env`] |
+//! | Write and read | [`Golem::remember`], [`Golem::recall`], [`Golem::search`], [`Golem::forget`], [`Golem::import`] |
+//! | Back up, and share with siblings | [`Golem::sync`] once, or [`Golem::run`] on a thread of its own |
+//! | Learn from what happens | [`Golem::report`], [`Golem::predict`] |
+//! | Trade, or use the commons | [`Golem::market`], [`Golem::lethe`] |
+//! | End, and begin again | [`Golem::die`], [`Init::inherit`] |
+//!
+//! Each thread opens its own [`Golem`]; any number may share a home. An [`Error`] has a [`kind`](Error::kind) for
+//! programs. An upload that cannot be sent is no error: it waits in a queue, and [`Delivery::obstacle`] says why.
+//! Structs gain fields, so start from their `new` or `default`, and then set what you need. The crate's
+//! `examples` folder has whole programs.
 
 // Each module imports only those listed after it.
 
@@ -24,6 +38,10 @@
 pub mod cli;
 
 mod tui;
+
+mod mcp;
+
+mod gateway;
 
 mod phrases;
 
@@ -45,6 +63,8 @@ mod grimoire;
 
 mod reasoner;
 
+mod exchange;
+
 mod home;
 
 mod events;
@@ -54,11 +74,12 @@ mod error;
 pub use api::LocalApi;
 pub use error::{Error, ErrorKind, Result};
 pub use events::{Event, Observer, Unit};
+pub use exchange::{DateOrder, Format, ImportOptions};
 pub use facade::{
-    Acquired, Backup, BackupOptions, Born, Checked, Consulted, Credential, Credit, Enrolment, Frame, Funds,
-    Golem, Heart, Init, Lethe, LetheReport, Market, MentalModels, Offer, Owner, Pairing, Profile, Published,
-    Registered, Registration, Rekeyed, Restored, RunOptions, Sleepwalker, Status, Subscription, Synced,
-    Verification, Ware,
+    Acquired, Backup, BackupOptions, Born, Checked, Consulted, Credential, Credit, Discrepancy, Enrolment,
+    Finding, Frame, Funds, Golem, Health, Heart, Init, Lethe, LetheReport, Market, MentalModels, MoveOptions,
+    Moved, Offer, Owner, Pairing, Profile, Published, Reconciled, Registered, Registration, Rekeyed,
+    Restored, RunOptions, Sleepwalker, Status, Subscription, Synced, Verification, Ware,
 };
 pub use grimoire::{
     Decided, Entry, Farewell, Held, History, Hit, Imported, Indexed, LetheSuccessTracker, PublishTrigger,

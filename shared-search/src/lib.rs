@@ -3,6 +3,7 @@
 pub mod anonymise;
 pub mod bm25;
 pub mod claim;
+pub mod context;
 pub mod embed;
 pub mod fusion;
 pub mod index;

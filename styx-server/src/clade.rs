@@ -16,7 +16,7 @@ use utoipa_axum::routes;
 use crate::{
     backends::{hub::Hub, namespaces},
     http::{ApiError, ApiResult, Json, Query, Routes, page_size},
-    identity::{Caller, Golem},
+    identity::Caller,
     payments::{Ask, PricedHeaders, Reply},
     vault::{Logged, Sealed, Upload, Vault},
 };
@@ -112,14 +112,14 @@ impl Clade {
     }
 }
 
-/// Append a sealed batch to the clade's log (golem only; priced)
+/// Append a sealed batch to the clade's log (priced; the owner may copy one in)
 ///
 /// It is kept for 30 days, unless `ttl` says otherwise.
 #[utoipa::path(post, path = "/v1/styx/clade/log", tag = "clade", params(WriteParams, PricedHeaders),
     request_body(content = Sealed, content_type = "application/octet-stream"),
     responses((status = 201, description = "The batch is durable", body = VaultEntry)))]
 async fn append_batch(
-    author: Option<Golem>,
+    author: Option<Caller>,
     ask: Ask,
     State(clade): State<Clade>,
     Query(mut params): Query<WriteParams>,

@@ -90,6 +90,8 @@ fn the_golems_modules_import_downward() {
         &[
             "cli",
             "tui",
+            "mcp",
+            "gateway",
             "phrases",
             "api",
             "facade",
@@ -100,6 +102,7 @@ fn the_golems_modules_import_downward() {
             "styx",
             "grimoire",
             "reasoner",
+            "exchange",
             "home",
             "events",
             "error",

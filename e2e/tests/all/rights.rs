@@ -51,9 +51,9 @@ const ROUTES: &[(&str, [u16; 4])] = &[
     ("PUT /v1/styx/admin/withdrawals/{withdrawal}/signature", [401, 403, 403, 403]),
     ("GET /v1/styx/credit", [401, 200, 200, 200]),
     ("POST /v1/styx/credit", [402; 4]),
-    ("POST /v1/styx/entries", [402, 403, 400, 402]),
-    ("POST /v1/styx/deltas", [402, 403, 400, 400]),
-    ("POST /v1/styx/clade/log", [402, 403, 400, 400]),
+    ("POST /v1/styx/entries", [402, 400, 400, 402]),
+    ("POST /v1/styx/deltas", [402, 400, 400, 400]),
+    ("POST /v1/styx/clade/log", [402, 400, 400, 400]),
     ("GET /v1/styx/clade/log", [401, 200, 200, 200]),
     ("POST /v1/styx/entries/batch", [402, 403, 402, 402]),
     ("GET /v1/styx/index", [401, 200, 200, 200]),
@@ -64,6 +64,7 @@ const ROUTES: &[(&str, [u16; 4])] = &[
     ("POST /internal/oracle/augment", [401, 403, 403, 402]),
     ("POST /internal/styx/feedback", [401, 404, 404, 404]),
     ("GET /v1/styx/activity", [401, 200, 200, 200]),
+    ("PUT /v1/styx/activity/gateway", [401, 403, 204, 204]),
     ("GET /v1/styx/entries", [401, 200, 200, 200]),
     ("GET /v1/styx/entries/latest", [401, 404, 404, 200]),
     ("GET /v1/styx/entries/{id}", [401, 404, 404, 200]),
@@ -270,6 +271,9 @@ fn no_route_gives_a_stranger_anything(stack: Stack) {
             "remove" => call.json(&json!({ "ids": [entry.id] })),
             "augment" => {
                 call.json(&json!({ "query": "alice", "owner": current.owner, "golem": entry.golem }))
+            }
+            "gateway" => {
+                call.json(&json!({ "day": world.now(), "requests": 1, "contexts": 0, "downgrades": 0 }))
             }
             "feedback" => call.json(&json!({ "id": entry.sha256, "used": true })),
             _ => call,

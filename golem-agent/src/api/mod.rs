@@ -13,19 +13,17 @@ use std::{
     time::Duration,
 };
 
+pub use pool::Pool;
 use shared_proto::ids::Bytes32;
 use tokio::sync::{Semaphore, watch};
-use zeroize::Zeroizing;
 
 use crate::{
     error::{Error, Result},
     facade::Golem,
-    home::{Config, Lease, files, text},
+    home::{Config, Lease, files},
 };
 
 const MAX_STREAMS: usize = 64;
-/// A token of the owner's own is no shorter.
-const MIN_TOKEN_CHARS: usize = 32;
 /// How long requests that have begun may take to finish, at a stop.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -33,9 +31,9 @@ const GRACE: Duration = Duration::from_secs(2);
 struct Api {
     /// Its hash, so that comparing takes no telling time.
     token: Bytes32,
-    golems: pool::Pool,
+    golems: Pool,
     /// For predictions, which may wait for a Reasoner.
-    deciders: pool::Pool,
+    deciders: Pool,
     streams: Arc<Semaphore>,
     stopped: watch::Receiver<bool>,
 }
@@ -47,19 +45,6 @@ pub struct LocalApi {
     stop: watch::Sender<bool>,
     thread: Option<JoinHandle<()>>,
     _lease: Lease,
-}
-
-/// It is made once, so that an agent's settings outlast a restart.
-fn token(config: &Config) -> Result<Bytes32> {
-    let path = config.home.api_token();
-    files::write_new(&path, Zeroizing::new(format!("{}\n", &Bytes32::random().to_string()[2..])).as_bytes())?;
-    let token = text::read_secret(&path)?;
-    if token.trim().len() < MIN_TOKEN_CHARS || !token.trim().bytes().all(|byte| byte.is_ascii_graphic()) {
-        let why =
-            format!("{} must hold {MIN_TOKEN_CHARS} or more ASCII characters, and no spaces", path.display());
-        return Err(Error::invalid(why).hint("delete it, and a new one is made"));
-    }
-    Ok(Bytes32::sha256(token.trim()))
 }
 
 impl LocalApi {
@@ -83,9 +68,9 @@ impl LocalApi {
             tokio::net::TcpListener::from_std(listener)?
         };
         let api = Arc::new(Api {
-            token: token(&config)?,
-            golems: pool::Pool::new(config.clone()),
-            deciders: pool::Pool::new(config),
+            token: Bytes32::sha256(&*files::token(&config.home.api_token())?),
+            golems: Pool::new(config.clone()),
+            deciders: Pool::new(config),
             streams: Arc::new(Semaphore::new(MAX_STREAMS)),
             stopped,
         });

@@ -11,14 +11,16 @@ use axum::{
     },
     middleware::{Next, from_fn_with_state},
     response::{IntoResponse, Response},
-    routing::{get, post},
+    routing::{delete, get, post},
 };
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 use shared_proto::{
+    grimoire::Kind,
     ids::Bytes32,
     life::{Dream, HypothesisStatus, Prediction, Report, Reported, Resolution, Situation, Snapshot},
     limits::MAX_RECORD_BYTES,
+    recall::Query,
 };
 
 use super::{
@@ -26,10 +28,16 @@ use super::{
     problem::{Body, Params, Refusal, Reply},
     stream,
 };
-use crate::{error::Error, facade::Golem};
+use crate::{
+    error::Error,
+    exchange::Row,
+    facade::Golem,
+    grimoire::{Entry, Recalled},
+};
 
 /// Dreams on a page: by default, and at most.
 const PAGE: (u32, u32) = (20, 100);
+const DEFAULT_HITS: usize = 10;
 
 pub(super) fn router(api: Arc<Api>) -> Router {
     let refuse =
@@ -38,6 +46,9 @@ pub(super) fn router(api: Arc<Api>) -> Router {
         .route("/v1/state", get(state))
         .route("/v1/events", get(stream::events))
         .route("/v1/ws", get(stream::socket))
+        .route("/v1/entries", post(remember))
+        .route("/v1/entries/{id}", delete(forget))
+        .route("/v1/recall", get(recall))
         .route("/v1/episodes", post(report))
         .route("/v1/predictions", post(predict))
         .route("/v1/predictions/{id}/outcome", post(resolve))
@@ -74,6 +85,37 @@ async fn admit(State(api): State<Arc<Api>>, request: Request, next: Next) -> Res
 
 async fn state(State(api): State<Arc<Api>>) -> Reply<Snapshot> {
     Ok(Json(api.golems.call(Golem::snapshot).await?))
+}
+
+async fn remember(State(api): State<Arc<Api>>, Body(fields): Body<Box<RawValue>>) -> Reply<Entry> {
+    let Row { id, knowledge, moved, .. } = Row::parse(fields.get())?;
+    if let Some(name) = moved.first().map(String::as_str).or(id.map(|_| "id")) {
+        return Err(Refusal::invalid(format!("an entry has no field {name:.60}; put your own in metadata")));
+    }
+    Ok(Json(api.golems.call(move |golem| golem.remember(knowledge)).await?))
+}
+
+async fn forget(State(api): State<Arc<Api>>, Path(id): Path<String>) -> Reply<Value> {
+    let id = id.parse().map_err(Error::from)?;
+    api.golems.call(move |golem| golem.forget(id)).await?;
+    Ok(Json(json!({ "id": id })))
+}
+
+#[derive(Deserialize)]
+struct Asked {
+    q: String,
+    limit: Option<usize>,
+    #[serde(default)]
+    kind: Vec<Kind>,
+    #[serde(default)]
+    domain: Vec<String>,
+}
+
+async fn recall(State(api): State<Arc<Api>>, Params(asked): Params<Asked>) -> Reply<Recalled> {
+    let mut query = Query::new(asked.q, asked.limit.unwrap_or(DEFAULT_HITS));
+    (query.filter.kinds, query.filter.domains) = (asked.kind, asked.domain);
+    // These hold the index and the model already.
+    Ok(Json(api.deciders.call(move |golem| golem.search(&query)).await?))
 }
 
 async fn report(

@@ -1,9 +1,6 @@
-//! The commands that write to the Grimoire, import and export.
+//! The commands that write to the Grimoire.
 
-use std::{
-    io::{self, BufWriter},
-    path::{Path, PathBuf},
-};
+use std::{io, path::Path};
 
 use serde_json::json;
 use shared_proto::{
@@ -12,8 +9,8 @@ use shared_proto::{
     limits::MAX_TEXT_BYTES,
 };
 
-use super::output::{Output, count};
-use crate::{Golem, Imported, Knowledge, Result, error::AtPath, home::text::read_all};
+use super::output::Output;
+use crate::{Golem, Knowledge, Result, error::AtPath, home::text::read_all};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -63,13 +60,6 @@ pub enum Command {
         #[arg(long, allow_negative_numbers = true)]
         pnl: Option<f64>,
     },
-    /// Add entries from JSON Lines, such as {"content": "…"}; all of the file or none
-    Import {
-        /// It may be gzipped; - is standard input
-        file: PathBuf,
-    },
-    /// Print every entry as JSON Lines
-    Export,
 }
 
 #[derive(clap::Args)]
@@ -173,35 +163,9 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
                 format!("Successes: {} of {}.", so_far.successes, so_far.activations)
             })
         }
-        Command::Import { file } => out.result(&golem.import(or_stdin(&file))?, describe_import),
-        Command::Export => golem.export(BufWriter::new(io::stdout().lock())).map(drop),
     }
 }
 
 pub fn or_stdin(path: &Path) -> &Path {
     if path == Path::new("-") { Path::new("/dev/stdin") } else { path }
-}
-
-fn describe_import(report: &Imported) -> String {
-    let asides = [
-        (report.duplicates, "Already there"),
-        (report.forgotten, "Forgotten earlier, and left so"),
-        (report.adopted, "Exported as another's, and now this golem's own at the file's confidence"),
-    ];
-    let mut lines = vec![format!("Imported {}.", count(report.imported, "entry", "entries"))];
-    lines.extend(
-        asides.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("{what}: {number}.")),
-    );
-    if report.differing > 0 {
-        let (number, first) = (report.differing, &report.differing_lines);
-        lines.push(format!(
-            "Not applied, as their id names an entry that differs: {number}, from lines {first:?}."
-        ));
-        lines.push("Take the id out of such a line to add it as a new entry, or use `golem edit`.".into());
-    }
-    if !report.moved_to_metadata.is_empty() {
-        let names: Vec<_> = report.moved_to_metadata.iter().map(|name| format!("{name:?}")).collect();
-        lines.push(format!("Fields kept under metadata: {}.", names.join(", ")));
-    }
-    lines.join("\n")
 }

@@ -4,6 +4,9 @@ mod account;
 mod agent;
 mod backup;
 mod credit;
+mod doctor;
+mod examples;
+mod exchange;
 mod experience;
 mod init;
 mod lethe;
@@ -12,6 +15,7 @@ mod market;
 mod memory;
 mod models;
 mod money;
+mod moving;
 mod observe;
 mod oracle;
 mod output;
@@ -19,6 +23,7 @@ mod owner;
 mod progress;
 mod recall;
 mod selves;
+mod serving;
 mod show;
 mod status;
 mod sync;
@@ -27,7 +32,7 @@ mod vault;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use output::Output;
 
 use crate::{Error, ErrorKind, Golem, Result, Settings};
@@ -45,9 +50,6 @@ const UNREACHABLE: u8 = 75;
 /// The golem lives in GOLEM_HOME (~/.golem), and its server is BARDO_STYX_URL (http://127.0.0.1:8402).
 #[derive(Parser)]
 #[command(name = "golem", version, max_term_width = 110)]
-#[command(
-    after_help = "Exits with 0 on success, 75 if Styx could not be reached, 2 for a misused command, and 1 otherwise."
-)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -67,6 +69,10 @@ enum Command {
     Memory(memory::Command),
     #[command(flatten)]
     Recall(recall::Command),
+    #[command(flatten)]
+    Exchange(exchange::Command),
+    #[command(flatten)]
+    Serving(serving::Command),
     #[command(flatten)]
     Show(show::Command),
     #[command(flatten)]
@@ -89,6 +95,8 @@ enum Command {
     Backup(backup::Command),
     /// Show what the golem knows, whether that is backed up, and what it can pay
     Status,
+    /// Check the settings, the server, the clock, the model, the keys, the credit and the backup
+    Doctor,
     /// Browse what the golem knows, feels and has dreamt, on the whole screen. It may be running, stopped or dead
     Tui,
     /// List, store, download and extend entries of the Vault, where Styx keeps encrypted backups
@@ -107,10 +115,13 @@ enum Command {
     Money(money::Command),
     /// Act as the owner: pair, register and revoke golems, withdraw credit, rekey, delete backups
     Owner(owner::Args),
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, json } = match Cli::try_parse() {
+    let matches = examples::add(Cli::command()).try_get_matches();
+    let Cli { command, json } = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
         Err(misuse) if misuse.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
             Output { json: true }
@@ -135,6 +146,15 @@ fn run(command: Command, out: &Output) -> Result<()> {
     let mut settings = Settings::from_env()?;
     settings.observer = Some(progress::observer());
     match command {
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "golem", &mut script);
+            let script = String::from_utf8_lossy(&script);
+            out.result(&serde_json::json!({ "script": script }), |_| script.to_string())
+        }
+        Command::Doctor => doctor::run(settings, out),
+        Command::Serving(command) => serving::run(command, settings, out),
+        Command::Exchange(command) => exchange::run(command, &Golem::open(settings)?, out),
         Command::Init(args) => init::run(args, settings, out),
         Command::Enrol(args) => init::enrol(args, settings, out),
         Command::Owner(args) => owner::run(args, settings, out),

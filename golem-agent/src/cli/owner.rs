@@ -1,6 +1,9 @@
 //! `golem owner`.
 
-use std::path::PathBuf;
+use std::{
+    io::{IsTerminal, stderr, stdin},
+    path::PathBuf,
+};
 
 use serde_json::json;
 use shared_proto::{
@@ -24,7 +27,7 @@ pub struct CredentialArgs {
     #[arg(long, value_name = "FILE", global = true)]
     owner_key: Option<PathBuf>,
 
-    /// A file with the recovery code, in place of the key; - is standard input
+    /// A file with the recovery code, in place of the key; - asks for it, or reads standard input
     #[arg(long, value_name = "FILE", global = true, conflicts_with = "owner_key")]
     recovery_code: Option<PathBuf>,
 }
@@ -51,6 +54,11 @@ impl CredentialArgs {
             .flatten()
             .try_for_each(|path| check_is_path(path))?;
         match self.recovery_code {
+            Some(path) if path.as_os_str() == "-" && stdin().is_terminal() && stderr().is_terminal() => {
+                let terminal = console::Term::stderr();
+                terminal.write_str("Recovery code (it is not shown): ")?;
+                Ok(Some(Credential::RecoveryCode(terminal.read_secure_line()?.into())))
+            }
             Some(path) => Credential::recovery_file(or_stdin(&path)).map(Some),
             None => Ok(self.owner_key.map(Credential::KeyFile)),
         }
@@ -108,6 +116,8 @@ enum Command {
     },
     /// Delete a Vault entry for good
     Delete { id: ObjectId },
+    /// Copy the account, its golems and its Vault to another Styx, and have this home use that
+    Move(super::moving::Args),
     #[command(flatten)]
     Account(account::Command),
 }
@@ -117,6 +127,7 @@ pub fn run(Args { credential, command }: Args, settings: Settings, out: &Output)
     let owner = || Owner::connect(settings.clone(), &credential);
     match command {
         Command::Account(command) => account::run(command, settings, &credential, out),
+        Command::Move(args) => super::moving::run(args, settings, &credential, out),
         Command::Agent(command) => agent::run(command, settings, &credential, out),
         Command::Credit(command) => credit::run(command, &crate::Credit::connect(settings, &credential)?, out),
         Command::List => {

@@ -38,11 +38,36 @@ pub enum Command {
     },
 }
 
-fn seconds(text: &str) -> std::result::Result<Duration, String> {
+pub fn seconds(text: &str) -> std::result::Result<Duration, String> {
     let seconds = text.parse().ok().filter(|seconds| INTERVALS.contains(seconds));
     seconds
         .map(Duration::from_secs_f64)
         .ok_or_else(|| format!("use a number of seconds up to {}", INTERVALS.end()))
+}
+
+pub fn stopped_by_signals(options: RunOptions) -> Result<RunOptions> {
+    for signal in [SIGINT, SIGTERM] {
+        // In this order, the first signal stops it in good order and the second at once.
+        flag::register_conditional_shutdown(signal, 128 + signal, options.stop.clone())?;
+        flag::register(signal, options.stop.clone())?;
+    }
+    Ok(options)
+}
+
+/// Shows each sync. Each chore has its own obstacle, and says it once.
+pub fn reporter(show: impl Fn(&Synced)) -> impl FnMut(&Synced) {
+    let mut said = Vec::new();
+    move |synced| {
+        let obstacle = synced.delivery.obstacle.as_ref().map(ToString::to_string);
+        if !synced.delivery.uploaded.is_empty() || said.len() > 8 {
+            said.clear();
+        }
+        if obstacle.as_ref().is_none_or(|why| !said.contains(why)) {
+            show(synced);
+            obstacle.iter().for_each(|why| tell(&format!("It will try again: {why}.")));
+            said.extend(obstacle);
+        }
+    }
 }
 
 pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
@@ -55,12 +80,8 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
             })
         }
         Command::Run { ticks, interval, max_spend, listen } => {
-            let options = RunOptions { ticks, interval, max_spend, ..RunOptions::default() };
-            for signal in [SIGINT, SIGTERM] {
-                // In this order, the first signal stops it in good order and the second at once.
-                flag::register_conditional_shutdown(signal, 128 + signal, options.stop.clone())?;
-                flag::register(signal, options.stop.clone())?;
-            }
+            let options =
+                stopped_by_signals(RunOptions { ticks, interval, max_spend, ..RunOptions::default() })?;
             let api = LocalApi::start(golem, listen)?;
             if golem.snapshot()?.mortality.death.is_none() {
                 tell(&format!(
@@ -69,20 +90,8 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
                     api.url()
                 ));
             }
-            // Each chore has its own obstacle, and says it once.
-            let mut said = Vec::new();
-            let last = golem.run(&options, |synced| {
-                let obstacle = synced.delivery.obstacle.as_ref().map(ToString::to_string);
-                if !synced.delivery.uploaded.is_empty() || said.len() > 8 {
-                    said.clear();
-                }
-                if obstacle.as_ref().is_none_or(|why| !said.contains(why)) {
-                    // It goes on though nobody reads it.
-                    let _ = out.result(synced, describe);
-                    obstacle.iter().for_each(|why| tell(&format!("It will try again: {why}.")));
-                    said.extend(obstacle);
-                }
-            })?;
+            // It goes on though nobody reads it.
+            let last = golem.run(&options, reporter(|synced| drop(out.result(synced, describe))))?;
             drop(api);
             let now = golem.snapshot()?;
             if now.mortality.death.is_some() {
@@ -106,7 +115,7 @@ pub fn tell_siblings(golem: &Golem, legacy: &Delivery, max_spend: Option<Usdc>) 
     }
 }
 
-fn describe(Synced { heard, sent, delivery, index, lethe }: &Synced) -> String {
+pub fn describe(Synced { heard, sent, delivery, index, lethe }: &Synced) -> String {
     let (records, entries) =
         (|number| count(number, "record", "records"), |number| count(number, "entry", "entries"));
     let line = |is_so: bool, text: String| if is_so { text + "\n" } else { String::new() };

@@ -27,6 +27,7 @@ pub(super) const PARTS: [(ObjectType, Contents); 3] = [
     (ObjectType::Playbook, Contents::Playbook),
 ];
 
+/// What is left unset follows `golem.toml`.
 #[derive(Debug, Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct BackupOptions {

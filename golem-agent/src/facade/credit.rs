@@ -21,6 +21,7 @@ pub struct Credit {
 }
 
 impl Credit {
+    /// Signs in as the owner. It needs no golem.
     pub fn connect(settings: Settings, credential: &Credential) -> Result<Self> {
         let key = credential.key()?;
         Ok(Self {
@@ -42,6 +43,7 @@ impl Credit {
         self.session.uses_play_money()
     }
 
+    /// What the owner has paid ahead, or has earned.
     pub fn balance(&self) -> Result<Usdc> {
         self.session.credit()
     }

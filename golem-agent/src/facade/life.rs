@@ -79,6 +79,7 @@ impl Golem {
         self.grimoire.dreams(before.unwrap_or(u64::MAX), limit)
     }
 
+    /// One dream, by its number from 1.
     pub fn dream_of(&self, cycle: u64) -> Result<Dream> {
         let dream = self.dreams(cycle.checked_add(1), 1)?.pop().filter(|dream| dream.cycle == cycle);
         dream

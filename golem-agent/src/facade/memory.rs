@@ -1,10 +1,6 @@
 //! Remembering and recalling. None of it needs Styx.
 
-use std::{
-    fs::File,
-    io::{self, Seek, Write},
-    path::Path,
-};
+use std::{io::Write, path::Path};
 
 use shared_proto::{
     grimoire::{Kind, Knowledge, PlaybookVersion, Provenance, Testament, Verdict},
@@ -16,6 +12,7 @@ use shared_proto::{
 use super::Golem;
 use crate::{
     error::{AtPath, Result},
+    exchange::{Format, ImportOptions, Reader},
     grimoire::{Entry, History, Hit, Imported, Indexed, Recalled, answers},
     home::text,
 };
@@ -46,10 +43,12 @@ impl Golem {
         self.grimoire.forget(&drawn.map(|it| it.id).chain([id]).collect::<Vec<_>>())
     }
 
+    /// With its confidence discounted for its provenance.
     pub fn entry(&self, id: EntryId) -> Result<Entry> {
         self.grimoire.entry(id)
     }
 
+    /// An entry's edits, the evidence for and against it, and its uses.
     pub fn history(&self, id: EntryId) -> Result<History> {
         self.grimoire.history(id)
     }
@@ -87,22 +86,24 @@ impl Golem {
         self.grimoire.index(anew)
     }
 
-    /// Imports a file of JSON Lines: all of it or, if a line is wrong, none.
+    /// Imports a file of JSON, CSV or Markdown, or a folder of them: all of it or, if a row is wrong, none.
     pub fn import(&self, path: &Path) -> Result<Imported> {
-        let mut file = File::open(path).at(path)?;
-        if !file.metadata().at(path)?.is_file() {
-            // A pipe may be slow, and other writers wait for as long as an import reads.
-            let mut copy = tempfile::tempfile_in(self.config.home.root())?;
-            io::copy(&mut file, &mut copy).and_then(|_| copy.rewind()).at(path)?;
-            file = copy;
-        }
-        let size = file.metadata().at(path)?.len();
-        self.grimoire.import(self.config.events.reading("Importing", size, file)).at(path)
+        self.import_with(path, &ImportOptions::default())
+    }
+
+    /// Like [`Golem::import`], with a dry run, or with what it would guess settled.
+    pub fn import_with(&self, path: &Path, options: &ImportOptions) -> Result<Imported> {
+        self.grimoire.import(&Reader::open(path, self.config.home.root(), options)?, options.dry_run).at(path)
     }
 
     /// Writes every entry as JSON Lines that [`Golem::import`] takes, and gives their number.
-    pub fn export(&self, mut out: impl Write) -> Result<u64> {
-        self.grimoire.export(&mut out)
+    pub fn export(&self, out: impl Write) -> Result<u64> {
+        self.export_as(Format::Json, out)
+    }
+
+    /// Like [`Golem::export`], in any format.
+    pub fn export_as(&self, format: Format, mut out: impl Write) -> Result<u64> {
+        self.grimoire.export(format, &mut out)
     }
 
     /// The versions of `PLAYBOOK.md`, oldest first. If the file has changed, that becomes a version now.

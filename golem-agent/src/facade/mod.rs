@@ -5,6 +5,7 @@ mod backup;
 mod browsing;
 mod credit;
 mod deltas;
+mod doctor;
 mod heart;
 mod init;
 mod keepsakes;
@@ -13,16 +14,19 @@ mod life;
 mod market;
 mod memory;
 mod models;
+mod moving;
 mod oracle;
 mod owner;
 mod pace;
 mod pocket;
+mod relaying;
 mod restore;
 mod sleepwalker;
 mod sponsor;
 mod status;
 mod subscription;
 mod sync;
+mod tending;
 mod vault;
 mod worker;
 
@@ -30,18 +34,22 @@ pub use agent::{Profile, Registered, Registration};
 pub use backup::{Backup, BackupOptions};
 pub use browsing::Sibling;
 pub use credit::Credit;
+pub use doctor::{Finding, Health};
 pub use heart::Heart;
 pub use init::{Born, Enrolment, Init};
 pub use lethe::{Consulted, Lethe, LetheReport, Published};
 pub use market::{Acquired, Market, Offer, Ware};
 pub use models::MentalModels;
+pub use moving::{MoveOptions, Moved};
 pub use owner::{Credential, Owner, Pairing, Rekeyed};
+pub use relaying::{Discrepancy, Reconciled};
 pub use restore::{Checked, Restored, Verification};
 use shared_proto::{
     ids::{GolemId, GolemName},
     keys::SecretKey,
 };
 pub use subscription::{Frame, Subscription};
+pub use tending::Tending;
 
 pub use sleepwalker::Sleepwalker;
 pub use status::{Funds, Status};

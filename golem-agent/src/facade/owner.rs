@@ -130,14 +130,17 @@ impl Owner {
         )
     }
 
+    /// The address of its first wallet.
     pub fn id(&self) -> OwnerId {
         self.authority.vault.roster.owner
     }
 
+    /// Dead and revoked ones too.
     pub fn golems(&self) -> Result<Vec<GolemInfo>> {
         self.authority.vault.golems()
     }
 
+    /// One of them.
     pub fn golem(&self, name: &GolemName) -> Result<GolemInfo> {
         let id = self.authority.vault.golem(name)?.golem;
         let unlisted =
@@ -197,6 +200,7 @@ impl Owner {
         self.authority.vault.session.audit_log(limit)
     }
 
+    /// Its storage and downloads, and their quotas.
     pub fn usage(&self) -> Result<Usage> {
         self.authority.vault.usage()
     }

@@ -46,6 +46,7 @@ pub struct Restored {
     pub warnings: Vec<String>,
 }
 
+/// What [`Golem::verify`] found.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Verification {

@@ -26,6 +26,7 @@ use crate::{
 /// An expiry this near is worth a warning when Styx cannot say that it will renew.
 const NEAR_EXPIRY: Duration = days(7);
 
+/// What a golem knows, whether that is safe, and what it can pay.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Status {
@@ -83,6 +84,7 @@ pub struct Funds {
 }
 
 impl Golem {
+    /// Asks Styx what it has to pay with.
     pub fn funds(&self) -> Result<Funds> {
         self.funds_in(&self.member().connect()?)
     }

@@ -38,6 +38,7 @@ const CHECK_UP: Duration = Duration::from_secs(3_600);
 const SHARING_PERIOD: Duration = Duration::from_secs(180);
 const KEEPING_PERIOD: Duration = Duration::from_secs(360);
 
+/// For [`Golem::run`].
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct RunOptions {
@@ -58,8 +59,14 @@ impl Default for RunOptions {
 }
 
 /// No later try can succeed.
-fn is_final(error: &Error) -> bool {
+pub(super) fn is_final(error: &Error) -> bool {
     error.kind() == ErrorKind::WrongKey || error.is(Code::Revoked)
+}
+
+/// It is true until `token` is dropped.
+fn while_held(token: &Arc<()>) -> impl Fn() -> bool + Clone + use<> {
+    let token = Arc::downgrade(token);
+    move || token.strong_count() > 0
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,12 +78,22 @@ enum Chore {
 }
 
 /// What the chores have in common.
-struct Shift {
+pub(super) struct Shift {
     interval: Duration,
     /// A warning was shared, and is to be indexed at once too.
     urgent: AtomicBool,
     /// What is left of the cap. Under one, the chores take turns.
-    purse: Option<Mutex<Usdc>>,
+    pub purse: Option<Arc<Mutex<Usdc>>>,
+}
+
+impl Shift {
+    pub fn new(interval: Duration, max_spend: Option<Usdc>) -> Self {
+        Self {
+            interval,
+            urgent: AtomicBool::new(false),
+            purse: max_spend.map(|cap| Arc::new(Mutex::new(cap))),
+        }
+    }
 }
 
 /// One chore's schedule.
@@ -188,60 +205,32 @@ impl Golem {
         if self.config.lethe.ask {
             self.grimoire.note_boot(&self.config.lethe.domains_at_boot())?;
         }
-        let ((news, heard), running) = (mpsc::channel(), Arc::new(()));
-        let shift = Shift {
-            interval: options.interval,
-            urgent: AtomicBool::new(false),
-            purse: options.max_spend.map(Mutex::new),
-        };
-        let config = Config { events: self.config.events.notices_only(), ..self.config.clone() };
-        let is_running = {
-            let running = Arc::downgrade(&running);
-            move || running.strong_count() > 0
-        };
-        let listener = (config.clone(), news.clone(), is_running.clone());
-        // It is not joined, since it may be in the middle of a wait.
-        std::thread::spawn(move || Self::at(listener.0).map(|golem| golem.listen(&listener.1, &listener.2)));
-        let pause = GLANCE.min(options.interval).max(LEAST_PAUSE);
-
+        let (shift, running) = (Shift::new(options.interval, options.max_spend), Arc::new(()));
+        let (config, is_running) = (
+            Config { events: self.config.events.notices_only(), ..self.config.clone() },
+            while_held(&running),
+        );
         std::thread::scope(|scope| {
             // It ends the other threads, however this one ends.
             let running = running;
             let heart = scope.spawn(|| {
                 let is_wanted = || is_running() && !options.stop.load(Ordering::Relaxed);
-                Self::at(config.clone())?.pulse(options, shift.purse.as_ref(), &is_wanted)
+                Self::at(config.clone())?.pulse(options, shift.purse.as_deref(), &is_wanted)
             });
             let walker = sleepwalks.then(|| {
-                scope
-                    .spawn(|| Self::at(config.clone())?.sleepwalk(options, shift.purse.as_ref(), &is_running))
+                scope.spawn(|| {
+                    Self::at(config.clone())?.sleepwalk(options, shift.purse.as_deref(), &is_running)
+                })
             });
-            // A slow upload, server or Reasoner must not keep a warning waiting.
-            scope.spawn(|| {
-                let keep = || {
-                    let (golem, mut keeping) = (Self::at(config.clone())?, Duty::new(Chore::Keep));
-                    while is_running() {
-                        let synced = keeping.attend(&golem, &shift)?;
-                        synced.into_iter().for_each(|synced| drop(news.send(Ok(synced))));
-                        std::thread::sleep(pause);
-                    }
-                    Ok(())
-                };
-                keep().map_err(|error| news.send(Err(error)).is_ok())
-            });
-            let mut sharing = Duty::new(Chore::Share);
-            while !heart.is_finished() && walker.as_ref().is_none_or(|walker| !walker.is_finished()) {
-                sharing.attend(self, &shift)?.iter().for_each(&mut report);
-                if let Ok(synced) = heard.recv_timeout(pause) {
-                    report(&synced?);
-                }
-            }
+            self.keep_up(&shift, &mut report, &|| {
+                !heart.is_finished() && walker.as_ref().is_none_or(|walker| !walker.is_finished())
+            })?;
             drop(running);
             [Some(heart), walker]
                 .into_iter()
                 .flatten()
                 .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })?;
-        heard.try_iter().flatten().for_each(|synced| report(&synced));
         let mut back_off = BackOff::new();
         loop {
             let synced = self.round(true, true, Prompt::Parting, &shift)?;
@@ -260,8 +249,52 @@ impl Golem {
         }
     }
 
+    /// Hears siblings, and does the chores as they fall due, for as long as it is wanted.
+    pub(super) fn keep_up(
+        &self,
+        shift: &Shift,
+        report: &mut dyn FnMut(&Synced),
+        is_wanted: &dyn Fn() -> bool,
+    ) -> Result<()> {
+        let ((news, heard), running) = (mpsc::channel(), Arc::new(()));
+        let (config, is_running) = (
+            Config { events: self.config.events.notices_only(), ..self.config.clone() },
+            while_held(&running),
+        );
+        let listener = (config.clone(), news.clone(), is_running.clone());
+        // It is not joined, since it may be in the middle of a wait.
+        std::thread::spawn(move || Self::at(listener.0).map(|golem| golem.listen(&listener.1, &listener.2)));
+        let pause = GLANCE.min(shift.interval).max(LEAST_PAUSE);
+        std::thread::scope(|scope| {
+            let _running = running;
+            // A slow upload, server or Reasoner must not keep a warning waiting.
+            scope.spawn(|| {
+                let keep = || {
+                    let (golem, mut keeping) = (Self::at(config.clone())?, Duty::new(Chore::Keep));
+                    while is_running() {
+                        let synced = keeping.attend(&golem, shift)?;
+                        synced.into_iter().for_each(|synced| drop(news.send(Ok(synced))));
+                        std::thread::sleep(pause);
+                    }
+                    Ok(())
+                };
+                keep().map_err(|error| news.send(Err(error)).is_ok())
+            });
+            let mut sharing = Duty::new(Chore::Share);
+            while is_wanted() {
+                sharing.attend(self, shift)?.iter().for_each(&mut *report);
+                if let Ok(synced) = heard.recv_timeout(pause) {
+                    report(&synced?);
+                }
+            }
+            Result::Ok(())
+        })?;
+        heard.try_iter().flatten().for_each(|synced| report(&synced));
+        Ok(())
+    }
+
     /// An exchange that fails only if no later one can succeed.
-    fn round(&self, share: bool, keep: bool, prompt: Prompt, shift: &Shift) -> Result<Synced> {
+    pub(super) fn round(&self, share: bool, keep: bool, prompt: Prompt, shift: &Shift) -> Result<Synced> {
         let mut synced = Synced::default();
         let mut purse =
             shift.purse.as_ref().map(|purse| purse.lock().unwrap_or_else(PoisonError::into_inner));

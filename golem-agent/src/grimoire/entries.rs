@@ -18,6 +18,7 @@ use super::{
 use crate::{
     error::{Error, Result},
     events::Unit,
+    exchange::{self, Format},
     home::sqlite,
 };
 
@@ -177,18 +178,17 @@ impl Grimoire {
     }
 
     /// Writes each entry as a line of JSON, and gives their number.
-    pub fn export(&self, out: &mut dyn Write) -> Result<u64> {
+    pub fn export(&self, format: Format, out: &mut dyn Write) -> Result<u64> {
         self.check_present()?;
         let db = self.snapshot()?;
         let (lineage, total) = (Lineage::load(&db, &self.keeper)?, count(&db)?);
         let task = self.events.task("Exporting", total, Unit::Records);
+        let mut out = exchange::Writer::new(out, format)?;
         for_each(&db, |record| {
-            let mut line = serde_json::to_vec(&lineage.view(&record)?)?;
-            line.push(b'\n');
             task.advance(1);
-            Ok(out.write_all(&line)?)
+            out.write(&lineage.view(&record)?)
         })?;
-        out.flush()?;
+        out.finish()?;
         Ok(total)
     }
 }

@@ -1,90 +1,89 @@
-//! Importing JSON Lines: all of a file or none, with nothing dropped unsaid.
+//! Importing: all of a file or a folder or none of it, with nothing dropped unsaid.
 
-use std::{collections::BTreeSet, io::Read};
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 use shared_proto::{
     grimoire::{EntryRecord, Knowledge, Provenance},
     ids::EntryId,
-    limits::MAX_IMPORT_LINE_BYTES,
 };
 
 use super::{
     Grimoire,
-    import_line::Line,
     writer::{Slot, Writer, slot},
 };
 use crate::{
     error::{Error, Result},
-    home::text::{Lines, decoded, unzipped},
+    exchange::{Found, Reader, Row},
 };
 
-/// Bad lines that are named before giving up: enough to see a pattern.
+/// Bad rows that are named before giving up: enough to see a pattern.
 const MAX_FAULTS: usize = 10;
-/// Names of foreign fields, or numbers of lines, that a report lists.
+/// Names of foreign fields, numbers of lines, or notes, that a report lists.
 const MAX_LISTED: usize = 20;
 
-/// What became of each line of an import.
+/// What became of each row of an import.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Imported {
     /// New entries.
     pub imported: u64,
-    /// Lines whose entry was there already, from earlier in the file or from before.
+    /// Rows whose entry was there already, from earlier in the file or from before.
     pub duplicates: u64,
-    /// Lines whose entry was forgotten, and stays so.
+    /// Rows whose entry was forgotten, and stays so.
     pub forgotten: u64,
-    /// Lines whose `id` names an entry that now says something else, and stays as it is.
+    /// Rows whose `id` names an entry that now says something else, and stays as it is.
     pub differing: u64,
-    /// The first of those lines.
+    /// The lines of the first of those.
     pub differing_lines: Vec<u64>,
     /// Of the new entries, those that were exported as someone else's. They are now this golem's own, at
     /// the confidence that the file gave.
     pub adopted: u64,
     /// Fields that a Grimoire does not have. Their values are in each entry's metadata.
     pub moved_to_metadata: BTreeSet<String>,
+    /// What was left out as being no entry, such as a title, and what was guessed, such as an encoding.
+    pub notes: Vec<String>,
+    /// Nothing was kept.
+    pub dry_run: bool,
 }
 
 impl Grimoire {
-    /// Takes UTF-8 or UTF-16, gzipped or not.
-    pub fn import(&self, source: impl Read) -> Result<Imported> {
-        let mut lines = Lines::new(decoded(unzipped(source)?), MAX_IMPORT_LINE_BYTES);
+    pub fn import(&self, reader: &Reader, dry_run: bool) -> Result<Imported> {
         self.learn(|writer| {
-            let (mut report, mut faults) = (Imported::default(), Vec::new());
-            while faults.len() < MAX_FAULTS
-                && let Some(text) = lines.next().map_err(|error| error.hint("nothing was imported"))?
-            {
-                // Joining files leaves their byte order marks at the starts of lines.
-                let text = text.trim_start_matches('\u{feff}').trim();
-                if text.is_empty() {
-                    continue;
-                }
-                if text.starts_with('[') && faults.is_empty() && report == Imported::default() {
-                    let why = "this is a JSON array, and import takes one object a line";
-                    return Err(Error::invalid(why).hint("`jq -c '.[]'` converts it"));
-                }
-                match Line::parse(text) {
-                    Ok(line) if faults.is_empty() => {
-                        add(writer, line, lines.number, &mut report)
-                            .map_err(|error| error.about(format!("line {}", lines.number)))?;
+            let (mut report, mut faults, mut unlisted) =
+                (Imported { dry_run, ..Imported::default() }, Vec::new(), 0);
+            let refusal = |faults: &[String]| {
+                Error::invalid(format!("nothing was imported:\n  {}", faults.join("\n  ")))
+            };
+            reader.read(&self.events, &mut |found| {
+                match found {
+                    Found::Row(place, row) if faults.is_empty() => {
+                        add(writer, *row, place.line, &mut report).map_err(|error| error.about(place))?
                     }
-                    Ok(_) => {}
-                    Err(fault) => faults.push(format!("line {}: {fault}", lines.number)),
+                    Found::Row(..) => {}
+                    Found::Aside(note) if report.notes.len() < MAX_LISTED => report.notes.push(note),
+                    Found::Aside(_) => unlisted += 1,
+                    Found::Fault(fault) => faults.push(fault.to_string()),
                 }
+                if faults.len() < MAX_FAULTS {
+                    Ok(())
+                } else {
+                    Err(refusal(&[&faults[..], &["(later lines were not read)".into()]].concat()))
+                }
+            })?;
+            report
+                .notes
+                .extend((unlisted > 0).then(|| format!("there are {unlisted} more notes like these")));
+            if dry_run {
+                writer.discard();
             }
-            if faults.len() == MAX_FAULTS {
-                faults.push("(later lines were not read)".into());
-            }
-            if faults.is_empty() {
-                return Ok(report);
-            }
-            Err(Error::invalid(format!("nothing was imported:\n  {}", faults.join("\n  "))))
+            if faults.is_empty() { Ok(report) } else { Err(refusal(&faults)) }
         })
     }
 }
 
-fn add(writer: &mut Writer, line: Line, number: u64, report: &mut Imported) -> Result<()> {
-    let Line { id: given, provenance, knowledge, moved } = line;
+fn add(writer: &mut Writer, row: Row, number: u64, report: &mut Imported) -> Result<()> {
+    let Row { id: given, provenance, knowledge, moved } = row;
     let room = MAX_LISTED.saturating_sub(report.moved_to_metadata.len());
     report.moved_to_metadata.extend(moved.into_iter().take(room));
 
@@ -109,7 +108,7 @@ fn add(writer: &mut Writer, line: Line, number: u64, report: &mut Imported) -> R
     Ok(())
 }
 
-/// The line may give the confidence as it is stored, or as it is exported.
+/// The row may give the confidence as it is stored, or as it is exported.
 fn says_the_same(writer: &Writer, held: &EntryRecord, given: &Knowledge) -> Result<bool> {
     Ok([held.knowledge()?, writer.lineage.view(held)?.knowledge].into_iter().any(|mut held| {
         held.created_at = held.created_at.filter(|_| given.created_at.is_some());

@@ -11,7 +11,6 @@ mod findings;
 mod follow;
 mod history;
 mod import;
-mod import_line;
 mod indexing;
 mod lethe;
 mod life;

@@ -11,7 +11,10 @@ use shared_proto::{
 };
 
 use super::*;
-use crate::error::ErrorKind;
+use crate::{
+    error::ErrorKind,
+    exchange::{Format, Reader},
+};
 
 struct Stopped(Timestamp);
 
@@ -39,7 +42,7 @@ fn bundle(grimoire: &Grimoire) -> String {
 
 fn export(grimoire: &Grimoire) -> String {
     let mut lines = Vec::new();
-    grimoire.export(&mut lines).unwrap();
+    grimoire.export(Format::Json, &mut lines).unwrap();
     String::from_utf8(lines).unwrap()
 }
 
@@ -62,7 +65,9 @@ fn state(grimoire: &Grimoire) -> Vec<String> {
 }
 
 fn import(grimoire: &Grimoire, text: impl AsRef<[u8]>) -> Result<Imported> {
-    grimoire.import(text.as_ref())
+    let file = tempfile::NamedTempFile::new()?;
+    file.as_file().write_all(text.as_ref())?;
+    grimoire.import(&Reader::open(file.path(), file.path(), &Default::default())?, false)
 }
 
 proptest! {
@@ -209,34 +214,13 @@ fn every_field_of_the_data_model_goes_in_and_comes_out() {
 }
 
 #[test]
-fn a_file_gives_the_same_entries_however_it_was_saved() {
-    let clean = "{\"content\": \"café\", \"kind\": \"causal_link\"}\n{\"content\": \"two\"}\n";
-    let mut gzipped = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    gzipped.write_all(clean.as_bytes()).unwrap();
-    let expected = grimoire(0);
-    import(&expected, clean).unwrap();
-    for variant in [
-        gzipped.finish().unwrap(),
-        format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        format!("\u{feff}{}", clean.replace('\n', "  \r\n\r\n\u{feff}")).into(),
-        clean.trim_end().replace("\"two\"", "\"two\", \"domain\": null, \"id\": null").into(),
-        clean.replace("\"two\"", "\"two\", \"confidence\": \"0.5\"").into(),
-        clean.replace("content", "Content").replace("causal_link", "Causal Link").into(),
-    ] {
-        let grimoire = grimoire(0);
-        import(&grimoire, variant).unwrap();
-        assert_eq!(export(&grimoire), export(&expected));
-    }
-}
-
-#[test]
 fn each_bad_line_is_named_and_nothing_is_imported() {
     let long = json!({ "content": "x".repeat(256 * 1024 + 1) }).to_string();
     let deep = format!(r#"{{"content": "x", "metadata": {{"a": {}{}}}}}"#, "[".repeat(64), "]".repeat(64));
     for (line, cause) in [
         (r#"{"content": "unfinished"#, "not JSON at column"),
-        (r#"[{"content": "x"}]"#, "one JSON object"),
-        (r#"{"text": "x"}"#, "missing field `content`"),
+        ("[7]", "must be a JSON object"),
+        (r#"{"words": "x"}"#, "missing field `content`"),
         (r#"{"content": "x", "content": "y"}"#, "stands twice"),
         (r#"{"content": "x", "confidence": 85}"#, "from 0 to 1"),
         (r#"{"content": "x", "created_at": "01/02/2024"}"#, "created_at"),

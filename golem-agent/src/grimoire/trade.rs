@@ -13,13 +13,13 @@ use shared_proto::{
 
 use super::{
     Grimoire, entries,
-    import_line::Line,
     lineage::Lineage,
     searchable::reflection,
     writer::{Slot, live, slot},
 };
 use crate::{
     error::{Error, ErrorKind, Result},
+    exchange::Row,
     home::text::{Lines, decoded},
 };
 
@@ -132,7 +132,7 @@ impl Grimoire {
         self.learn(|writer| {
             let mut new = 0;
             while let Some(text) = lines.next()?.map(str::trim) {
-                let parsed = Some(text).filter(|text| !text.is_empty()).map(Line::parse).transpose();
+                let parsed = Some(text).filter(|text| !text.is_empty()).map(Row::parse).transpose();
                 let Some(line) = parsed.map_err(|error| error.about(format!("line {}", lines.number)))?
                 else {
                     continue;

@@ -58,6 +58,7 @@ pub(super) struct Writer<'a> {
     /// What the change counter becomes, if anything is written.
     change: i64,
     changed: bool,
+    is_discarded: bool,
 }
 
 impl Grimoire {
@@ -76,10 +77,13 @@ impl Grimoire {
             stamp: stamp.parse()?,
             change: change + 1,
             changed: false,
+            is_discarded: false,
         };
         let result = work(&mut writer)?;
-        let Writer { tx, lineage, stamp, change, changed, .. } = writer;
-        if changed {
+        let Writer { tx, lineage, stamp, change, changed, is_discarded, .. } = writer;
+        if is_discarded {
+            return Ok(result);
+        } else if changed {
             tx.execute(
                 "UPDATE replica SET stamp = ?1, change = ?2, generation = ?3, ancestors = ?4",
                 params![
@@ -114,6 +118,11 @@ impl Writer<'_> {
     pub fn become_new_replica(&mut self) {
         self.stamp = Stamp { clock: self.stamp.clock, ..Stamp::start(ReplicaId::random()) };
         self.changed = true;
+    }
+
+    /// Nothing that it has written, or goes on to write, is kept.
+    pub fn discard(&mut self) {
+        self.is_discarded = true;
     }
 
     /// Counts as a change, though no record is another.

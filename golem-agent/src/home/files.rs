@@ -7,9 +7,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use shared_proto::ids::Bytes32;
 use tempfile::NamedTempFile;
+use zeroize::Zeroizing;
 
-use crate::error::{AtPath, Result};
+use crate::error::{AtPath, Error, Result};
+
+/// A token of the owner's own is no shorter.
+const MIN_TOKEN_CHARS: usize = 32;
 
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
@@ -76,4 +81,16 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 /// `false`, and no change, if there is a file at the path.
 pub fn write_new(path: &Path, bytes: &[u8]) -> Result<bool> {
     draft_of(path, bytes)?.create()
+}
+
+/// The secret in a file. It is made once, so that an agent's settings outlast a restart.
+pub fn token(path: &Path) -> Result<Zeroizing<String>> {
+    write_new(path, Zeroizing::new(format!("{}\n", &Bytes32::random().to_string()[2..])).as_bytes())?;
+    let token = super::text::read_secret(path)?;
+    if token.len() < MIN_TOKEN_CHARS || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
+        let why =
+            format!("{} must hold {MIN_TOKEN_CHARS} or more ASCII characters, and no spaces", path.display());
+        return Err(Error::invalid(why).hint("delete it, and a new one is made"));
+    }
+    Ok(token)
 }

@@ -1,11 +1,13 @@
 //! A golem's folder, its settings, and careful ways to read and write files.
 
+mod delegation;
 pub mod files;
 mod lethe;
 mod life;
 mod model;
 mod reasoner;
 mod settings;
+mod settings_text;
 pub mod sqlite;
 pub mod text;
 
@@ -14,11 +16,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use delegation::Delegation;
 pub use lethe::LetheSettings;
 pub use life::{LEAST_RESERVE, LifeSettings, Review, VoiceSettings};
 pub use model::{Model, ModelSettings};
 pub use reasoner::{Provider, ReasonerConfig};
-pub use settings::{Budget, Config, Settings};
+pub use settings::{Budget, Config, Settings, checked_url};
 use shared_proto::{keys::SecretKey, sealed::ObjectType};
 
 use crate::{
@@ -110,6 +113,21 @@ impl Home {
         self.lock("lease", |file| {
             events.notice("Waiting for another process that is using this golem's queue.");
             Ok(file.lock()?)
+        })
+    }
+
+    pub fn gateway_token(&self) -> PathBuf {
+        self.0.join("gateway.token")
+    }
+
+    /// The gateway's base URL, which has that token in it.
+    pub fn gateway_url(&self) -> PathBuf {
+        self.0.join("gateway.url")
+    }
+
+    pub fn gateway_lease(&self) -> Result<Lease> {
+        self.lock("relaying", |_| {
+            Err(Error::new(ErrorKind::WrongState, "another `golem gateway` is working in this home"))
         })
     }
 

@@ -14,8 +14,8 @@ use shared_proto::{
 };
 
 use super::{
-    Home, LetheSettings, LifeSettings, Model, ModelSettings, ReasonerConfig, VoiceSettings, files,
-    model::SearchSection, reasoner::ReasonerSection, text,
+    Delegation, Home, LetheSettings, LifeSettings, Model, ModelSettings, ReasonerConfig, VoiceSettings,
+    files, model::SearchSection, reasoner::ReasonerSection, settings_text,
 };
 use crate::{
     error::{AtPath, Error, Result},
@@ -253,12 +253,13 @@ pub struct Config {
     pub envelope: Option<HexBytes>,
     pub clock: Arc<dyn Clock>,
     pub events: Events,
+    pub delegation: Option<Delegation>,
 }
 
 impl ConfigFile {
     fn read(home: &Home) -> Result<Self> {
         let path = home.config();
-        let text = if path.exists() { text::read(&path, text::SMALL_FILE_BYTES)? } else { String::new() };
+        let text = settings_text::read(&path)?;
         let mut file: Self = toml::from_str(&text).map_err(Error::invalid).at(&path)?;
         let checked =
             |url: String| checked_url(&url, "url under [lethe] in golem.toml", "https://lethe.example");
@@ -304,6 +305,7 @@ impl Config {
             envelope: settings.envelope,
             clock: settings.clock,
             events: Events(settings.observer),
+            delegation: None,
         })
     }
 
@@ -346,7 +348,7 @@ impl Config {
              [budget] # in USDC\n\
              # tick = {tick}     # a tick, on the Reasoner\n\
              # backups = {backups}  # a month, on backups\n\
-             # daily = {daily}    # a day, on what it spends unasked\n\
+             # daily = {daily}    # a day, on what it spends unasked, or at a model's word\n\
              # monthly = {monthly} # a month, on the same\n\
              # top_up = {top_up}   # credit to buy when too little is left to renew the newest backup\n"
         );
@@ -354,7 +356,7 @@ impl Config {
     }
 }
 
-pub(super) fn checked_url(url: &str, setting: &str, example: &str) -> Result<String> {
+pub fn checked_url(url: &str, setting: &str, example: &str) -> Result<String> {
     let url = url.trim().trim_end_matches('/');
     let usable = |uri: ureq::http::Uri| {
         matches!(uri.scheme_str(), Some("http" | "https"))

@@ -6,6 +6,8 @@ use std::{
     path::Path,
 };
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use zeroize::Zeroizing;
 
@@ -16,7 +18,46 @@ pub const SMALL_FILE_BYTES: usize = 64 << 10;
 
 /// Turns UTF-16 into UTF-8. Other bytes pass untouched, so that bad ones are found rather than replaced.
 pub fn decoded(source: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+    decoded_as(source, None)
+}
+
+/// A byte order mark overrides `encoding`.
+pub fn decoded_as(source: impl Read, encoding: Option<&'static Encoding>) -> impl Read {
+    let encoding = encoding.filter(|encoding| *encoding != encoding_rs::UTF_8);
+    DecodeReaderBytesBuilder::new()
+        .encoding(encoding)
+        .bom_override(true)
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(source)
+}
+
+/// The likeliest encoding of text that starts so. `None` if it has a byte order mark, or is UTF-8 with or without some damage.
+pub fn encoding_of(start: &[u8]) -> Option<&'static Encoding> {
+    let (sound, unsound) = start.utf8_chunks().fold((0, 0), |(sound, unsound), chunk| {
+        (
+            sound + chunk.valid().bytes().filter(|byte| *byte >= 0xc0).count(),
+            unsound + usize::from(!chunk.invalid().is_empty()),
+        )
+    });
+    match start {
+        _ if Encoding::for_bom(start).is_some() => None,
+        [1..=255, 0, 1..=255, 0, ..] => Some(encoding_rs::UTF_16LE),
+        [0, 1..=255, 0, 1..=255, ..] => Some(encoding_rs::UTF_16BE),
+        _ if sound >= unsound => None,
+        _ => {
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+            detector.feed(start, false);
+            Some(detector.guess(None, Utf8Detection::Deny))
+        }
+    }
+}
+
+/// The fence round text that was copied from a chat or a README.
+pub fn is_fence(line: &str) -> bool {
+    line.trim()
+        .strip_prefix("```")
+        .is_some_and(|language| language.chars().all(|c| c.is_ascii_alphanumeric()))
 }
 
 pub fn not_utf8() -> Error {
@@ -36,10 +77,31 @@ pub fn read(path: &Path, limit: usize) -> Result<String> {
     read_all(File::open(path).at(path)?, limit).at(path)
 }
 
-/// The file's text, less the lines that start with `#`.
+/// Settings or a key, in any encoding.
+pub fn read_small(path: &Path) -> Result<Zeroizing<String>> {
+    let mut bytes = Zeroizing::new(Vec::with_capacity(SMALL_FILE_BYTES + 1));
+    File::open(path)
+        .and_then(|file| file.take(SMALL_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .at(path)?;
+    if bytes.len() > SMALL_FILE_BYTES {
+        return Err(Error::invalid(format!("it is over the limit of {SMALL_FILE_BYTES} bytes"))).at(path);
+    }
+    read_all(decoded_as(&bytes[..], encoding_of(&bytes)), 4 * SMALL_FILE_BYTES).map(Zeroizing::new).at(path)
+}
+
+/// A file's one secret, less comments, fences, quotes and any `NAME=` before it.
 pub fn read_secret(path: &Path) -> Result<Zeroizing<String>> {
-    let text = Zeroizing::new(read(path, SMALL_FILE_BYTES)?);
-    Ok(Zeroizing::new(text.split(['\r', '\n']).filter(|line| !line.trim_start().starts_with('#')).collect()))
+    let text = read_small(path)?;
+    let lines =
+        text.split(['\r', '\n']).map(str::trim).filter(|line| !line.starts_with('#') && !is_fence(line));
+    let whole = Zeroizing::new(lines.collect::<String>());
+    let is_name = |name: &str| name.chars().all(|c| c.is_ascii_uppercase() || c == '_' || c == ' ');
+    let named = whole
+        .trim_start_matches("export ")
+        .split_once('=')
+        .filter(|(name, value)| is_name(name) && !value.trim_matches('=').is_empty());
+    let value = named.map_or(&**whole, |(_, value)| value);
+    Ok(Zeroizing::new(value.trim_matches(|c: char| c.is_whitespace() || "\"'“”‘’`".contains(c)).to_owned()))
 }
 
 /// Its content, if it is gzipped, and else itself.

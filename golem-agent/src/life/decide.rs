@@ -67,7 +67,8 @@ pub fn is_strangers(source: Provenance) -> bool {
     matches!(source, Provenance::Marketplace | Provenance::Lethe)
 }
 
-fn answers(hit: &Hit, matter: &str) -> bool {
+/// Whether a hit is close and sure enough to decide a matter with a smaller model, or with none.
+pub fn settles(hit: &Hit, matter: &str) -> bool {
     let knowledge = &hit.entry.knowledge;
     let is_close = match hit.score_parts.meaning {
         Some(cosine) => cosine >= CLOSE,
@@ -145,7 +146,7 @@ impl Body<'_> {
         if decided.tier != Tier::Rules {
             let hits = self.recall_prose(&text).map_err(without).unwrap_or_default();
             // What a stranger wrote may inform a decision, but is discounted below what settles one.
-            let answer = hits.iter().find(|hit| answers(hit, &text));
+            let answer = hits.iter().find(|hit| settles(hit, &text));
             decided.downgraded = answer.is_some()
                 || forecast
                     .basis()

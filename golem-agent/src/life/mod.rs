@@ -21,6 +21,7 @@ use std::cell::{Cell, RefCell};
 
 pub use affect::DREAD_HORIZON;
 pub use death::stock_advice;
+pub use decide::settles;
 pub use heart::Beat;
 pub use lanes::problems;
 pub use mind::{Mind, is_faithful};

@@ -64,9 +64,7 @@ impl Authority {
                 roster: Roster::empty(&root.keyring(owner, epoch), version).sign(&root.signer()),
                 invitation: invitation.map(String::from),
             };
-            session.call(&Request::post("/account").json(&request)).map_err(|error| {
-                if error.is(Code::NotInvited) { error.hint("give the code with --invite") } else { error }
-            })
+            session.call(&Request::post("/account").json(&request)).map_err(needs_invitation)
         })
     }
 
@@ -275,6 +273,10 @@ impl Authority {
         let confirm = EraseParams { confirm: Some(session.owner) };
         session.call(&Request::new(Method::DELETE, "/account").query(&confirm))
     }
+}
+
+pub(super) fn needs_invitation(error: Error) -> Error {
+    if error.is(Code::NotInvited) { error.hint("give the code with --invite") } else { error }
 }
 
 /// The keys, wrapped to each member of the signed roster that is not revoked, and to nobody else.

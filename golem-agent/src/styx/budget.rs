@@ -1,13 +1,15 @@
 //! What a golem has spent, and whether it may spend more.
 
+use std::cell::Cell;
+
 use rusqlite::params;
 use serde::{Serialize, de::DeserializeOwned};
 use shared_proto::{ids::Bytes32, money::Usdc, time::Timestamp};
 
-use super::{Bought, Member, Session, State, http::Request};
+use super::{Bought, Member, Session, State, http::Request, pay::BeforeSigning};
 use crate::{
     error::{Error, ErrorKind, Result},
-    home::Budget,
+    home::{Budget, Delegation, sqlite},
 };
 
 /// Which budget a cost comes from.
@@ -67,8 +69,9 @@ impl Spent {
                     "it costs {cost} USDC, and the `{name}` budget has {} left",
                     limit.saturating_sub(*spent)
                 );
-                Err(Error::new(ErrorKind::OverBudget, why)
-                    .hint("raise it in golem.toml, or run `golem sync --max-spend USDC`"))
+                Err(Error::new(ErrorKind::OverBudget, why).hint(
+                    "its owner can raise it in golem.toml, or pass it with `golem sync --max-spend USDC`",
+                ))
             }
         }
     }
@@ -85,12 +88,58 @@ impl Member<'_> {
         cost: impl Fn(&T) -> Usdc,
     ) -> Result<Bought<T>> {
         let (key, now) = (Bytes32::random().to_string(), self.config.clock.now());
-
+        if let Some(delegation) = &self.config.delegation {
+            return self.spend_delegated(delegation, &key, price, |before_signing| {
+                session
+                    .buy(request, &key, price, before_signing)
+                    .map(|bought| Bought { cost: cost(&bought.value).min(price), ..bought })
+            });
+        }
         let mut bought =
             session.buy(request, &key, price, &|| self.state.record_spending(&key, purpose, price, now))?;
         bought.cost = cost(&bought.value).min(price).max(self.state.counted(&key)?);
         self.state.record_spending(&key, purpose, bought.cost, now)?;
         Ok(bought)
+    }
+
+    /// The price is set aside first, so that calls at once cannot pass the budget together. What is known not to be spent comes back.
+    fn spend_delegated<T>(
+        &self,
+        delegation: &Delegation,
+        key: &str,
+        price: Usdc,
+        buy: impl FnOnce(BeforeSigning) -> Result<Bought<T>>,
+    ) -> Result<Bought<T>> {
+        let (state, now, is_signed) = (self.state, self.config.clock.now(), Cell::new(false));
+        delegation.take(price)?;
+        let set_aside = || {
+            let tx = sqlite::begin(&state.db)?;
+            state.spent(now)?.check(&self.config.budget, Purpose::Unasked, price)?;
+            state.record_spending(key, Purpose::Unasked, price, now)?;
+            Result::Ok(tx.commit()?)
+        };
+        set_aside().inspect_err(|_| delegation.give_back(price))?;
+        let bought = buy(&|| {
+            is_signed.set(true);
+            Ok(())
+        });
+        let spent = match &bought {
+            _ if is_signed.get() => price,
+            Ok(bought) => bought.cost,
+            Err(error) if error.code().is_none() && error.kind() == ErrorKind::Unreachable => price,
+            Err(_) => Usdc::ZERO,
+        };
+        if spent < price {
+            let row = params![
+                key,
+                now.day(),
+                Purpose::Unasked.as_str(),
+                -(price.saturating_sub(spent).micros() as i64)
+            ];
+            state.db.execute("INSERT INTO spending VALUES (?1, ?2, ?3, ?4)", row)?;
+            delegation.give_back(price.saturating_sub(spent));
+        }
+        bought.map(|bought| Bought { cost: spent, ..bought })
     }
 }
 
@@ -125,7 +174,7 @@ impl State {
                       FROM spending WHERE rowid > ?1";
         let (micros, mark): (i64, i64) =
             self.db.prepare_cached(select)?.query_row([mark], |row| row.try_into())?;
-        Ok((Usdc::from_micros(micros.unsigned_abs()), mark))
+        Ok((Usdc::from_micros(micros.max(0).unsigned_abs()), mark))
     }
 
     pub fn spent(&self, now: Timestamp) -> Result<Spent> {

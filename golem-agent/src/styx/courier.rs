@@ -232,13 +232,7 @@ impl Courier<'_> {
         state.save_parcel(self.lease, id, parcel)?;
 
         let params = WriteParams { ttl: ttl(vault, parcel), renew: Some(parcel.terms.renew) };
-
-        let route = match parcel.waiting.object_type {
-            ObjectType::Delta => "/deltas",
-            ObjectType::CladeBatch => "/clade/log",
-            _ => "/entries",
-        };
-        let request = Request::post(route).query(&params).file(&path);
+        let request = Request::post(route(parcel.waiting.object_type)).query(&params).file(&path);
         let uploaded: Uploaded =
             match vault.session.buy(request, &id.to_string(), price(vault, parcel), before_signing) {
                 // The reply may be a replay, which says nothing of the entry as it is now.
@@ -279,6 +273,14 @@ impl Courier<'_> {
         io::copy(&mut file, &mut check).at(path)?;
         check.verify(self.member.key.address().into()).map_err(|_| lost(&"its file has changed"))?;
         Ok(check.sha256())
+    }
+}
+
+pub(super) fn route(object_type: ObjectType) -> &'static str {
+    match object_type {
+        ObjectType::Delta => "/deltas",
+        ObjectType::CladeBatch => "/clade/log",
+        _ => "/entries",
     }
 }
 

@@ -3,7 +3,7 @@
 
 use serde::Serialize;
 use shared_proto::{
-    ids::GolemName,
+    ids::{GolemId, GolemName},
     keys::{Root, SecretKey},
     money::Usdc,
     roster::{Member, Roster},
@@ -36,15 +36,33 @@ pub struct Mended {
 impl Authority {
     /// `new_wallet` is the one that a lost rekey moved the account to.
     pub fn mend(config: &Config, key: &OwnerKey, new_wallet: Option<&SecretKey>) -> Result<Mended> {
-        let (mut this, seen) = Self::as_it_is(config, key)?;
-        let need_agent_ids = this.vault.session.info.identity_registry.is_some();
-        let (whole, mut mended) = (&seen.roster, Mended { need_agent_ids, ..Mended::default() });
+        let this = Self::as_it_is(config, key)?;
+        let unseen =
+            || Error::new(ErrorKind::NotFound, "this machine has no roster from that server to mend it from");
+        let (seen, takes_ids) =
+            (this.memory.read()?.ok_or_else(unseen)?, this.vault.session.info.identity_registry.is_some());
+        let mended =
+            this.catch_up(config, &seen, new_wallet.cloned().as_slice(), &|_| (Usdc::ZERO, takes_ids))?;
+        Ok(Mended { need_agent_ids: takes_ids, ..mended })
+    }
+
+    /// Makes the changes that `seen` has and the server lacks. `terms` are a golem's allowance, and whether it waits for its id.
+    pub(super) fn catch_up(
+        self,
+        config: &Config,
+        seen: &Seen,
+        wallets: &[SecretKey],
+        terms: &dyn Fn(GolemId) -> (Usdc, bool),
+    ) -> Result<Mended> {
+        let (mut this, whole, mut mended) = (self, &seen.roster, Mended::default());
         for Member { golem, name, public_key, .. } in &whole.members {
             if this.vault.roster.member(*golem).is_none() {
                 let grant =
                     Grant { owner: whole.owner, name: name.clone(), public_key: *public_key, agent: None };
                 let grant = grant.sign(&this.vault.session.key);
-                this.admit(&grant, Some(Usdc::ZERO), need_agent_ids).map_err(|error| error.about(name))?;
+                let (allowance, needs_id) = terms(*golem);
+                this.admit(&grant, Some(allowance), needs_id).map_err(|error| error.about(name))?;
+                mended.need_agent_ids |= needs_id;
                 mended.enrolled.push(name.clone());
             }
         }
@@ -65,26 +83,23 @@ impl Authority {
                 }
                 _ if this.standing.seen.root_generation >= seen.root_generation => break,
                 _ => {
-                    let (wallet, generation) = this.lost_rekey(&seen, new_wallet)?;
+                    let (wallet, generation) = this.lost_rekey(seen, wallets)?;
                     this.rekey_to(&wallet, generation)?;
-                    this = Self::as_it_is(config, &OwnerKey::Wallet(wallet))?.0;
+                    this = Self::as_it_is(config, &OwnerKey::Wallet(wallet))?;
                     mended.rekeys += 1;
                 }
             }
         }
-        this.memory.accept(&this.standing.seen, Some(&seen)).map(|()| mended)
+        this.memory.accept(&this.standing.seen, Some(seen)).map(|()| mended)
     }
 
-    /// The account as the server has it, however old, and as this machine saw it last.
-    fn as_it_is(config: &Config, key: &OwnerKey) -> Result<(Self, Seen)> {
+    /// The account as the server has it, however old.
+    pub fn as_it_is(config: &Config, key: &OwnerKey) -> Result<Self> {
         let session = Self::sign_in(config, key)?;
         let memory = RosterMemory::of(config, session.owner);
-        let unseen =
-            || Error::new(ErrorKind::NotFound, "this machine has no roster from that server to mend it from");
-        let seen = memory.read()?.ok_or_else(unseen)?;
-        let standing =
-            Standing::check(key, &session, &session.call(&Request::get("/account"))?, seen.network.clone())?;
-        Ok((Self::new(session, key, standing, memory), seen))
+        let network = memory.read()?.map_or_else(|| session.network(), |seen| seen.network);
+        let standing = Standing::check(key, &session, &session.call(&Request::get("/account"))?, network)?;
+        Ok(Self::new(session, key, standing, memory))
     }
 
     /// A revocation may have added several epochs. This is the last of those from `first`.
@@ -97,9 +112,9 @@ impl Authority {
     }
 
     /// The wallet and generation whose root gave the next epoch's key.
-    fn lost_rekey(&self, seen: &Seen, new_wallet: Option<&SecretKey>) -> Result<(SecretKey, u32)> {
+    fn lost_rekey(&self, seen: &Seen, others: &[SecretKey]) -> Result<(SecretKey, u32)> {
         let (epoch, present) = (self.vault.roster.epoch() + 1, self.standing.seen.root_generation);
-        let wallets = [self.wallet("make a lost rekey again")?].into_iter().chain(new_wallet);
+        let wallets = [self.wallet("make a lost rekey again")?].into_iter().chain(others);
         let found = wallets
             .flat_map(|wallet| {
                 (present + 1..=seen.root_generation)
@@ -121,4 +136,4 @@ impl Authority {
 }
 
 /// How many generations are tried for one lost rekey. It skips only those that were used at other servers.
-const MAX_GENERATIONS: usize = 1_000;
+pub(super) const MAX_GENERATIONS: usize = 1_000;

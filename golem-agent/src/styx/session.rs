@@ -42,13 +42,7 @@ impl Session {
     /// `owner` is `None` for a root signer that does not know its account.
     pub fn open(config: &Config, key: SecretKey, owner: Option<OwnerId>) -> Result<Self> {
         let http = Http::new(config)?;
-        let info: ServerInfo =
-            http.call(&Request::get("/info").quick()).map_err(|error| match error.kind() {
-                ErrorKind::NotFound => {
-                    Error::invalid(format!("{} is not the base URL of a Styx server", config.url))
-                }
-                _ => error,
-            })?;
+        let info = info_from(&http)?;
         let info_at = Instant::now();
         let granted = sign_in(&http, &key, owner, info.time)?;
         // A wallet names itself, and after a rekey its owner's address is another.
@@ -63,6 +57,11 @@ impl Session {
             erased: granted.erased,
             token: granted.token.into(),
         })
+    }
+
+    /// It needs no key.
+    pub fn ask_info(config: &Config) -> Result<ServerInfo> {
+        info_from(&Http::new(config)?)
     }
 
     /// Where the server says that it is paid: a CAIP-2 name, or `none`.
@@ -96,6 +95,13 @@ impl Session {
     pub fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
         self.http.json(self.send(request)?)
     }
+}
+
+fn info_from(http: &Http) -> Result<ServerInfo> {
+    http.call(&Request::get("/info").quick()).map_err(|error| match error.kind() {
+        ErrorKind::NotFound => Error::invalid(format!("{} is not the base URL of a Styx server", http.url)),
+        _ => error,
+    })
 }
 
 fn sign_in(http: &Http, key: &SecretKey, owner: Option<OwnerId>, now: Timestamp) -> Result<api::Session> {

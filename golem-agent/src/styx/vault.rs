@@ -179,7 +179,7 @@ impl Vault {
         Ok(content)
     }
 
-    fn fetch(&self, entry: &VaultEntry, spool: &Path) -> Result<File> {
+    pub(super) fn fetch(&self, entry: &VaultEntry, spool: &Path) -> Result<File> {
         let http = &self.session.http;
         let response = self.session.send(&Request::get(format!("/entries/{}/content", entry.id)))?;
         let body = response.into_body().into_reader().take(entry.size.min(MAX_BLOB_BYTES) + 1);

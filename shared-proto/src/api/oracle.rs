@@ -248,6 +248,20 @@ pub struct Feedback {
     pub used: bool,
 }
 
+/// What a golem's gateway has relayed on one UTC day, so far.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct GatewayDay {
+    /// Any time in that day, which is one of the last 400.
+    pub day: Timestamp,
+    pub requests: u32,
+    /// Those that it added context to.
+    pub contexts: u32,
+    /// Those of them that it sent to a smaller model.
+    pub downgrades: u32,
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 #[serde(deny_unknown_fields)]

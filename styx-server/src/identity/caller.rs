@@ -189,17 +189,22 @@ impl Golem {
     }
 }
 
+impl TryFrom<Caller> for Golem {
+    type Error = ApiError;
+
+    fn try_from(caller: Caller) -> ApiResult<Self> {
+        let id = caller
+            .golem()
+            .ok_or_else(|| ApiError::new(Code::Forbidden, "only a golem may do this, not its owner"))?;
+        Ok(Self { owner: caller.owner, id })
+    }
+}
+
 impl<S: Send + Sync> OptionalFromRequestParts<S> for Golem {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Option<Self>> {
-        match Option::<Caller>::from_request_parts(parts, state).await? {
-            None => Ok(None),
-            Some(Caller { owner, role: Role::Golem, address }) => {
-                Ok(Some(Self { owner, id: address.into() }))
-            }
-            Some(_) => Err(ApiError::new(Code::Forbidden, "only a golem may do this, not its owner")),
-        }
+        Option::<Caller>::from_request_parts(parts, state).await?.map(Self::try_from).transpose()
     }
 }
 

@@ -210,9 +210,9 @@ pub async fn check_member(tx: &mut Tx, owner: OwnerId, golem: GolemId) -> ApiRes
 }
 
 /// Whether the roster knows the object's author and key, and the author could have had that key.
-pub async fn knows_author(tx: &mut Tx, header: &Header) -> Result<bool> {
+pub async fn knows_author(on: impl Into<Target<'_>>, header: &Header) -> Result<bool> {
     let select = sql("SELECT roster FROM owners WHERE owner = $1").bind(header.owner);
-    let Some(row) = select.optional(tx).await? else { return Ok(false) };
+    let Some(row) = select.optional(on).await? else { return Ok(false) };
     let roster = row.get::<Json<Signed<Roster>>>("roster")?.0.message;
     Ok(roster.fingerprint(header.epoch) == Some(header.fingerprint)
         && roster.member(header.golem).is_some_and(|author| author.could_write_in(header.epoch)))

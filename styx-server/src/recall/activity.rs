@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use shared_proto::{
-    api::{Activity, ActivityDay, ActivityParams},
+    api::{Activity, ActivityDay, ActivityParams, GatewayDay},
     ids::{GolemId, OwnerId},
     time::{Timestamp, days},
 };
@@ -14,7 +14,7 @@ use super::entries::holder;
 use crate::{
     backends::db::{Db, Tx, sql},
     http::{ApiError, ApiResult},
-    identity::Caller,
+    identity::{self, Caller, Golem},
 };
 
 pub const RETENTION: Duration = days(400);
@@ -64,6 +64,35 @@ pub async fn record(
         upsert.bind(owner).bind(now.day()).bind(holder(golem)).bind(&**name).bind(*amount).run(tx).await?;
     }
     Ok(())
+}
+
+/// They are totals, so a report that comes twice or late changes nothing.
+pub async fn note_gateway(db: &Db, golem: &Golem, counts: GatewayDay, now: Timestamp) -> ApiResult<()> {
+    let GatewayDay { day, requests, contexts, downgrades } = counts;
+    if !(now - RETENTION..now + days(1)).contains(&day) {
+        return Err(ApiError::invalid(format!("the day must be one of the last 400, and it is now {now}")));
+    } else if downgrades > contexts || contexts > requests {
+        return Err(ApiError::invalid(
+            "there cannot be more downgrades than contexts, or more of those than requests",
+        ));
+    }
+    let mut tx = db.begin_for(golem.owner()).await?;
+    identity::check_member(&mut tx, golem.owner(), golem.id()).await?;
+    let counts =
+        [("gateway_requests", requests), ("gateway_contexts", contexts), ("gateway_downgrades", downgrades)];
+    for (name, amount) in counts.into_iter().filter(|(_, amount)| *amount > 0) {
+        let upsert = sql("INSERT INTO activity (owner, day, golem, name, amount) VALUES ($1, $2, $3, $4, $5)
+                          ON CONFLICT (owner, day, golem, name) DO UPDATE SET amount = $5 WHERE activity.amount < $5");
+        upsert
+            .bind(golem.owner())
+            .bind(day.day())
+            .bind(holder(Some(golem.id())))
+            .bind(name)
+            .bind(u64::from(amount))
+            .run(&mut tx)
+            .await?;
+    }
+    Ok(tx.commit().await?)
 }
 
 /// A golem is shown only its own.

@@ -9,11 +9,12 @@ use shared_proto::{
     money::Usdc,
     recall::Query,
 };
+use shared_search::context::{self, DEFAULT_CONFIDENCE, DEFAULT_TOKENS, HITS, Memory};
 
 use super::{
     QueryOrder, Recall,
     activity::{self, Counts},
-    context, routing,
+    routing,
     scope::Scope,
 };
 use crate::{
@@ -23,11 +24,8 @@ use crate::{
     payments::{Ask, Reply},
 };
 
-const HITS: usize = 5;
-const DEFAULT_TOKENS: u32 = 500;
 /// Fewer would not hold the tags.
 const TOKENS: RangeInclusive<u32> = 50..=8_000;
-const DEFAULT_CONFIDENCE: f64 = 0.5;
 
 impl Recall {
     pub(super) async fn augment(
@@ -92,7 +90,12 @@ impl Recall {
         }
         let order = QueryOrder::new(self.clone(), Some(scope), query, route == Route::Full, Some(route));
         let (reply, id, answer) = order.run(ask.on_behalf_of(caller)).await?;
-        let (context, entries) = context::block(&answer.hits, max_tokens);
+        let memories = answer.hits.iter().map(|hit| Memory {
+            id: hit.how.id,
+            knowledge: &hit.knowledge,
+            from: hit.how.provenance,
+        });
+        let (context, entries) = context::block(&Vec::from_iter(memories), max_tokens);
         let augmented = Augmented {
             id: Some(id),
             route,

@@ -6,7 +6,6 @@
 mod activity;
 mod augment;
 mod cache;
-mod context;
 mod entries;
 mod follow;
 mod index;

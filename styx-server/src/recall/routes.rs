@@ -7,9 +7,9 @@ use axum::{
 };
 use shared_proto::{
     api::{
-        Activity, ActivityParams, Answer, Augment, Augmented, Feedback, IndexBatch, IndexEntry, IndexParams,
-        IndexStatus, IndexedBatch, IndexedEntry, PageParams, QueryParams, RevisionPage, Unindex, Unindexed,
-        VaultEntry, WriteParams,
+        Activity, ActivityParams, Answer, Augment, Augmented, Feedback, GatewayDay, IndexBatch, IndexEntry,
+        IndexParams, IndexStatus, IndexedBatch, IndexedEntry, PageParams, QueryParams, RevisionPage, Unindex,
+        Unindexed, VaultEntry, WriteParams,
     },
     limits::{MAX_BATCH_BYTES, MAX_RECORD_BYTES},
 };
@@ -35,6 +35,7 @@ pub fn routes(recall: Recall) -> Routes {
         .routes(routes!(augment_alias))
         .routes(routes!(give_feedback))
         .routes(routes!(get_activity))
+        .routes(routes!(report_gateway))
         .with_state(recall)
 }
 
@@ -47,12 +48,14 @@ enum Written {
     Indexed(IndexedEntry),
 }
 
-/// Store a sealed object, or index an entry that is sent as JSON (golem only; priced)
+/// Store a sealed object, or index an entry that is sent as JSON (priced)
+///
+/// A golem stores what it has sealed. The owner stores copies of what its golems sealed, as in a move from another server.
 #[utoipa::path(post, path = "/v1/styx/entries", tag = "vault", params(WriteParams, PricedHeaders),
     request_body(content((Sealed = "application/octet-stream"), (IndexEntry = "application/json"))),
     responses((status = 201, description = "It is durable", body = Written)))]
 async fn write_entry(
-    author: Option<Golem>,
+    author: Option<Caller>,
     ask: Ask,
     State(recall): State<Recall>,
     Query(params): Query<WriteParams>,
@@ -63,7 +66,11 @@ async fn write_entry(
         .is_some_and(|value| value.as_bytes().to_ascii_lowercase().starts_with(b"application/json"))
     {
         let entry = read_json(request, MAX_RECORD_BYTES).await?;
-        gate.run(IndexOrder::new(recall, author, vec![entry], params.ttl, true)?, ask).await
+        gate.run(
+            IndexOrder::new(recall, author.map(Golem::try_from).transpose()?, vec![entry], params.ttl, true)?,
+            ask,
+        )
+        .await
     } else {
         let upload = Upload::from_request(request, &()).await?;
         gate.run(WriteOrder::new(recall.vault, author, params, upload).await, ask).await
@@ -179,4 +186,15 @@ async fn get_activity(
     Query(params): Query<ActivityParams>,
 ) -> ApiResult<Json<Activity>> {
     Ok(Json(activity::read(&recall.db, &caller, &params, recall.clock.now()).await?))
+}
+
+/// Say how many requests this golem's gateway has relayed in a day (golem only)
+#[utoipa::path(put, path = "/v1/styx/activity/gateway", tag = "recall", request_body = GatewayDay, responses((status = 204, description = "It is counted")))]
+async fn report_gateway(
+    golem: Golem,
+    State(recall): State<Recall>,
+    Json(counts): Json<GatewayDay>,
+) -> ApiResult<StatusCode> {
+    activity::note_gateway(&recall.db, &golem, counts, recall.clock.now()).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

@@ -14,7 +14,7 @@ use crate::{
         namespaces,
     },
     http::ApiResult,
-    identity::{Caller, Golem},
+    identity::Caller,
     payments::{Ask, Reply},
 };
 
@@ -42,7 +42,7 @@ impl Vault {
     pub async fn append(
         &self,
         object_type: ObjectType,
-        author: Option<Golem>,
+        author: Option<Caller>,
         params: WriteParams,
         upload: Upload,
         ask: Ask,

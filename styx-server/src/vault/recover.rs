@@ -99,7 +99,7 @@ impl Vault {
                 Ok(format!("entry {id} of {owner} has its extended blob again, and 30 more days"))
             }
             Some(_) => self.let_go(tx, owner, &key, &format!("is another copy of entry {id}")).await,
-            None if identity::knows_author(tx, &header).await? => {
+            None if identity::knows_author(&mut *tx, &header).await? => {
                 let (ttl, expires_at) = self.terms_of(&key, &header, now);
                 let entry = VaultEntry { expires_at, ..new_entry(&header, size, sha256, ttl, now) };
                 entries::insert(tx, owner, &entry, Some(key), None).await?;

@@ -16,7 +16,7 @@ use utoipa_axum::routes;
 use super::{ExtensionOrder, Vault, entries, remove::Removal, upload::Upload};
 use crate::{
     http::{ApiError, ApiResult, Json, Path, Query, Routes},
-    identity::{Caller, Golem, Owner},
+    identity::{Caller, Owner},
     payments::{Ask, PricedHeaders, Reply},
 };
 
@@ -38,12 +38,12 @@ pub fn routes(vault: Vault) -> Routes {
         .with_state(vault)
 }
 
-/// Append a sealed delta to the golem's backup (golem only; priced)
+/// Append a sealed delta to the golem's backup (priced; the owner may copy one in)
 #[utoipa::path(post, path = "/v1/styx/deltas", tag = "vault", params(WriteParams, PricedHeaders),
     request_body(content = Sealed, content_type = "application/octet-stream"),
     responses((status = 201, description = "The delta is durable", body = VaultEntry)))]
 async fn append_delta(
-    author: Option<Golem>,
+    author: Option<Caller>,
     ask: Ask,
     State(vault): State<Vault>,
     Query(params): Query<WriteParams>,

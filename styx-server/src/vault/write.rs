@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use shared_proto::{
     api::{Code, VaultEntry, WriteParams},
-    ids::{Bytes32, HexBytes, OwnerId},
+    ids::{Bytes32, GolemId, HexBytes, OwnerId},
     sealed::{Header, ObjectType},
     time::Timestamp,
 };
@@ -24,7 +24,7 @@ use crate::{
         db::{Target, Tx},
     },
     http::{ApiError, ApiResult},
-    identity::{self, Golem},
+    identity::{self, Caller},
     payments::{Order, Price, Work, json_reply},
 };
 
@@ -33,8 +33,8 @@ const MAX_INLINE_BYTES: u64 = 16 << 10;
 
 pub struct WriteOrder {
     vault: Vault,
-    /// `None` for a caller who can only ask the price.
-    author: Option<Golem>,
+    /// The golem that sealed it, or its owner with a copy. `None` for a caller who can only ask the price.
+    author: Option<Caller>,
     params: WriteParams,
     /// The only type that the route takes, if it appends to a log.
     logged: Option<ObjectType>,
@@ -43,7 +43,7 @@ pub struct WriteOrder {
 }
 
 impl WriteOrder {
-    pub async fn new(vault: Vault, author: Option<Golem>, params: WriteParams, mut upload: Upload) -> Self {
+    pub async fn new(vault: Vault, author: Option<Caller>, params: WriteParams, mut upload: Upload) -> Self {
         let mut object_type = ObjectType::File;
         // Only the header says which tier is the default. What is wrong with it, `check` reports.
         if params.ttl.is_none() {
@@ -57,7 +57,7 @@ impl WriteOrder {
     pub(super) fn appending(
         vault: Vault,
         object_type: ObjectType,
-        author: Option<Golem>,
+        author: Option<Caller>,
         params: WriteParams,
         upload: Upload,
     ) -> Self {
@@ -66,28 +66,27 @@ impl WriteOrder {
         Self { vault, author, params, logged: Some(object_type), tiers, upload }
     }
 
-    fn author(&self) -> ApiResult<Golem> {
+    fn author(&self) -> ApiResult<Caller> {
         self.author.ok_or_else(identity::not_signed_in)
     }
 
     /// The signature covers every byte, so this also catches an upload that was damaged on its way.
-    async fn authentic_hash(&mut self) -> ApiResult<Bytes32> {
-        let author = self.author()?;
+    async fn authentic_hash(&mut self, author: GolemId) -> ApiResult<Bytes32> {
         let whole = self.upload.finish().await?;
-        whole.verify(author.id()).map_err(|_| {
+        whole.verify(author).map_err(|_| {
             ApiError::new(
                 Code::InvalidObject,
-                "the object is damaged, cut short, or not signed by this golem",
+                "the object is damaged, cut short, or not signed by the golem that it names",
             )
         })?;
         Ok(whole.sha256())
     }
 
-    async fn store(&mut self, key: &str) -> ApiResult<Bytes32> {
+    async fn store(&mut self, key: &str, author: GolemId) -> ApiResult<Bytes32> {
         self.upload.store(&*self.vault.blobs, key).await?;
         tracing::trace!(target: STEP, "stored a blob");
         self.vault.check_store().await?;
-        self.authentic_hash().await
+        self.authentic_hash(author).await
     }
 }
 
@@ -97,6 +96,18 @@ async fn check_unused(on: impl Into<Target<'_>>, header: &Header, now: Timestamp
             Err(ApiError::new(Code::EntryExists, format!("the Vault already has entry {}", header.id)))
         }
         None => Ok(()),
+    }
+}
+
+/// A golem writes under the current key. A copy may be of any epoch in which its author could write.
+async fn check_author(on: impl Into<Target<'_>>, header: &Header, sender: Actor) -> ApiResult<()> {
+    match sender {
+        Actor::Golem(_) => identity::check_writer(on, header).await,
+        _ if identity::knows_author(on, header).await? => Ok(()),
+        _ => Err(ApiError::new(
+            Code::WrongKey,
+            "the owner's roster does not have this object's key, or its author at that time",
+        )),
     }
 }
 
@@ -127,7 +138,7 @@ impl Order for WriteOrder {
             header => header?,
         };
         let author = self.author()?;
-        if (header.owner, header.golem) != (author.owner(), author.id()) {
+        if header.owner != author.owner() || author.golem().is_some_and(|golem| golem != header.golem) {
             return Err(ApiError::new(
                 Code::InvalidObject,
                 "the object's header names another owner or golem",
@@ -140,7 +151,7 @@ impl Order for WriteOrder {
             ));
         }
         check_unused(&self.vault.db, &header, self.vault.clock.now()).await?;
-        identity::check_writer(&self.vault.db, &header).await?;
+        check_author(&self.vault.db, &header, author.deed(self.vault.clock.now()).actor).await?;
         let quota = self.vault.usage(header.owner).await?.storage_quota;
         quota::check_room(&self.vault.db, header.owner, self.upload.size, quota).await
     }
@@ -149,16 +160,34 @@ impl Order for WriteOrder {
         let (header, size, ttl) = (self.upload.header().await?, self.upload.size, self.tiers[choice]);
         let quota = self.vault.usage(header.owner).await?.storage_quota;
         let (content, sha256) = if size <= MAX_INLINE_BYTES {
-            (Content::Inline(HexBytes(self.upload.read_whole().await?)), self.authentic_hash().await?)
+            (
+                Content::Inline(HexBytes(self.upload.read_whole().await?)),
+                self.authentic_hash(header.golem).await?,
+            )
         } else {
             let key = self.vault.reserve(header.owner, ttl, size, self.window()).await?;
-            let stored = self.store(&key).await;
+            let stored = self.store(&key, header.golem).await;
             if stored.is_err() {
                 self.vault.unreserve(&key).await?;
             }
             (Content::Blob(key), stored?)
         };
-        Ok(Write { header, size, sha256, ttl, renew: self.params.renew.unwrap_or(true), quota, content })
+        let author = self.author()?;
+        let copier = author.golem().is_none().then_some(if author.is_wallet() {
+            Copier::Wallet
+        } else {
+            Copier::RecoveryCode
+        });
+        Ok(Write {
+            copier,
+            header,
+            size,
+            sha256,
+            ttl,
+            renew: self.params.renew.unwrap_or(true),
+            quota,
+            content,
+        })
     }
 
     async fn digest(&mut self) -> ApiResult<Bytes32> {
@@ -174,6 +203,23 @@ enum Content {
     Blob(String),
 }
 
+/// How an owner that stores a copy has signed in.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Copier {
+    Wallet,
+    RecoveryCode,
+}
+
+impl Copier {
+    fn actor(self) -> Actor {
+        match self {
+            Self::Wallet => Actor::Owner,
+            Self::RecoveryCode => Actor::Recovery,
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Write {
     header: Header,
@@ -184,6 +230,7 @@ pub struct Write {
     /// The owner's, in bytes, when the upload began.
     quota: u64,
     content: Content,
+    copier: Option<Copier>,
 }
 
 pub(super) fn new_entry(
@@ -221,7 +268,8 @@ impl Work for Write {
         let Self { header, size, sha256, ttl, renew, .. } = self;
         // Any of these may have changed during the upload.
         check_unused(&mut *tx, header, now).await?;
-        identity::check_writer(&mut *tx, header).await?;
+        let actor = self.copier.map_or(Actor::Golem(header.golem), Copier::actor);
+        check_author(&mut *tx, header, actor).await?;
         quota::check_room(&mut *tx, owner, *size, self.quota).await?;
         let entry = VaultEntry { renew: *renew, ..new_entry(header, *size, *sha256, *ttl, now) };
         match &self.content {
@@ -234,9 +282,7 @@ impl Work for Write {
         if header.object_type == ObjectType::Testament {
             identity::record_death(tx, header, now).await?;
         }
-        Deed { owner, actor: Actor::Golem(header.golem), at: now }
-            .record(tx, "entry_written", entry.id)
-            .await?;
+        Deed { owner, actor, at: now }.record(tx, "entry_written", entry.id).await?;
         json_reply(&entry)
     }
 

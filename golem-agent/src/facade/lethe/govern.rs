@@ -20,10 +20,12 @@ impl Lethe<'_> {
         self.commons.put(&format!("/entries/{id}/vote"), vote)
     }
 
+    /// The owner's own record as a publisher.
     pub fn standing(&self) -> Result<OwnStanding> {
         self.commons.get("/standing", &())
     }
 
+    /// Anyone's public record.
     pub fn standing_of(&self, lineage: LineageHash) -> Result<LineageStanding> {
         self.commons.get(&format!("/lineages/{lineage}"), &())
     }
@@ -39,6 +41,7 @@ impl Lethe<'_> {
         self.commons.get("/log", &params).map(|page: ModerationLog| page.items)
     }
 
+    /// For an operator.
     pub fn open_domain(&self, new: &NewDomain) -> Result<Domain> {
         self.commons.post("/domains", new)
     }
@@ -48,14 +51,17 @@ impl Lethe<'_> {
         self.commons.get("/proposals", &()).map(|page: ProposalPage| page.items)
     }
 
+    /// Puts a change to a vote.
     pub fn propose(&self, terms: &NewProposal) -> Result<Proposal> {
         self.commons.post("/proposals", terms)
     }
 
+    /// Votes in the owner's name.
     pub fn cast_ballot(&self, id: ProposalId, yes: bool) -> Result<Proposal> {
         self.commons.put(&format!("/proposals/{id}/ballot"), &Ballot { yes })
     }
 
+    /// Asks for a sanction to be reviewed.
     pub fn appeal(&self, appeal: &NewAppeal) -> Result<Appeal> {
         self.commons.post("/appeals", appeal)
     }
@@ -65,18 +71,22 @@ impl Lethe<'_> {
         self.commons.get("/appeals", &()).map(|page: AppealPage| page.items)
     }
 
+    /// The commons' public figures.
     pub fn pulse(&self) -> Result<Pulse> {
         self.commons.get("/pulse", &())
     }
 
+    /// Has the Pulse posted to a webhook.
     pub fn subscribe(&self, to: &Subscribe) -> Result<Subscription> {
         self.commons.post("/pulse/subscriptions", to)
     }
 
+    /// The owner's webhooks.
     pub fn subscriptions(&self) -> Result<Vec<Subscription>> {
         self.commons.get("/pulse/subscriptions", &()).map(|all: Subscriptions| all.items)
     }
 
+    /// Ends one of them.
     pub fn unsubscribe(&self, id: SubscriptionId) -> Result<()> {
         self.commons.delete(&format!("/pulse/subscriptions/{id}"))
     }

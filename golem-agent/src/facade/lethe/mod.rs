@@ -33,19 +33,21 @@ impl Golem {
     /// Signs in. `max_spend` caps all that is done through it: by default at 1 USDC, with no cap on play money.
     pub fn lethe(&self, max_spend: Option<Usdc>) -> Result<Lethe<'_>> {
         let commons = Commons::connect(self.member())?;
-
-        Ok(Lethe { golem: self, commons, purpose: Purpose::Asked, max_spend, spent: Cell::default() })
+        let purpose = if self.config.delegation.is_some() { Purpose::Unasked } else { Purpose::Asked };
+        Ok(Lethe { golem: self, commons, purpose, max_spend, spent: Cell::default() })
     }
 
+    /// `[lethe]` in `golem.toml`.
     pub fn lethe_settings(&self) -> &LetheSettings {
         &self.config.lethe
     }
 
     /// Turns publishing, and asking unprompted, on or off in `golem.toml`. `None` leaves one as it is.
     pub fn allow_lethe(&mut self, publish: Option<bool>, ask: Option<bool>) -> Result<()> {
-        let switches =
-            [("publish", publish), ("ask", ask)].into_iter().filter_map(|(name, is_on)| Some((name, is_on?)));
-        self.config.home.set_lethe_switches(&switches.collect::<Vec<_>>())?;
+        let switches = [("publish", publish), ("ask", ask)]
+            .into_iter()
+            .filter_map(|(name, is_on)| Some((name, is_on?.into())));
+        self.config.home.set("lethe", switches)?;
         self.config.reload_recall()
     }
 

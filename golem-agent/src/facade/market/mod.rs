@@ -51,10 +51,12 @@ impl Market<'_> {
         self.vault.session.info.payments != shared_proto::api::PaymentMode::Free
     }
 
+    /// Searches what is on sale, for free.
     pub fn browse(&self, params: &BrowseParams) -> Result<ListingPage> {
         self.vault.market_get("/listings", params)
     }
 
+    /// Its price is a quote, which holds for some minutes.
     pub fn listing(&self, id: ListingId) -> Result<Listing> {
         let listing: Listing = self.vault.market_get(&format!("/listings/{id}"), &())?;
         if listing.id != id || listing.terms.validate().is_err() {
@@ -95,6 +97,7 @@ impl Market<'_> {
         self.vault.deals("/sales", None, None)
     }
 
+    /// The owner's earnings, sales and reputation.
     pub fn analytics(&self) -> Result<SellerAnalytics> {
         self.vault.market_get("/analytics", &())
     }
@@ -104,6 +107,7 @@ impl Market<'_> {
         self.vault.deliver_keys()
     }
 
+    /// Marks a purchase, for other buyers to see.
     pub fn review(&self, id: PurchaseId, marks: &Marks) -> Result<Review> {
         self.vault.market_put(&format!("/purchases/{id}/review"), marks)
     }

@@ -58,6 +58,7 @@ pub struct Offer {
 }
 
 impl Offer {
+    /// With the default terms.
     pub fn new(title: impl Into<String>, price: Usdc) -> Self {
         let (title, delivery) = (title.into(), KeyDelivery::default());
         Self {

@@ -129,6 +129,7 @@ impl Golem {
         self.grimoire.artifacts(false)
     }
 
+    /// One of its findings.
     pub fn artifact(&self, id: EntryId) -> Result<Kept> {
         self.grimoire
             .artifact(id)?

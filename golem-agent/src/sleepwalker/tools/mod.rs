@@ -92,6 +92,10 @@ impl Observatory {
         Ok(Self { config: Config::load(settings)? })
     }
 
+    pub(crate) fn of(config: &Config) -> Self {
+        Self { config: config.clone() }
+    }
+
     /// Gives a JSON object. Amounts that are exact are strings of raw units.
     pub fn run(&self, tool: &impl ReadTool) -> Result<Value> {
         tool.read(self)

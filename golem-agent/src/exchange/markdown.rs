@@ -1,0 +1,187 @@
+//! Notes in Markdown. Under a heading, a list by itself is an entry for each item, and anything else is one entry.
+
+use std::{io::Read, ops::Range, path::Path};
+
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+use serde_json::{Map, Value};
+use shared_proto::grimoire::Kind;
+
+use super::{Emit, Item, Members, json, raw, row, values};
+use crate::{
+    error::{Error, Result},
+    home::text::Lines,
+};
+
+/// A file is parsed whole.
+const MAX_BYTES: usize = 256 << 20;
+/// An export puts an entry's other fields after its text, between these.
+pub const FIELDS: (&str, &str) = ("<!-- golem ", " -->");
+/// The longest heading that is a tag too.
+const MAX_TAG_BYTES: usize = 100;
+
+#[derive(Default)]
+struct Section {
+    /// The outermost first.
+    headings: Vec<(HeadingLevel, String)>,
+    /// Where its heading starts, and where all of its blocks lie.
+    start: usize,
+    body: Option<Range<usize>>,
+    items: Vec<Range<usize>>,
+    has_prose: bool,
+}
+
+fn whole(text: impl Read) -> Result<String> {
+    let (mut lines, mut whole) = (Lines::new(text, MAX_BYTES), String::new());
+    while let Some(line) = lines.next()? {
+        whole.extend([line.trim_end(), "\n"]);
+        if whole.len() > MAX_BYTES {
+            return Err(Error::invalid(format!("a Markdown file may have {MAX_BYTES} bytes")));
+        }
+    }
+    Ok(whole)
+}
+
+/// With the front matter.
+fn sections(text: &str) -> (Vec<Section>, &str) {
+    let (mut sections, mut front, mut depth, mut in_heading) = (vec![Section::default()], "", 0, false);
+    for (event, range) in Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter()
+    {
+        let section = sections.last_mut().expect("there is one from the start");
+        let is_block = depth == 0 && matches!(event, Event::Start(_));
+        match &event {
+            Event::Start(Tag::MetadataBlock(_)) if range.start == 0 => front = &text[range],
+            Event::Start(Tag::Heading { level, .. }) if is_block => {
+                let outer = section.headings.iter().filter(|(outer, _)| outer < level).cloned();
+                let headings = outer.chain([(*level, String::new())]).collect();
+                sections.push(Section { headings, start: range.start, ..Section::default() });
+                in_heading = true;
+            }
+            Event::End(TagEnd::Heading(_)) => in_heading = false,
+            Event::Text(words) | Event::Code(words) | Event::InlineHtml(words) if in_heading => {
+                section.headings.last_mut().into_iter().for_each(|(_, title)| title.push_str(words))
+            }
+            Event::SoftBreak if in_heading => {
+                section.headings.last_mut().into_iter().for_each(|(_, title)| title.push(' '))
+            }
+            Event::Start(Tag::Item) if depth == 1 => section.items.push(range),
+            Event::Start(tag) if is_block => {
+                section.has_prose |= !matches!(tag, Tag::List(_));
+                section.body.get_or_insert(range.clone()).end = range.end;
+            }
+            _ => {}
+        }
+        depth += i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
+    }
+    (sections, front)
+}
+
+/// The flat part of YAML: `name: value`, and lists. What is nested deeper stays text.
+fn front_matter(block: &str) -> Vec<(String, String)> {
+    let mut pairs: Vec<(String, String)> = Vec::new();
+    for line in
+        block.lines().filter(|line| !matches!(line.trim(), "" | "---" | "...") && !line.starts_with('#'))
+    {
+        match (line.split_once(':').filter(|_| !line.starts_with([' ', '\t', '-'])), pairs.last_mut()) {
+            (Some((name, value)), _) => {
+                pairs.push((name.trim().into(), value.trim().trim_matches(['"', '\'']).into()))
+            }
+            (None, Some((_, value))) => {
+                *value += &format!(
+                    "{}{}",
+                    if value.is_empty() { "" } else { ", " },
+                    line.trim().trim_start_matches("- ")
+                )
+            }
+            (None, None) => pairs.push(("front matter".into(), line.into())),
+        }
+    }
+    pairs
+}
+
+/// Without its bullet, and the indentation that goes with that.
+fn item_text(item: &str) -> String {
+    let after_bullet =
+        item.trim_start().trim_start_matches(|c: char| c.is_ascii_digit()).get(1..).unwrap_or_default();
+    let text = after_bullet.trim_start_matches([' ', '\t']);
+    let indent = item.len() - text.len();
+    let dedented =
+        |line: &str| line[line.bytes().take(indent).take_while(|byte| *byte == b' ').count()..].to_owned();
+    text.lines().map(dedented).collect::<Vec<_>>().join("\n").trim().to_owned()
+}
+
+/// An item that an export wrote.
+fn exported(item: &str) -> Option<Result<Members>> {
+    let (text, fields) = item.strip_suffix(FIELDS.1)?.rsplit_once(FIELDS.0)?;
+    let (mut content, mut chars) = (String::new(), text.trim_end().chars().peekable());
+    while let Some(c) = chars.next() {
+        content.push(chars.next_if(|next| c == '\\' && next.is_ascii_punctuation()).unwrap_or(c));
+    }
+    Some(json::members(fields).map(|fields| [vec![("content".into(), raw(&content))], fields].concat()))
+}
+
+fn note(content: &str, headings: &[&str], front: &[(String, String)], file: Option<&Path>) -> Members {
+    let (mut members, mut tags, mut metadata) =
+        (vec![("content".to_owned(), raw(&content))], Vec::new(), Map::new());
+    for (name, value) in front.iter().filter(|(_, value)| !value.is_empty()) {
+        match row::field_name(name).as_str() {
+            "tags" | "tag" => tags.extend(values::list(value)),
+            // A notebook has its own uses for the names of the other fields.
+            "kind" if value.parse::<Kind>().is_ok() => members.push((name.clone(), raw(value))),
+            "domain" | "confidence" | "created_at" | "created" | "date" | "local" => {
+                members.push((name.clone(), raw(value)))
+            }
+            _ => drop(metadata.insert(name.clone(), value.as_str().into())),
+        }
+    }
+    let title = file.and_then(Path::file_stem).map(|stem| stem.to_string_lossy());
+    let nearest = headings.last().copied().or(title.as_deref()).filter(|it| it.len() <= MAX_TAG_BYTES);
+    tags.extend(nearest.map(String::from).filter(|nearest| !tags.contains(nearest)));
+    metadata.extend((!headings.is_empty()).then(|| ("heading".into(), headings.join(" > ").into())));
+    metadata.extend(file.map(|file| ("file".into(), Value::from(file.to_string_lossy()))));
+    members.extend([("tags".into(), raw(&tags)), ("metadata".into(), raw(&metadata))]);
+    members
+}
+
+/// `file` is its name within a folder.
+pub fn read(text: impl Read, file: Option<&Path>, emit: Emit) -> Result<()> {
+    let text = whole(text)?;
+    let (sections, front) = sections(&text);
+    let (front, mut line, mut counted, mut is_empty) = (front_matter(front), 1, 0, true);
+    for (at, section) in sections.iter().enumerate() {
+        let headings: Vec<_> = section
+            .headings
+            .iter()
+            .map(|(_, title)| title.trim())
+            .filter(|title| !title.is_empty())
+            .collect();
+        let has_subsection =
+            sections.get(at + 1).is_some_and(|next| next.headings.len() > section.headings.len());
+        let notes = match &section.body {
+            Some(body) if section.has_prose => vec![(body.start, text[body.clone()].trim().to_owned())],
+            Some(_) => {
+                section.items.iter().map(|item| (item.start, item_text(&text[item.clone()]))).collect()
+            }
+            // A heading with nothing under it is all that there is to keep.
+            None => Vec::from_iter(
+                section
+                    .headings
+                    .last()
+                    .filter(|_| !has_subsection)
+                    .map(|(_, title)| (section.start, title.trim().into())),
+            ),
+        };
+        for (start, content) in notes.into_iter().filter(|(_, content)| !content.is_empty()) {
+            (line, counted, is_empty) =
+                (line + text[counted..start].matches('\n').count() as u64, start, false);
+            emit(Item::Record(
+                line,
+                exported(&content).unwrap_or_else(|| Ok(note(&content, &headings, &front, file))),
+            ))?;
+        }
+    }
+    if is_empty && !front.is_empty() {
+        emit(Item::Aside("it has front matter alone, which was left out".into()))
+    } else {
+        Ok(())
+    }
+}
