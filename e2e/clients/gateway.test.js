@@ -79,7 +79,7 @@ test("a reply streams as it comes, and either end's leaving reaches the other", 
 });
 
 test("Styx's share is reported, counted and in its ledger, and its silence costs a request nothing", async (t) => {
-  const args = ["--downgrade", "large=small", "--patience", "3"];
+  const args = ["--from", "styx", "--downgrade", "large=small", "--patience", "3"];
   const { stage, gateway, ask } = await open(t, ["--searchable"], ...args);
   const question = user("Gas on Base is cheapest when?");
   const sure = await ask([question]);

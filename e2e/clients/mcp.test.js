@@ -116,6 +116,31 @@ test("a model trades within the owner's budget, and no further", async (t) => {
   assert.ok(Number((await capped.use("status")).may_spend_usdc) <= 0.2);
 });
 
+test("a cap lifts no budget", async (t) => {
+  const stage = await Stage.open(t);
+  await init(stage, "ada");
+  appendFileSync(stage.path("ada/.golem/golem.toml"), "\n[budget]\ndaily = 0\nbackups = 0\n");
+  const ada = await stage.mcp("ada", { args: ["mcp", "--max-spend", "5"] });
+  await ada.use("remember", { content: "Gas is cheapest at dawn" });
+  await assert.rejects(ada.use("backup"), /budget/);
+  await ada.close();
+  assert.equal((await stage.golem("ada", "budget")).spent.total, "0");
+});
+
+test("a server that is running follows its golem to another Styx", async (t) => {
+  const [stage, next] = [await Stage.open(t), await Stage.open(t)];
+  await init(stage, "ada");
+  delete stage.env.BARDO_STYX_URL;
+  const ada = await stage.mcp("ada");
+  await ada.use("backup");
+  await stage.golem("ada", "owner", "move", next.env.BARDO_STYX_URL);
+  await ada.use("remember", { content: "Said after the move" });
+  await ada.use("backup");
+  stage.env.BARDO_STYX_URL = next.env.BARDO_STYX_URL;
+  await init(stage, "twin");
+  assert.equal((await stage.golem("twin", "restore", "--golem", "ada")).entries, 1);
+});
+
 test("a model gives to Lethe only with the owner's leave, and another reads it there", async (t) => {
   const stage = await Stage.open(t, { STYX_LETHE_DELAY: "0s" });
   await init(stage, "ada");

@@ -23,8 +23,10 @@ export async function startProvider(test) {
 
     // The rest comes only once the client has the start, so a gateway that held the reply back would hang.
     reply.writeHead(200, { "content-type": "text/event-stream" }).write(chunk("At "));
-    provider.left = once(reply, "close");
+    const pings = setInterval(() => reply.write(": still thinking\n\n"), 50);
+    provider.left = once(reply, "close").then(() => clearInterval(pings));
     await new Promise((resolve) => (provider.release = resolve));
+    clearInterval(pings);
     if (body.model === "brittle") reply.destroy();
     else reply.end(`${chunk("dawn")}data: [DONE]\n\n`);
   });

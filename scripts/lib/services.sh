@@ -145,6 +145,8 @@ build_chain() {
 download_model() {
   local name=${1#*/} url="${HF_ENDPOINT:-https://huggingface.co}/$1/resolve/main" file
   local folder="$cache/$name"
+  # PostgreSQL's user must be able to enter the cache.
+  (umask 022 && mkdir -p "$folder") || return
   for file in "${@:2}"; do
     [[ -e $folder/$file ]] && continue
     echo "Downloading $file of $name into $folder" >&2

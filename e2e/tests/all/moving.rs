@@ -12,7 +12,7 @@ on_both_stacks![all_that_was_sealed_opens_at_the_new_server];
 
 fn all_that_was_sealed_opens_at_the_new_server(stack: Stack) {
     let (old, new) = (World::start(Stack::Embedded), World::start(stack));
-    let [ada, bo, cy, dee] = ["ada", "bo", "cy", "dee"].map(|name| old.golem(name));
+    let [ada, _, cy, dee] = ["ada", "bo", "cy", "dee"].map(|name| old.golem(name));
     for (golem, content) in
         [(&cy, "Cy knew the bridge"), (&dee, "Dee knew the pool"), (&ada, "Ada knows gas")]
     {
@@ -54,7 +54,10 @@ fn all_that_was_sealed_opens_at_the_new_server(stack: Stack) {
     there("twin").init("twin").text(&["restore", "--golem", "ada"]);
     assert_eq!(there("twin").text(&["export"]).lines().count(), 5);
 
-    assert_eq!(sync(&bo).heard.received, 0);
+    assert_eq!(old.cli("nobody").json(&moving)["copied"], 0);
+
+    // The old server has not heard of the newer golems, so there is no going back unawares.
+    old.cli("bo").fails(&["sync"], 1, &["not a continuation"]);
     new.assert_audit_is_clean();
 }
 

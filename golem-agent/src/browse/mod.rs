@@ -8,9 +8,6 @@ mod rank;
 mod shelf;
 mod words;
 
-#[cfg(test)]
-pub mod tests;
-
 pub use card::{Card, Category};
 pub use diff::{Revision, diff};
 pub use filter::{Feeling, Filter};

@@ -105,7 +105,8 @@ mod tests {
             let words: Vec<_> = ["golem"].into_iter().chain(words).collect();
             Cli::try_parse_from(&words).map_err(|error| format!("{example}: {error}")).unwrap();
             let help = add(Cli::command()).try_get_matches_from([&words[..], &["--help"]].concat());
-            assert!(help.unwrap_err().to_string().contains(example), "{example}");
+            let unwrapped = help.unwrap_err().to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+            assert!(unwrapped.contains(example), "{example}");
         }
     }
 }

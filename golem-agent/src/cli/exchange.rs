@@ -26,7 +26,7 @@ pub enum Command {
         /// Such as windows-1252 [default: UTF-8, UTF-16, or else the likeliest]
         #[arg(long)]
         encoding: Option<String>,
-        /// dmy or mdy, for dates such as 01/02/2024 [default: as the file's other dates show]
+        /// dmy, mdy or ymd, for dates such as 01/02/2024 [default: as the file's other dates show]
         #[arg(long, value_name = "ORDER")]
         dates: Option<DateOrder>,
     },

@@ -70,9 +70,9 @@ pub struct GatewayArgs {
     /// The base URL of one like Anthropic's [default, with no --openai: https://api.anthropic.com]
     #[arg(long, value_name = "URL")]
     anthropic: Option<String>,
-    /// Where context comes from. Styx reads each question, and charges for it [default: styx for a searchable golem]
-    #[arg(long, value_parser = ["local", "styx"])]
-    from: Option<String>,
+    /// Where context comes from. Styx reads each question, and charges for it
+    #[arg(long, value_parser = ["local", "styx"], default_value = "local")]
+    from: String,
     /// Ask the second model in place of the first when the context has a sure answer; repeatable
     #[arg(long, value_name = "LARGE=SMALL", value_parser = pair)]
     downgrade: Vec<(String, String)>,
@@ -127,19 +127,19 @@ pub fn run(command: Command, settings: Settings, out: &Output) -> Result<()> {
         }
         Command::Gateway { args, .. } => {
             let GatewayArgs { listen, openai, anthropic, from, downgrade, patience, max_spend } = *args;
-            let (run, from_styx) = (until_signal(max_spend)?, from.map(|from| from == "styx"));
+            let (run, from_styx) = (until_signal(max_spend)?, from == "styx");
             let gateway = Gateway::bind(
                 &golem,
                 gateway::Options { listen, openai, anthropic, from_styx, downgrades: downgrade, patience },
             )?;
-            let (file, from) = (gateway.url_file.display(), if gateway.from_styx { "styx" } else { "local" });
+            let file = gateway.url_file.display();
             out.result(&json!({ "address": gateway.address, "url_file": gateway.url_file, "from": from }), |_| {
                 format!(
                     "{}'s gateway listens on {}, with context from {}. Its URL has a secret in it, so give a client:\n  \
                      export OPENAI_BASE_URL=\"$(cat '{file}')/v1\"\n  export ANTHROPIC_BASE_URL=\"$(cat '{file}')\"",
                     golem.name(),
                     gateway.address,
-                    if gateway.from_styx { "Styx" } else { "its own Grimoire" },
+                    if from_styx { "Styx" } else { "its own Grimoire" },
                 )
             })?;
             gateway.run(&golem, &run, reporter()).map(|last| part(&golem, &last))

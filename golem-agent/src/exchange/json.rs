@@ -22,6 +22,10 @@ use crate::{
 const LISTS: [&str; 6] = ["results", "memories", "entries", "items", "hits", "data"];
 const BYTE_ORDER_MARK: [u8; 3] = [0xef, 0xbb, 0xbf];
 
+fn is_list(name: &str) -> bool {
+    LISTS.iter().any(|list| name.eq_ignore_ascii_case(list))
+}
+
 struct Object(Members);
 
 impl<'de> Deserialize<'de> for Object {
@@ -214,13 +218,12 @@ impl<R: Read> Scanner<'_, R> {
     /// A record, or else a wrapper.
     fn object(&mut self) -> Result<()> {
         let (line, text) = (self.line, self.value()?);
-        let is_list = |(name, value): &(String, Box<RawValue>)| {
-            LISTS.contains(&name.as_str()) && value.get().starts_with('[')
-        };
+        let holds_records =
+            |(name, value): &(String, Box<RawValue>)| is_list(name) && value.get().starts_with('[');
         if text.len() <= MAX_IMPORT_LINE_BYTES {
             let members = std::str::from_utf8(&text).map_err(|_| not_utf8()).and_then(members);
             if members.as_ref().ok().is_none_or(|all| {
-                !all.iter().any(is_list) || all.iter().any(|(name, _)| row::is_content(name))
+                !all.iter().any(holds_records) || all.iter().any(|(name, _)| row::is_content(name))
             }) {
                 return (self.emit)(Item::Record(line, members));
             }
@@ -239,7 +242,7 @@ impl<R: Read> Scanner<'_, R> {
                 return Err(if row::is_content(&name) { too_long(line) } else { broken() });
             }
             self.next()?;
-            if self.skip_space()? == Some(b'[') && LISTS.contains(&name.as_str()) {
+            if self.skip_space()? == Some(b'[') && is_list(&name) {
                 has_list = true;
                 self.list()?;
                 continue;

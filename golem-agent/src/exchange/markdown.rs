@@ -1,8 +1,9 @@
 //! Notes in Markdown. Under a heading, a list by itself is an entry for each item, and anything else is one entry.
 
-use std::{io::Read, ops::Range, path::Path};
+use std::{io::Read, ops::Range, path::Path, sync::LazyLock};
 
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+use regex::Regex;
 use serde_json::{Map, Value};
 use shared_proto::grimoire::Kind;
 
@@ -16,6 +17,8 @@ use crate::{
 const MAX_BYTES: usize = 256 << 20;
 /// An export puts an entry's other fields after its text, between these.
 pub const FIELDS: (&str, &str) = ("<!-- golem ", " -->");
+/// These signs stand only in strings there, where an escape means the same and cannot end the comment.
+pub const ESCAPES: [(&str, &str); 2] = [("<", r"\u003C"), (">", r"\u003E")];
 /// The longest heading that is a tag too.
 const MAX_TAG_BYTES: usize = 100;
 
@@ -41,15 +44,28 @@ fn whole(text: impl Read) -> Result<String> {
     Ok(whole)
 }
 
-/// With the front matter.
-fn sections(text: &str) -> (Vec<Section>, &str) {
-    let (mut sections, mut front, mut depth, mut in_heading) = (vec![Section::default()], "", 0, false);
+/// Takes the front matter out of the text, where empty lines keep its place.
+fn take_front_matter(text: &mut String) -> Vec<(String, String)> {
+    static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"\A\s*(?:---\n(?<yaml>(?:\n|#.*\n)*[^\s:#*-][^:\n]*:(?s:.*?))\n(?:---|\.\.\.)|\+\+\+\n(?<toml>(?s:.*?))\n\+\+\+)\n";
+        Regex::new(pattern).expect("it is a pattern")
+    });
+    let Some(found) = BLOCK.captures(text) else { return Vec::new() };
+    let pairs = found
+        .name("yaml")
+        .map_or_else(|| front_matter(&found["toml"], '='), |yaml| front_matter(yaml.as_str(), ':'));
+    let (end, blank) = (found[0].len(), "\n".repeat(found[0].matches('\n').count()));
+    text.replace_range(..end, &blank);
+    pairs
+}
+
+fn sections(text: &str) -> Vec<Section> {
+    let (mut sections, mut depth, mut in_heading) = (vec![Section::default()], 0, false);
     for (event, range) in Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter()
     {
         let section = sections.last_mut().expect("there is one from the start");
         let is_block = depth == 0 && matches!(event, Event::Start(_));
         match &event {
-            Event::Start(Tag::MetadataBlock(_)) if range.start == 0 => front = &text[range],
             Event::Start(Tag::Heading { level, .. }) if is_block => {
                 let outer = section.headings.iter().filter(|(outer, _)| outer < level).cloned();
                 let headings = outer.chain([(*level, String::new())]).collect();
@@ -72,19 +88,23 @@ fn sections(text: &str) -> (Vec<Section>, &str) {
         }
         depth += i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
     }
-    (sections, front)
+    sections
 }
 
-/// The flat part of YAML: `name: value`, and lists. What is nested deeper stays text.
-fn front_matter(block: &str) -> Vec<(String, String)> {
+/// Without its quotes, or a comment after it. Notebooks write tags as `#one #two`.
+fn plain(value: &str) -> &str {
+    let commented = value.split_once(" # ").filter(|(before, _)| {
+        !before.starts_with(['"', '\'']) || before.trim_end()[1..].ends_with(['"', '\''])
+    });
+    commented.map_or(value, |(before, _)| before.trim_end()).trim_matches(['"', '\''])
+}
+
+/// The flat part of YAML or TOML: names with values, and lists. What is nested deeper stays text.
+fn front_matter(block: &str, sign: char) -> Vec<(String, String)> {
     let mut pairs: Vec<(String, String)> = Vec::new();
-    for line in
-        block.lines().filter(|line| !matches!(line.trim(), "" | "---" | "...") && !line.starts_with('#'))
-    {
-        match (line.split_once(':').filter(|_| !line.starts_with([' ', '\t', '-'])), pairs.last_mut()) {
-            (Some((name, value)), _) => {
-                pairs.push((name.trim().into(), value.trim().trim_matches(['"', '\'']).into()))
-            }
+    for line in block.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        match (line.split_once(sign).filter(|_| !line.starts_with([' ', '\t', '-'])), pairs.last_mut()) {
+            (Some((name, value)), _) => pairs.push((name.trim().into(), plain(value.trim()).into())),
             (None, Some((_, value))) => {
                 *value += &format!(
                     "{}{}",
@@ -116,7 +136,10 @@ fn exported(item: &str) -> Option<Result<Members>> {
     while let Some(c) = chars.next() {
         content.push(chars.next_if(|next| c == '\\' && next.is_ascii_punctuation()).unwrap_or(c));
     }
-    Some(json::members(fields).map(|fields| [vec![("content".into(), raw(&content))], fields].concat()))
+    let unescaped =
+        |part: &str| ESCAPES.iter().fold(part.to_owned(), |part, (sign, escape)| part.replace(escape, sign));
+    let fields = fields.split(r"\\").map(unescaped).collect::<Vec<_>>().join(r"\\");
+    Some(json::members(&fields).map(|fields| [vec![("content".into(), raw(&content))], fields].concat()))
 }
 
 fn note(content: &str, headings: &[&str], front: &[(String, String)], file: Option<&Path>) -> Members {
@@ -144,9 +167,17 @@ fn note(content: &str, headings: &[&str], front: &[(String, String)], file: Opti
 
 /// `file` is its name within a folder.
 pub fn read(text: impl Read, file: Option<&Path>, emit: Emit) -> Result<()> {
-    let text = whole(text)?;
-    let (sections, front) = sections(&text);
-    let (front, mut line, mut counted, mut is_empty) = (front_matter(front), 1, 0, true);
+    let mut text = whole(text)?;
+    let (front, sections) = (take_front_matter(&mut text), sections(&text));
+    if let [Section { has_prose: true, .. }] = &sections[..]
+        && file.is_none()
+        && text.trim().contains('\n')
+    {
+        emit(Item::Aside(
+            "it has no headings, so it is one entry; lines that start with \"- \" would be one each".into(),
+        ))?;
+    }
+    let (mut line, mut counted, mut is_empty) = (1, 0, true);
     for (at, section) in sections.iter().enumerate() {
         let headings: Vec<_> = section
             .headings

@@ -52,9 +52,11 @@ impl FromStr for Format {
 
 /// Which comes first in a date such as 01/02/2024.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum DateOrder {
     DayFirst,
     MonthFirst,
+    YearFirst,
 }
 
 impl FromStr for DateOrder {
@@ -64,7 +66,8 @@ impl FromStr for DateOrder {
         match word.trim().to_ascii_lowercase().as_str() {
             "dmy" => Ok(Self::DayFirst),
             "mdy" => Ok(Self::MonthFirst),
-            _ => Err(Error::invalid("use dmy or mdy")),
+            "ymd" => Ok(Self::YearFirst),
+            _ => Err(Error::invalid("use dmy, mdy or ymd")),
         }
     }
 }

@@ -97,9 +97,9 @@ fn coerced(
             Ok(time) => raw(&time),
             Err(Doubt::Ambiguous) => {
                 let why = format!(
-                    "{text:?} may have the day or the month first, and the other dates do not settle it"
+                    "{text:?} can be read in more than one order, and the other dates do not settle it"
                 );
-                return Err(Error::invalid(why).hint("give --dates dmy or --dates mdy"));
+                return Err(Error::invalid(why).hint("give --dates dmy, mdy or ymd"));
             }
             Err(Doubt::NoDate) if field_name(name) != field => return Ok(None),
             Err(Doubt::NoDate) => {

@@ -74,6 +74,21 @@ struct Header {
     names: Vec<String>,
 }
 
+impl Header {
+    /// It has one word such as `Note` to show for itself, as a line of prose or a row might.
+    fn is_doubtful(&self) -> bool {
+        let mut known = self.names.iter().filter(|name| row::is_known(name));
+        !known.next().is_some_and(|name| name.eq_ignore_ascii_case("content")) && known.next().is_none()
+    }
+
+    /// Whether what stands above it is more like rows than like titles.
+    fn is_among_rows(&self, above: &[String]) -> bool {
+        let filled = |cells: &[String]| cells.iter().filter(|cell| !cell.is_empty()).count();
+        let is_row = |line: &&String| matches!(split(line, self.separator), Split::Cells(cells) if filled(&cells) >= filled(&self.names));
+        self.is_doubtful() && above.iter().filter(is_row).count() > usize::from(filled(&self.names) == 1)
+    }
+}
+
 /// The line that names a column of content, and the most fields besides. A title may be such a word too.
 fn header<'a>(lines: impl Iterator<Item = &'a str>) -> Option<Header> {
     let candidates = lines.take(HEADER_WITHIN).enumerate().flat_map(|(at, line)| {
@@ -96,7 +111,8 @@ fn header<'a>(lines: impl Iterator<Item = &'a str>) -> Option<Header> {
 }
 
 pub fn has_header(start: &str) -> bool {
-    header(start.split(['\r', '\n'])).is_some()
+    header(start.split(['\r', '\n']).filter(|line| !is_blank(line)))
+        .is_some_and(|header| header.at == 0 || !header.is_doubtful())
 }
 
 fn is_blank(line: &str) -> bool {
@@ -109,7 +125,7 @@ pub fn read(text: impl Read, emit: Emit) -> Result<()> {
         || Ok::<_, Error>(lines.next()?.map(|line| line.trim_start_matches('\u{feff}').to_owned()));
     let mut ahead: VecDeque<_> =
         std::iter::from_fn(|| read().transpose()).take(HEADER_WITHIN).collect::<Result<_>>()?;
-    let Some(Header { at, separator, names }) = header(ahead.iter().map(String::as_str)) else {
+    let Some(header) = header(ahead.iter().map(String::as_str)) else {
         let why = format!("line 1: no row among the first {HEADER_WITHIN} names a `content` column");
         return if ahead.iter().all(|line| is_blank(line)) {
             Ok(())
@@ -117,11 +133,21 @@ pub fn read(text: impl Read, emit: Emit) -> Result<()> {
             Err(Error::invalid(why).hint("add a header row"))
         };
     };
-    let titles =
-        ahead.drain(..=at).take(at).filter(|line| !is_blank(line) && !line.to_lowercase().contains("sep="));
-    if titles.count() > 0 {
-        emit(Item::Aside(format!("what stands above the header, on line {}, was left out", at + 1)))?;
+    let (at, is_title) =
+        (header.at, |line: &String| !is_blank(line) && !line.to_lowercase().contains("sep="));
+    let titles: Vec<_> = ahead.drain(..=at).take(at).filter(is_title).collect();
+    if header.is_among_rows(&titles) {
+        let why =
+            format!("line {}: this may be the header, but what stands above it looks like rows", at + 1);
+        return Err(Error::invalid(why).hint("name the column of text `content`"));
+    } else if !titles.is_empty() {
+        emit(Item::Aside(format!(
+            "what stands above the header, on line {}, was left out (lines: {})",
+            at + 1,
+            titles.len()
+        )))?;
     }
+    let Header { separator, names, .. } = header;
     let (mut next, mut number) =
         (|| ahead.pop_front().map_or_else(&mut read, |line| Ok(Some(line))), at as u64 + 1);
     while let Some(mut record) = next()? {
@@ -147,20 +173,52 @@ pub fn read(text: impl Read, emit: Emit) -> Result<()> {
                 }
             }
         };
+        let is_whole_row = |line: &str| line.split(separator).count() == names.len();
+        if number > line && names.len() > 1 && record.lines().all(is_whole_row) {
+            let doubt =
+                format!("lines {line} to {number} look like rows, but the quotes in them make them one");
+            // Many programs write tabs with no quoting at all.
+            if separator == '\t' {
+                return Err(Error::invalid(doubt)
+                    .hint("put each cell that starts with a quote in quotes, and double its own"));
+            }
+            emit(Item::Aside(doubt))?;
+        }
+        let is_rule = separator == '|' && record.chars().all(|c| "|-: ".contains(c));
         // Joining files leaves their headers.
-        if !is_fence(&record) && cells.iter().any(|cell| !cell.trim().is_empty()) && cells != names {
-            emit(Item::Record(line, members(&names, cells)))?;
+        if !is_fence(&record)
+            && !is_rule
+            && cells.iter().any(|cell| !cell.trim().is_empty())
+            && cells != names
+        {
+            emit(Item::Record(line, members(&names, cells, separator)))?;
         }
     }
     Ok(())
 }
 
-fn members(names: &[String], cells: Vec<String>) -> Result<super::Members> {
+/// Whether a confidence such as 0,8 has run over into a column of words.
+fn has_split_decimal(names: &[String], cells: &[String]) -> bool {
+    names.windows(2).zip(cells.windows(2)).any(|(names, cells)| {
+        let is_fraction =
+            |digits: &[u8]| !cells[1].is_empty() && cells[1].bytes().all(|byte| digits.contains(&byte));
+        ((cells[0] == "0" && is_fraction(b"0123456789")) || (cells[0] == "1" && is_fraction(b"0")))
+            && row::field_name(&names[0]) == "confidence"
+            && (row::is_content(&names[1])
+                || ["tags", "categories", "domain"].contains(&row::field_name(&names[1]).as_str()))
+    })
+}
+
+fn members(names: &[String], cells: Vec<String>, separator: char) -> Result<super::Members> {
     if cells.iter().skip(names.len()).any(|cell| !cell.is_empty()) {
         let why = format!("it has {} cells, and the header {}", cells.len(), names.len());
         return Err(Error::invalid(why).hint("put a cell in quotes if it has the separator in it"));
     }
     let is_export = names.iter().any(|name| name == "provenance");
+    if separator == ',' && !is_export && has_split_decimal(names, &cells) {
+        let why = "its confidence may have a decimal comma, which would be a separator here";
+        return Err(Error::invalid(why).hint("write it with a point, as 0.8 or 0.0"));
+    }
     let filled = names
         .iter()
         .zip(cells)

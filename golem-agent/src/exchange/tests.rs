@@ -144,6 +144,14 @@ fn a_bad_row_is_named_by_the_line_on_which_it_starts() {
         ("a.csv", "content,created_at\na,30/02/2024", "line 2: created_at"),
         ("a.csv", "content,date\na,13/01/2024\nb,01/13/2024\nc,01/02/2024", "line 4: date"),
         ("a.csv", "a,b\n1,2", "line 1: no row"),
+        (
+            "a.csv",
+            "Title,Description\nGas,cheap\nNote,keep this\nLast,one more",
+            "line 3: this may be the header",
+        ),
+        ("a.csv", "content,confidence,tags\nGas is cheap,0,8", "line 2: its confidence may"),
+        ("a.csv", "content,created_at\na,26-03-09", "line 2: created_at"),
+        ("a.tsv", "content\ttags\n\"Open\ty\nmiddle\tz\nends 5\"\tw", "lines 2 to 4 look like rows"),
         ("a.json", "[\n{\"content\": \"a\"},\n{\"content\": \"b\"}", "line 1: the array"),
         ("a.json", "[\n{\n\"content\": \"a\"\n},\n{\n\"content\": 7,\n\"kind\": []}]", "line 5: kind"),
         ("a.md", "---\nconfidence: high\n---\n\n- a", "line 5: confidence"),
@@ -156,6 +164,27 @@ fn a_bad_row_is_named_by_the_line_on_which_it_starts() {
 }
 
 #[test]
+fn dates_are_read_as_programs_print_them() {
+    let moment = "2026-03-19T14:00:00Z".parse().ok();
+    for date in
+        ["Thu Mar 19 14:00:00 UTC 2026", "2026-03-19 15:00 GMT+1", "19 March 2026 2pm", "3.19.2026 14:00"]
+    {
+        assert_eq!(dates::parse(date, &|| None).ok(), moment, "{date}");
+    }
+    assert_eq!(dates::parse("26-03-19 14:00", &|| Some(DateOrder::YearFirst)).ok(), moment);
+}
+
+#[test]
+fn prose_is_no_table_and_front_matter_holds_however_it_is_set_off() {
+    let prose = "We agreed on 5 percent\n\nNote\nCall him back, soon";
+    for front in ["\n---\nlocal: true\n---", "---\n\nlocal: true # keep\n---", "+++\nlocal = true\n+++"] {
+        let read = read("a.txt", format!("{front}\n{prose}"));
+        assert_eq!(fields(&read, &["content", "local"]), json!([[prose, true]]), "{front}");
+    }
+    assert_eq!(fields(&read("a.txt", "| content |\n|---|\n| a |"), &["content"]), json!([["a"]]));
+}
+
+#[test]
 fn mem0s_export_keeps_all_that_it_says() {
     let export = json!({ "results": [{
         "id": "3c90c3cc-0d44-4b50-8888-8dd25736052a", "memory": "Likes tea", "hash": "5d41", "user_id": "u1", "metadata": { "source": "chat" },
@@ -164,7 +193,7 @@ fn mem0s_export_keeps_all_that_it_says() {
     let read = read("memories.json", format!("{export:#}"));
     assert_eq!(
         fields(&read, &["content", "tags", "created_at", "metadata"]),
-        json!([["Likes tea", ["food"], "2024-07-26T17:29:36.630Z", { "source": "chat", "hash": "5d41", "user_id": "u1" }]])
+        json!([["Likes tea", ["food"], "2024-07-26T17:29:36.63Z", { "source": "chat", "hash": "5d41", "user_id": "u1" }]])
     );
     assert!(read.notes[0].contains("\"relations\""));
 }

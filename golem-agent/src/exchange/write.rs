@@ -5,7 +5,11 @@ use std::io::Write;
 use serde::Serialize;
 use shared_proto::grimoire::Knowledge;
 
-use super::{Format, json, markdown::FIELDS, table::needs_guard};
+use super::{
+    Format, json,
+    markdown::{ESCAPES, FIELDS},
+    table::needs_guard,
+};
 use crate::error::Result;
 
 pub struct Writer<W> {
@@ -72,8 +76,8 @@ impl<W: Write> Writer<W> {
             .filter(|(name, _)| name != "content")
             .map(|(name, value)| format!("\"{name}\":{value}"))
             .collect();
-        // These stand only in strings, where an escape means the same and cannot end the comment.
-        let fields = fields.join(",").replace('<', "\\u003c").replace('>', "\\u003e");
+        let fields =
+            ESCAPES.iter().fold(fields.join(","), |fields, (sign, escape)| fields.replace(sign, escape));
         Ok(writeln!(self.out, "- {}\n  {}{{{fields}}}{}", lines.join("\n  "), FIELDS.0, FIELDS.1)?)
     }
 

@@ -2,7 +2,7 @@
 
 mod agent;
 mod backup;
-mod browsing;
+pub(crate) mod browsing;
 mod credit;
 mod deltas;
 mod doctor;

@@ -94,7 +94,11 @@ impl Owner {
         };
         let present: HashMap<_, _> = match Authority::as_it_is(&there, &key) {
             Err(error) if error.kind() == ErrorKind::NotFound => HashMap::new(),
-            new => all(&new?)?.into_iter().map(|entry| (entry.id, entry)).collect(),
+            new => {
+                let new = new?;
+                old.check_copy(&new)?;
+                all(&new)?.into_iter().map(|entry| (entry.id, entry)).collect()
+            }
         };
         // The oldest first, so that the newest is the newest there too.
         let (unfit, entries): (Vec<_>, Vec<_>) =

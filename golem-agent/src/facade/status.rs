@@ -200,7 +200,7 @@ let Usage { stored, storage_quota, .. } = vault.usage()?;
             ticks,
             mortality,
             entries: self.grimoire.count()?,
-            url: self.config.url.clone(),
+            url: self.config.after_any_move().url.clone(),
             funds,
             backup,
             backed_up,
@@ -234,7 +234,7 @@ fn risk(bundle: &VaultEntry, vault: &Vault, credit: Usdc) -> Option<String> {
     } else {
         let why = || {
             format!(
-                "the newest backup expires on {day}, and there is too little credit to renew it; see `golem credit add`"
+                "the newest backup expires on {day}, and there is too little credit to renew it; run `golem owner credit add 1`"
             )
         };
         (credit < renewal).then(why)

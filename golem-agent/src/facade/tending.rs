@@ -21,10 +21,15 @@ pub struct Tending {
     shift: Shift,
 }
 
+/// A round is held to the budgets, and takes its costs from the purse as a whole.
+fn for_rounds(config: &Config) -> Config {
+    Config { delegation: Some(Delegation { purse: None }), ..config.clone() }
+}
+
 impl Tending {
     pub fn new(golem: &Golem, options: &RunOptions) -> Result<Self> {
         golem.grimoire.check_present()?;
-        let config = Config { events: golem.config.events.notices_only(), ..golem.config.clone() };
+        let config = Config { events: golem.config.events.notices_only(), ..for_rounds(&golem.config) };
         Ok(Self { config, options: options.clone(), shift: Shift::new(options.interval, options.max_spend) })
     }
 
@@ -58,8 +63,7 @@ impl Golem {
     /// Like [`Golem::sync`], but nobody with a right to pass the budgets has asked for it.
     pub(crate) fn sync_within_budget(&self) -> Result<Synced> {
         let purse = self.config.delegation.as_ref().and_then(|it| it.purse.clone());
-        // Its costs are taken from the purse as a whole.
-        let golem = Self::at(Config { delegation: None, ..self.config.clone() })?;
+        let golem = Self::at(for_rounds(&self.config))?;
         let mut shift = Shift::new(Default::default(), None);
         shift.purse = purse;
         golem.round(true, true, Prompt::Parting, &shift)

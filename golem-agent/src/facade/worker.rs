@@ -163,7 +163,7 @@ impl Duty {
         let most = budget.less_reserve();
         if shares
             && !is_urgent
-            && shift.purse.is_none()
+            && (shift.purse.is_none() || golem.config.delegation.is_some())
             && (spent.daily > most.daily || spent.monthly > most.monthly)
         {
             let mut held_up = Synced::default();
@@ -323,7 +323,7 @@ impl Golem {
         while is_running() {
             let mut session = || -> Result<()> {
                 let mut vault = self.member().connect()?;
-                while is_running() {
+                while is_running() && vault.session.http.url == self.config.after_any_move().url {
                     let (mut heard, began) = (Heard::default(), Instant::now());
                     listener.pull(&mut vault, &mut heard)?;
                     back_off = BackOff::new();

@@ -19,6 +19,8 @@ use crate::{
 const SCOUTS: usize = 2;
 /// The questions whose context is kept for the tool calls that follow them.
 const KEPT: usize = 32;
+/// And for how long, since an entry in it may have been forgotten.
+const KEPT_FOR: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Default)]
 pub struct Context {
@@ -37,7 +39,7 @@ struct Errand {
 
 pub struct Scouts {
     errands: mpsc::Sender<Errand>,
-    recent: Mutex<VecDeque<(String, Context)>>,
+    recent: Mutex<VecDeque<(String, Context, Instant)>>,
 }
 
 /// `oracle` is the session, which is opened when there is none and dropped when it fails.
@@ -100,7 +102,8 @@ impl Scouts {
     /// The tool calls that follow a question get its context again, for nothing, which also keeps the provider's cache of the prompt good.
     pub fn fetch(&self, question: &str, is_new: bool, patience: Duration) -> Result<Context> {
         let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, kept)) = recent().iter().find(|(asked, _)| !is_new && asked == question) {
+        recent().retain(|(.., at)| at.elapsed() < KEPT_FOR);
+        if let Some((_, kept, _)) = recent().iter().find(|(asked, ..)| !is_new && asked == question) {
             return Ok(Context { cost: Usdc::ZERO, ..kept.clone() });
         }
         let (reply, answer) = mpsc::channel();
@@ -115,7 +118,7 @@ impl Scouts {
         let context = answer.recv_timeout(patience).map_err(late)??;
         let mut recent = recent();
         recent.truncate(KEPT - 1);
-        recent.push_front((question.into(), context.clone()));
+        recent.push_front((question.into(), context.clone(), Instant::now()));
         Ok(context)
     }
 }

@@ -33,7 +33,7 @@ pub struct Options {
     pub openai: Option<String>,
     pub anthropic: Option<String>,
     /// Whether context comes from Styx's searchable index. By default it does if the golem has opted in to that.
-    pub from_styx: Option<bool>,
+    pub from_styx: bool,
     /// Each model, and the one to ask instead when the context has the answer.
     pub downgrades: Vec<(String, String)>,
     /// How long a request waits for its context.
@@ -46,7 +46,6 @@ pub struct Gateway {
     token: Bytes32,
     pub url_file: PathBuf,
     pub address: SocketAddr,
-    pub from_styx: bool,
     _lease: Lease,
 }
 
@@ -75,17 +74,16 @@ impl Gateway {
             (home.gateway_lease()?, files::token(&home.gateway_token())?, home.gateway_url());
         let listener = TcpListener::bind(address)
             .map_err(|error| Error::from(error).about(format!("listening on {address}")))?;
-        let (address, from_styx) =
-            (listener.local_addr()?, options.from_styx.unwrap_or(golem.config().recall.searchable));
+        let address = listener.local_addr()?;
         files::write(&url_file, format!("http://{address}/{}\n", *token).as_bytes())?;
-        Ok(Self { listener, options, token: Bytes32::sha256(&*token), url_file, address, from_styx, _lease })
+        Ok(Self { listener, options, token: Bytes32::sha256(&*token), url_file, address, _lease })
     }
 
     /// Serves until `run.stop` is set, and syncs and backs up meanwhile. It gives the last sync, and `report` is told of the earlier.
     pub fn run(self, golem: &Golem, run: &RunOptions, report: impl FnMut(&Synced) + Send) -> Result<Synced> {
         let tending = Tending::new(golem, run)?;
         let (config, (tallies, to_count)) = (tending.delegated(), std::sync::mpsc::channel());
-        let scouts = Scouts::start(&config, self.from_styx, !self.options.downgrades.is_empty());
+        let scouts = Scouts::start(&config, self.options.from_styx, !self.options.downgrades.is_empty());
         let relay = Arc::new(Relay::new(self.options, self.token, scouts, tallies, config.events.clone()));
         self.listener.set_nonblocking(true)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

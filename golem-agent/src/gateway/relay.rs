@@ -146,8 +146,9 @@ struct Added {
 impl Added {
     fn note_in(&self, headers: &mut HeaderMap) {
         let Some(context) = self.context else { return };
-        let theirs =
-            headers.get("x-actual-cost").and_then(|cost| cost.to_str().ok()?.trim().parse::<f64>().ok());
+        let theirs = headers
+            .get("x-actual-cost")
+            .and_then(|cost| cost.to_str().ok()?.trim().trim_start_matches('$').parse::<f64>().ok());
         let theirs = Usdc::from_micros((theirs.unwrap_or_default() * 1e6).round() as u64);
         let costs = [("x-actual-cost", theirs.saturating_add(self.cost)), ("x-styx-cost", self.cost)]
             .map(|(name, cost)| (name, Some(cost.to_string())));

@@ -1,6 +1,6 @@
 //! Settings: those of the caller or the environment, over those of `golem.toml`, over the defaults.
 
-use std::{fmt::Display, path::PathBuf, str::FromStr, sync::Arc};
+use std::{borrow::Cow, fmt::Display, path::PathBuf, str::FromStr, sync::Arc};
 
 use serde::{Deserialize, Deserializer, Serialize};
 use shared_proto::{
@@ -235,6 +235,8 @@ pub struct Config {
     pub owner_dir: PathBuf,
     /// With no slash at the end.
     pub url: String,
+    /// The URL is `golem.toml`'s to change.
+    pub url_is_from_file: bool,
     pub enabled: bool,
     pub ttl: Option<Ttl>,
     pub renew: bool,
@@ -278,11 +280,24 @@ impl Config {
         Ok(())
     }
 
+    /// With the server that `golem.toml` names now, so that a process which outlasts a move follows it.
+    pub fn after_any_move(&self) -> Cow<'_, Self> {
+        let styx =
+            self.url_is_from_file.then(|| ConfigFile::read(&self.home).ok()).flatten().map(|file| file.styx);
+        let named =
+            styx.and_then(|styx| Some((checked_url(&styx.url?, "url", DEFAULT_URL).ok()?, styx.network)));
+        match named.filter(|(url, _)| *url != self.url) {
+            Some((url, network)) => Cow::Owned(Self { url, network, ..self.clone() }),
+            None => Cow::Borrowed(self),
+        }
+    }
+
     pub fn load(settings: Settings) -> Result<Self> {
         let home = Home::new(&settings.home);
         let ConfigFile { phenotype, chain, styx, search, recall, lethe, reasoner, life, voice, budget } =
             ConfigFile::read(&home)?;
         let enabled = settings.enabled.or(styx.enabled).unwrap_or(true);
+        let url_is_from_file = settings.url.is_none();
         let url = settings.url.or(styx.url).unwrap_or(DEFAULT_URL.into());
         Ok(Self {
             model: Model::choose(settings.model, search, &home, enabled)?,
@@ -297,6 +312,7 @@ impl Config {
             voice: voice.check(settings.voice_webhook)?,
             owner_dir: settings.owner_dir,
             url: checked_url(&url, "BARDO_STYX_URL, or url in golem.toml,", DEFAULT_URL)?,
+            url_is_from_file,
             enabled,
             ttl: settings.ttl.or(styx.ttl),
             renew: styx.renew.unwrap_or(true),

@@ -23,7 +23,7 @@ fn name(given: &str) -> String {
     given.to_lowercase().replace([' ', '-'], "_")
 }
 
-fn value(given: &str) -> String {
+fn value(name: &str, given: &str) -> String {
     let parts = COMMENTED.captures(given).expect("any line matches");
     let (value, comment) = (parts[1].trim(), parts.get(2).map_or("", |comment| comment.as_str()));
     let is_toml = toml::from_str::<toml::Table>(&format!("it = {given}")).is_ok();
@@ -34,6 +34,12 @@ fn value(given: &str) -> String {
         _ if is_toml || value.is_empty() => return given.into(),
         "yes" | "on" => "true".into(),
         "no" => "false".into(),
+        "off" if name != "model" => "false".into(),
+        _ if value.ends_with('%')
+            && let Ok(percent) = value.trim_end_matches(['%', ' ']).parse::<f64>() =>
+        {
+            format!("{:?}", percent / 100.0)
+        }
         _ if value.contains(['“', '”', '„']) => value.replace(['“', '”', '„'], "\""),
         _ if value.starts_with(['"', '\'', '[', '{', '#'])
             || value.chars().all(|c| c.is_ascii_digit() || c.is_ascii_punctuation()) =>
@@ -54,12 +60,13 @@ fn tidied(text: &str) -> String {
         match (SECTION.captures(line), SETTING.captures(line)) {
             _ if was_in_one => line.into(),
             _ if line.trim().is_empty() || text::is_fence(line) => String::new(),
+            _ if line.trim_start().starts_with(';') => line.replacen(';', "#", 1),
             (Some(parts), _) => format!(
                 "[{}]{}",
                 name(&parts[1]),
                 parts.get(2).map_or(String::new(), |it| format!(" {}", it.as_str()))
             ),
-            (_, Some(parts)) => format!("{} = {}", name(&parts[1]), value(&parts[2])),
+            (_, Some(parts)) => format!("{} = {}", name(&parts[1]), value(&name(&parts[1]), &parts[2])),
             _ => line.to_owned(),
         }
     };
@@ -103,8 +110,8 @@ mod tests {
 
     #[test]
     fn what_people_type_is_the_toml_that_they_meant() {
-        let typed = "```toml\r[Styx]\rURL\u{a0}= http://x:1/#y # here\rEnabled = True\rttl = “30d”\r[ BUDGET ]\rTop-Up = 0,50\rdaily = \"1,5\"\r```";
-        let meant = "[styx]\nurl = \"http://x:1/#y\"\nenabled = true\nttl = \"30d\"\n[budget]\ntop_up = 0.50\ndaily = 1.5";
+        let typed = "```toml\r[Styx]\rURL\u{a0}= http://x:1/#y # here\rEnabled = True\rttl = “30d”\r[ BUDGET ]\rTop-Up = 0,50\rdaily = \"1,5\"\r; why\ra = off\rb = 40%\r```";
+        let meant = "[styx]\nurl = \"http://x:1/#y\"\nenabled = true\nttl = \"30d\"\n[budget]\ntop_up = 0.50\ndaily = 1.5\na = false\nb = 0.4";
         assert_eq!(tidied(typed).parse::<toml::Table>().unwrap(), meant.parse().unwrap());
         assert_eq!(tidied(typed).lines().position(|line| line == "[budget]"), Some(5));
     }

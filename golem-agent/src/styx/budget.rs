@@ -55,6 +55,11 @@ pub struct Spent {
 
 impl Spent {
     pub(crate) fn check(&self, budget: &Budget, purpose: Purpose, cost: Usdc) -> Result<()> {
+        let advice = "its owner can raise it in golem.toml, or pass it with `golem sync --max-spend USDC`";
+        self.admit(budget, purpose, cost).map_err(|error| error.hint(advice))
+    }
+
+    fn admit(&self, budget: &Budget, purpose: Purpose, cost: Usdc) -> Result<()> {
         let limits: &[_] = match purpose {
             Purpose::Backup => &[("backups", budget.backups, self.backups)],
             Purpose::Unasked | Purpose::Refill | Purpose::Reasoning => {
@@ -69,9 +74,7 @@ impl Spent {
                     "it costs {cost} USDC, and the `{name}` budget has {} left",
                     limit.saturating_sub(*spent)
                 );
-                Err(Error::new(ErrorKind::OverBudget, why).hint(
-                    "its owner can raise it in golem.toml, or pass it with `golem sync --max-spend USDC`",
-                ))
+                Err(Error::new(ErrorKind::OverBudget, why))
             }
         }
     }
@@ -114,7 +117,8 @@ impl Member<'_> {
         delegation.take(price)?;
         let set_aside = || {
             let tx = sqlite::begin(&state.db)?;
-            state.spent(now)?.check(&self.config.budget, Purpose::Unasked, price)?;
+            let fits = state.spent(now)?.admit(&self.config.budget, Purpose::Unasked, price);
+            fits.map_err(|error| error.hint("only its owner can raise that, in golem.toml"))?;
             state.record_spending(key, Purpose::Unasked, price, now)?;
             Result::Ok(tx.commit()?)
         };

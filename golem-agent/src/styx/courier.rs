@@ -187,10 +187,10 @@ impl Courier<'_> {
             // The server sets the price, and may have raised it since an earlier try.
             let check = || {
                 vault.session.check_cap(signed.get().saturating_add(cost), self.max_spend)?;
-                match self.max_spend {
-                    None => state.spent(clock.now())?.check(budget, purpose, cost.saturating_sub(counted)),
-                    Some(_) => Ok(()),
+                if self.max_spend.is_some() && self.member.config.delegation.is_none() {
+                    return Ok(());
                 }
+                state.spent(clock.now())?.check(budget, purpose, cost.saturating_sub(counted))
             };
             // One that may have arrived is sent whatever is left, to learn that. Nothing more is signed for it then.
             let may_pay = check();

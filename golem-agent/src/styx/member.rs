@@ -106,8 +106,9 @@ impl Member<'_> {
             self.enrol_late(&identity, &keys)?;
             keys = self.keys()?;
         }
-        let mut session = Session::open(self.config, self.key.clone(), Some(keys.owner())).map_err(|error| {
-            let (url, name) = (&self.config.url, &identity.name);
+        let config = self.config.after_any_move();
+        let mut session = Session::open(&config, self.key.clone(), Some(keys.owner())).map_err(|error| {
+            let (url, name) = (&config.url, &identity.name);
             match error.code().and_then(|code| code.parse().ok()) {
                 Some(Code::UnknownSigner) => {
                     error.hint(format!("if {url} is the right server, `golem enrol` enrols {name} there"))

@@ -33,7 +33,30 @@ fn leads_to(part: &Roster, whole: &Roster) -> bool {
         && whole.members.iter().all(is_sound)
 }
 
+/// Whether `later` has all that `earlier` says, and more.
+fn has_gone_on(later: &Roster, earlier: &Roster) -> bool {
+    let is_kept = |member: &shared_proto::roster::Member| {
+        later.member(member.golem).is_some_and(|there| member.is_active() || !there.is_active())
+    };
+    later.fingerprints.starts_with(&earlier.fingerprints)
+        && earlier.members.iter().all(is_kept)
+        && !leads_to(later, earlier)
+}
+
 impl Authority {
+    /// Refuses the owner's account at another server unless it is this one: as it was, is, or has since become there.
+    pub fn check_copy(&self, copy: &Self) -> Result<()> {
+        let (there, here) = (&copy.vault.roster, &self.vault.roster);
+        if there.version > here.version && (leads_to(there, here) || has_gone_on(there, here)) {
+            return Ok(());
+        }
+        let why = format!(
+            "the owner has an account at {} that is no copy of this one as it now is",
+            copy.vault.session.http.url
+        );
+        Err(Error::new(ErrorKind::WrongState, why).hint("`golem enrol` adds a golem to that account"))
+    }
+
     /// Opens this account at the other server as it first was, and makes each change since. `wallets` are those that it
     /// has had. It goes on from where an earlier try stopped.
     pub fn replicate(
@@ -101,10 +124,9 @@ impl Authority {
                 .map_err(super::authority::needs_invitation)?;
         }
         let copy = Self::as_it_is(there, &OwnerKey::Wallet(session.key.clone()))?;
-        if !leads_to(&copy.vault.roster, whole) || copy.vault.roster.version <= whole.version {
-            let why =
-                format!("the owner has an account at {} that is no copy of this one as it now is", there.url);
-            return Err(Error::new(ErrorKind::WrongState, why).hint("`golem enrol` adds a golem to that account, and `golem owner erase` there makes room for this one"));
+        self.check_copy(&copy)?;
+        if has_gone_on(&copy.vault.roster, whole) {
+            return Ok(Mended::default());
         }
         let (golems, info) = (self.vault.golems()?, &session.info);
         // An id is of one registry, and a golem that hung on one must not be let off.

@@ -18,9 +18,9 @@ use super::{
     parts::text::width_of,
     view,
 };
-use crate::{
-    browse::tests::{newborn, reopen, veteran},
-    facade::Golem,
+use crate::facade::{
+    Golem,
+    browsing::tests::{newborn, reopen, veteran},
 };
 
 /// The keys that lead to each view, and to something open over it.

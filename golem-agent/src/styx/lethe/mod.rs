@@ -38,7 +38,8 @@ fn request(method: Method, path: &str) -> Request<'static> {
 
 impl<'a> Commons<'a> {
     pub fn connect(member: Member<'a>) -> Result<Self> {
-        let url = member.config.lethe.url.clone().unwrap_or_else(|| member.config.url.clone());
+        let url =
+            member.config.lethe.url.clone().unwrap_or_else(|| member.config.after_any_move().url.clone());
         let session =
             Member { config: &Config { url, ..member.config.clone() }, ..member }.connect()?.session;
         Ok(Self {

@@ -9,13 +9,13 @@ use shared_proto::{
 };
 use tempfile::TempDir;
 
-use super::*;
 use crate::{
+    browse::*,
     facade::{Golem, Init},
     home::Settings,
 };
 
-const RECORDS: &str = include_str!("../../tests/fixtures/grimoire.jsonl");
+const RECORDS: &str = include_str!("../../../tests/fixtures/grimoire.jsonl");
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/browsing.json");
 
 struct Stopped;

@@ -119,3 +119,6 @@ impl Golem {
             .unwrap();
     }
 }
+
+#[cfg(test)]
+pub mod tests;
