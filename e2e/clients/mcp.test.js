@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -8,6 +8,11 @@ import { Stage, eventually, repository } from "./support.js";
 const init = (stage, name, owner = "alice") =>
   stage.golem(name, "init", "--owner-key", `${owner}.key`, "--name", name);
 const contents = ({ hits }) => hits.map((hit) => hit.content);
+
+function setBudget(stage, name, lines) {
+  const file = `${name}/.golem/golem.toml`;
+  writeFileSync(stage.path(file), stage.read(file).replace(/^\[budget].*/m, `$&\n${lines}`));
+}
 
 for (const [revision, mode] of [
   ["2026-07-28", { pin: "2026-07-28" }],
@@ -109,7 +114,7 @@ test("a model trades within the owner's budget, and no further", async (t) => {
   await assert.rejects(buy(ada, 1), /daily/);
   await ada.close();
 
-  appendFileSync(stage.path("ada/.golem/golem.toml"), "\n[budget]\ndaily = 5\n");
+  setBudget(stage, "ada", "daily = 5");
   const capped = await stage.mcp("ada", { args: ["mcp", "--max-spend", "0.50"] });
   const outcomes = await Promise.allSettled([buy(capped, 1), buy(capped, 2)]);
   assert.deepEqual(outcomes.map((it) => it.status).sort(), ["fulfilled", "rejected"]);
@@ -119,7 +124,7 @@ test("a model trades within the owner's budget, and no further", async (t) => {
 test("a cap lifts no budget", async (t) => {
   const stage = await Stage.open(t);
   await init(stage, "ada");
-  appendFileSync(stage.path("ada/.golem/golem.toml"), "\n[budget]\ndaily = 0\nbackups = 0\n");
+  setBudget(stage, "ada", "daily = 0\nbackups = 0");
   const ada = await stage.mcp("ada", { args: ["mcp", "--max-spend", "5"] });
   await ada.use("remember", { content: "Gas is cheapest at dawn" });
   await assert.rejects(ada.use("backup"), /budget/);
