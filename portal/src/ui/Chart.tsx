@@ -11,6 +11,7 @@ import {
   PointElement,
   Tooltip,
   type ChartConfiguration,
+  type Scale,
 } from "chart.js";
 import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from "react";
 import { formatUsdc } from "styx-client/internal/money";
@@ -46,7 +47,7 @@ export interface Axis {
   labels: string[];
   /** Shorter labels, for under the chart. */
   ticks?: string[];
-  /** For points that are not evenly spaced: where each stands, and what a place is called. */
+  /** For points that are not evenly spaced: where each stands, and what a place is called. Each holds until the next. */
   scale?: { places: number[]; nameOf: (place: number) => string };
   /** What there is to say of some of the points. Those are marked. */
   remarks?: (string | null)[];
@@ -85,6 +86,13 @@ function variableOf({ colour }: Series, place: number): string {
   return `--series-${colour ?? (place % COLOURS) + 1}`;
 }
 
+/** An axis ends at its last point, whose label would run into one that is just short of it. */
+function spaceLastTick({ ticks }: Scale): void {
+  const [first, second, last] = ticks.slice(-3).map(({ value }) => value);
+  if (first === undefined || second === undefined || last === undefined) return;
+  if (last - second < 0.8 * (second - first)) ticks.splice(-2, 1);
+}
+
 function configure(
   { axis, series, unit }: Data,
   style: CSSStyleDeclaration,
@@ -101,7 +109,7 @@ function configure(
     borderColor: css(variableOf(one, place)),
     ...(stacked
       ? { borderRadius: 2, maxBarThickness: 44 }
-      : { borderWidth: 2, pointRadius, clip: false as const }),
+      : { borderWidth: 2, pointRadius, stepped: Boolean(scale), clip: false as const }),
   }));
   return {
     type: stacked ? "bar" : "line",
@@ -116,7 +124,7 @@ function configure(
           stacked,
           grid: { display: false },
           border: { color: css("--line") },
-          ...(scale && { type: "linear", bounds: "data" }),
+          ...(scale && { type: "linear", bounds: "data", afterBuildTicks: spaceLastTick }),
           ticks: {
             ...ticks,
             maxRotation: 0,

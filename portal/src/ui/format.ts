@@ -13,6 +13,12 @@ const TIMES = {
   time: new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" }),
   date: new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" }),
   day: new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short" }),
+  hour: new Intl.DateTimeFormat("en-GB", {
+    day: "numeric",
+    month: "short",
+    hour: "2-digit",
+    minute: "2-digit",
+  }),
   clock: new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" }),
 };
 const relative = new Intl.RelativeTimeFormat("en");
@@ -48,9 +54,10 @@ export function formatTime(time: string | number, style: keyof typeof TIMES = "t
   return Number.isNaN(date.getTime()) ? String(time) : TIMES[style].format(date);
 }
 
-/** How to name the times along an axis: by the day if they span over three, and else by the clock. */
-export function tickStyleOf(times: number[]): "day" | "clock" {
-  return Math.max(...times) - Math.min(...times) > 3 * DAY_MS ? "day" : "clock";
+/** How to name the times along an axis: by the day if they span over three, by the clock if under half of one. */
+export function tickStyleOf(times: number[]): "day" | "hour" | "clock" {
+  const span = Math.max(...times) - Math.min(...times);
+  return span > 3 * DAY_MS ? "day" : span < DAY_MS / 2 ? "clock" : "hour";
 }
 
 /** Such as "3 hours ago" or "in 6 days". */
