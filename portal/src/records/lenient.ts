@@ -4,6 +4,11 @@
 export type Reader<T> = (value: unknown) => T | null;
 export type Read<R extends Reader<unknown>> = NonNullable<ReturnType<R>>;
 
+export interface Listed<T> {
+  items: T[];
+  isPartial: boolean;
+}
+
 type Shape = Record<string, Reader<unknown>>;
 type Members<Needed extends Shape, Others extends Shape> = { [Name in keyof Needed]: Read<Needed[Name]> } & {
   [Name in keyof Others]: ReturnType<Others[Name]>;
@@ -59,6 +64,17 @@ export function or<T>(read: Reader<T>, fallback: T): (value: unknown) => T {
 /** Of the last `most` items, those that fit. */
 export function listOf<T>(read: Reader<T>, most: number): (value: unknown) => T[] {
   return (value) => (Array.isArray(value) ? value.slice(-most).flatMap((item) => read(item) ?? []) : []);
+}
+
+/** The same, and whether any was left out for its shape. A list that is absent lacks nothing. */
+export function listed<T>(read: Reader<T>, most: number): (value: unknown) => Listed<T> {
+  return (value) => {
+    const items = listOf(read, most)(value);
+    return {
+      items,
+      isPartial: Array.isArray(value) ? items.length < Math.min(value.length, most) : value != null,
+    };
+  };
 }
 
 /** An object that fits only if it has all of `needed`. */

@@ -54,11 +54,11 @@ const selfMemory = read.shaped(
   {},
   {
     temperament: read.shaped({}, { caution: trait, curiosity: trait, sociability: trait, cheer: trait }),
-    notes: read.listOf(
+    notes: read.listed(
       read.shaped({ id: read.count, lane: read.word, kind: read.word, text: read.text }, {}),
       MAX_ITEMS,
     ),
-    patches: read.listOf(patch, MAX_ITEMS),
+    patches: read.listed(patch, MAX_ITEMS),
   },
 );
 
@@ -85,9 +85,9 @@ export const readSnapshot = read.shaped(
     mortality,
     affect,
     sleep: read.shaped({ pressure: read.number, threshold: read.number }, { cycles: tally }),
-    moods: read.listOf(moodPoint, MAX_ITEMS),
-    hypotheses: read.listOf(hypothesis, MAX_ITEMS),
-    threats: read.listOf(threat, MAX_ITEMS),
+    moods: read.listed(moodPoint, MAX_ITEMS),
+    hypotheses: read.listed(hypothesis, MAX_ITEMS),
+    threats: read.listed(threat, MAX_ITEMS),
     self_memory: selfMemory,
     lineage: read.listOf(generation, MAX_ITEMS),
     chain: perception,

@@ -128,12 +128,12 @@ describe("a state", () => {
     expect(snapshot).toMatchObject({
       mortality: { vitality: 0.6, means: null, death: null },
       affect: null,
-      hypotheses: [],
-      threats: [{ severity: "medium" }],
-      self_memory: { patches: [] },
+      hypotheses: { items: [], isPartial: true },
+      threats: { items: [{ severity: "medium" }], isPartial: false },
+      self_memory: { patches: { items: [], isPartial: true }, notes: { isPartial: false } },
     });
-    expect([snapshot.moods.length, snapshot.moods[0].mood.pleasure]).toEqual([198, 1]);
-    expect(snapshot.threats[0].response!.length).toBeLessThan(2_100);
+    expect([snapshot.moods.items.length, snapshot.moods.items[0].mood.pleasure]).toEqual([198, 1]);
+    expect(snapshot.threats.items[0].response!.length).toBeLessThan(2_100);
   });
 
   test("is newer than its own line in the lineage", () => {

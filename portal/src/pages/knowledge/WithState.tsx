@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 
+import type { Listed } from "../../records/lenient";
 import type { Snapshot } from "../../records/life";
 import { Notice } from "../../ui/states";
 import { useOpened } from "./answer";
@@ -11,6 +12,11 @@ export function Unreadable({ what }: { what: string }): ReactNode {
       <p>It is not in a form that this portal knows.</p>
     </Notice>
   );
+}
+
+/** Said over a list of which a part is malformed. */
+export function LeftOut({ list, what }: { list: Listed<unknown>; what: string }): ReactNode {
+  return list.isPartial && <Unreadable what={`${list.items.length > 0 ? "Part of its" : "Its"} ${what}`} />;
 }
 
 /** Shows the state of the golem's life, or says why there is none. */

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 
+import type { Listed } from "../../../records/lenient";
 import type { Hypothesis } from "../../../records/life";
 import { formatCount, formatShare, formatWord, plural } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
@@ -7,6 +8,7 @@ import { Badge, type Tone } from "../../../ui/states";
 import { Table, type Column } from "../../../ui/Table";
 import { Written } from "../../../ui/values";
 import { EntryLink, FoldedLinks } from "../EntryLinks";
+import { LeftOut } from "../WithState";
 
 const TONES = new Map<string, Tone>([
   ["partially_validated", "info"],
@@ -43,16 +45,17 @@ function isOpen({ status }: Hypothesis): boolean {
 }
 
 /** What dreams have suggested: those that are open first, and the surest of each. */
-export function Hypotheses({ hypotheses }: { hypotheses: Hypothesis[] }): ReactNode {
-  const rows = hypotheses.toSorted(
+export function Hypotheses({ hypotheses }: { hypotheses: Listed<Hypothesis> }): ReactNode {
+  const rows = hypotheses.items.toSorted(
     (a, b) => Number(isOpen(b)) - Number(isOpen(a)) || b.confidence - a.confidence,
   );
   return (
     <Card title="Hypotheses" actions={<span className="small muted">{rows.filter(isOpen).length} open</span>}>
+      <LeftOut list={hypotheses} what="list of hypotheses" />
       {rows.length > 0 ? (
         <Table caption="Hypotheses" columns={COLUMNS} rows={rows} />
       ) : (
-        <p className="muted">No dream has suggested anything.</p>
+        !hypotheses.isPartial && <p className="muted">No dream has suggested anything.</p>
       )}
     </Card>
   );

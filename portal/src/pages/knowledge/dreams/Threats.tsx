@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from "react";
 
+import type { Listed } from "../../../records/lenient";
 import type { Threat } from "../../../records/life";
 import { SEVERITIES } from "../../../records/particulars";
 import { formatCount, formatWord } from "../../../ui/format";
@@ -11,6 +12,7 @@ import { Written } from "../../../ui/values";
 import { useRows } from "../answer";
 import { Mention } from "../EntryLinks";
 import { SeverityBadge } from "../labels";
+import { LeftOut } from "../WithState";
 
 /** What each order goes by, the highest first. */
 const KEYS = {
@@ -25,9 +27,12 @@ type Order = keyof typeof KEYS;
 const ORDERS = (Object.keys(KEYS) as Order[]).map((order) => [order, formatWord(order)] as const);
 
 /** The dangers that dreams have rehearsed. */
-export function Threats({ threats }: { threats: Threat[] }): ReactNode {
-  const [[order, setOrder], rows] = [useState<Order>("severity"), useRows(threats.map(({ entry }) => entry))];
-  const sorted = threats.toSorted(
+export function Threats({ threats }: { threats: Listed<Threat> }): ReactNode {
+  const [[order, setOrder], rows] = [
+    useState<Order>("severity"),
+    useRows(threats.items.map(({ entry }) => entry)),
+  ];
+  const sorted = threats.items.toSorted(
     (a, b) => KEYS[order](b) - KEYS[order](a) || KEYS.severity(b) - KEYS.severity(a),
   );
   const columns: Column<Threat>[] = [
@@ -47,11 +52,12 @@ export function Threats({ threats }: { threats: Threat[] }): ReactNode {
   ];
   const sorting = <Segments label="Sort threats by" options={ORDERS} value={order} onChange={setOrder} />;
   return (
-    <Card title="Threats" actions={threats.length > 1 && sorting}>
-      {threats.length > 0 ? (
+    <Card title="Threats" actions={sorted.length > 1 && sorting}>
+      <LeftOut list={threats} what="list of threats" />
+      {sorted.length > 0 ? (
         <Table caption="Threats" columns={columns} rows={sorted} />
       ) : (
-        <p className="muted">No dream has rehearsed a danger.</p>
+        !threats.isPartial && <p className="muted">No dream has rehearsed a danger.</p>
       )}
     </Card>
   );

@@ -11,7 +11,7 @@ import { Card } from "../../../ui/layout";
 import { useOpened, useRows } from "../answer";
 import { EntryLinks } from "../EntryLinks";
 import { Bar, FeelingTag } from "../labels";
-import { Unreadable } from "../WithState";
+import { LeftOut, Unreadable } from "../WithState";
 import { AXES, Dial } from "./Dial";
 
 /** What a tooltip has room for. */
@@ -25,11 +25,12 @@ const DREADS = [
 
 export function Mood({ snapshot: { affect, moods } }: { snapshot: Snapshot }): ReactNode {
   const { entries } = useOpened().summary;
-  const triggers = moods.flatMap(({ trigger }) => trigger ?? []).reverse();
+  const triggers = moods.items.flatMap(({ trigger }) => trigger ?? []).reverse();
   return (
     <>
       {affect ? <Present affect={affect} /> : <Unreadable what="Its mood" />}
-      <Past moods={moods} triggers={triggers} />
+      <LeftOut list={moods} what="mood's history" />
+      {(moods.items.length > 0 || !moods.isPartial) && <Past moods={moods.items} triggers={triggers} />}
       {triggers.length > 0 && entries > 0 && (
         <Card title="What moved it" actions={<span className="small muted">Newest first</span>}>
           <EntryLinks ids={triggers} />

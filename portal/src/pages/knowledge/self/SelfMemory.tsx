@@ -9,17 +9,17 @@ import { Badge } from "../../../ui/states";
 import { Table, type Column } from "../../../ui/Table";
 import { Snippet, Written } from "../../../ui/values";
 import { Bar, formatLevel } from "../labels";
-import { Unreadable } from "../WithState";
+import { LeftOut, Unreadable } from "../WithState";
 
 export function pendingOf(snapshot: Snapshot | null | undefined): Patch[] {
-  return snapshot?.self_memory?.patches.filter(({ status }) => status === "pending") ?? [];
+  return snapshot?.self_memory?.patches.items.filter(({ status }) => status === "pending") ?? [];
 }
 
 function describe({ amendment: { op, kind, text, note, trait, by } }: Patch, { notes }: Memory): string {
   if (op === "add") return `Add a ${kind ?? "note"}: ${text ?? ""}`;
   if (op === "nudge") return `Move ${trait ?? "a trait"} by ${formatLevel(by ?? 0)}`;
   if (op !== "remove") return `${formatWord(op)}, which this portal does not know`;
-  const removed = notes.find(({ id }) => id === note);
+  const removed = notes.items.find(({ id }) => id === note);
   return removed ? `Remove a ${removed.kind}: ${removed.text}` : `Remove note ${note ?? ""}`;
 }
 
@@ -31,9 +31,12 @@ export function SelfMemory({ snapshot }: { snapshot: Snapshot }): ReactNode {
       <Pending patches={pendingOf(snapshot)} memory={memory} />
       <div className="halves even">
         <Card title="Notes">
-          {memory.notes.length === 0 && <p className="muted">Its lanes have no notes.</p>}
+          <LeftOut list={memory.notes} what="list of notes" />
+          {memory.notes.items.length === 0 && !memory.notes.isPartial && (
+            <p className="muted">Its lanes have no notes.</p>
+          )}
           <ul className="passages">
-            {memory.notes.map(({ lane, kind, text }, at) => (
+            {memory.notes.items.map(({ lane, kind, text }, at) => (
               <li key={at}>
                 <span className="small muted">
                   {formatWord(lane)}, {kind}
@@ -67,11 +70,12 @@ export function SelfMemory({ snapshot }: { snapshot: Snapshot }): ReactNode {
 function Pending({ patches, memory }: { patches: Patch[]; memory: Memory }): ReactNode {
   return (
     <Card title="Waiting for you">
-      <p className="muted">
-        {patches.length > 0
-          ? "This page cannot reach the golem. Run one of the two commands on its machine."
-          : "No patch waits for your review."}
-      </p>
+      <LeftOut list={memory.patches} what="list of patches" />
+      {patches.length > 0 ? (
+        <p className="muted">This page cannot reach the golem. Run one of the two commands on its machine.</p>
+      ) : (
+        !memory.patches.isPartial && <p className="muted">No patch waits for your review.</p>
+      )}
       {patches.map((patch, at) => (
         <div key={at} className="stack tight patch" role="group" aria-label={`Patch ${patch.id}`}>
           <div className="row">
@@ -99,7 +103,7 @@ function Pending({ patches, memory }: { patches: Patch[]; memory: Memory }): Rea
 }
 
 function Decided({ memory }: { memory: Memory }): ReactNode {
-  const rows = memory.patches.filter(({ status }) => status !== "pending").reverse();
+  const rows = memory.patches.items.filter(({ status }) => status !== "pending").reverse();
   const columns: Column<Patch>[] = [
     { heading: "Patch", cell: (patch) => <Written>{describe(patch, memory)}</Written> },
     { heading: "Lane", cell: ({ lane }) => formatWord(lane) },
