@@ -145,7 +145,12 @@ test("the playbook, dreams, feelings, clocks and patches are what the golem has"
   await expectInert(styx, page);
   await expectAccessible(page);
 
+  // The marks that end the Curator's lines say "golem" too.
+  await search(page, "golem");
+  await sees(page, /^1 matching line$/);
+
   await turnTo(page, "Dreams");
+  await expectFigure(page, "Sleep pressure", new RegExp(`^\\s*${life.sleep.pressure.toFixed(1)} of`));
   await page.getByRole("listitem", { name: `Dream ${life.sleep.cycles}`, exact: true }).waitFor();
   expect((await cells(card(page, "Hypotheses"))).length).toBe(1 + life.hypotheses.length);
   expect((await cells(card(page, "Threats"))).length).toBe(1 + life.threats.length);
@@ -195,6 +200,7 @@ test("the playbook, dreams, feelings, clocks and patches are what the golem has"
   await read("golem_state");
   await sees(page.getByRole("listitem", { name: "Generation 1" }), "Out of funds");
   await sees(card(page, "Decided"), "Say how sure I am.");
+  expect(await page.getByText("cannot be read").count()).toBe(0);
   await read("dream_journal");
   await page.getByRole("listitem", { name: `Dream ${life.sleep.cycles}`, exact: true }).waitFor();
 });

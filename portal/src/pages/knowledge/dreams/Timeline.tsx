@@ -17,11 +17,22 @@ const PAGE = 10;
 const ROOM = { replay: 9, imagination: 7, consolidation: 4 };
 
 export function Timeline(): ReactNode {
-  const [[most, setMost], { dreams: total }] = [useState(PAGE), useOpened().summary];
+  const [[most, setMost], { dreams: total, state }] = [useState(PAGE), useOpened().summary];
   const question: Question<Dreamt[]> = useCallback((shelf) => shelf.dreams(most), [most]);
-  const dreams = useAnswer(question);
+  const [dreams, sleep] = [useAnswer(question), state?.snapshot?.sleep];
   return (
     <Card title="Dreams" actions={<span className="small muted">{plural(total, "dream")} in this life</span>}>
+      {sleep && sleep.threshold > 0 && (
+        <dl className="levels small">
+          <div>
+            <dt>Sleep pressure</dt>
+            <dd>
+              <Bar share={sleep.pressure / sleep.threshold} /> {sleep.pressure.toFixed(1)} of{" "}
+              {formatCount(sleep.threshold)}
+            </dd>
+          </div>
+        </dl>
+      )}
       {dreams?.length === 0 && (
         <Empty icon={Moon} title="There is no dream to show">
           <p>A running golem dreams once it is tired, and has new episodes to replay.</p>

@@ -29,6 +29,7 @@ export function PlaybookView(): ReactNode {
   const options = versions.map(
     ({ number, stamp }) => [String(number), `${number}: ${formatTime(timeOf(stamp))}`] as const,
   );
+  const text = form === "formatted" ? unmarked(playbook.text) : playbook.text;
   const tools = (
     <>
       {versions.length > 1 && <Select label="Version" options={options} value={number} onChange={choose} />}
@@ -36,8 +37,8 @@ export function PlaybookView(): ReactNode {
     </>
   );
   return (
-    <Finder passages={playbook.text.split("\n")} what="line" tools={tools}>
-      {form === "formatted" ? <Markdown text={unmarked(playbook.text)} /> : <pre>{playbook.text}</pre>}
+    <Finder passages={text.split("\n")} what="line" tools={tools}>
+      {form === "formatted" ? <Markdown text={text} /> : <pre>{text}</pre>}
     </Finder>
   );
 }
