@@ -23,10 +23,11 @@ COLUMNS, ROWS = 160, 50
 FRAME_END = b"\x1b[?2026l"
 # Seconds. A pause after which a search has just begun, and one after which nothing more is coming.
 MID_SEARCH, QUIET = 0.155, 1.0
-WORDS = (
+TOPICS = (
     "gas slippage oracle liquidity range pool utilisation rate vault bridge swap fee depth volatility spike "
     "withdrawal lending collateral funding basis sandwich relay block weekend morning curve spread arbitrage"
-).split()
+)
+WORDS = TOPICS.split()
 
 
 def print_entries() -> None:
@@ -47,7 +48,11 @@ def print_entries() -> None:
         source, target = labels[dice.randrange(node)], labels[node]
         link = {"source": {"label": source}, "target": {"label": target}, "relationship": "causes"}
         content, confidence = f"{source} causes {target}, case {number}", round(dice.random(), 2)
-        print(json.dumps({"content": content, "kind": "causal_link", "confidence": confidence, "causal_link": link}))
+        print(
+            json.dumps(
+                {"content": content, "kind": "causal_link", "confidence": confidence, "causal_link": link}
+            )
+        )
 
 
 class Terminal:

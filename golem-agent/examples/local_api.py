@@ -38,7 +38,9 @@ class Golem:
         return str(self.call("POST", "entries", {"content": content, **fields})["id"])
 
     def recall(self, query: str, limit: int = 5) -> list[dict[str, Any]]:
-        return list(self.call("GET", "recall?" + urllib.parse.urlencode({"q": query, "limit": limit}))["hits"])
+        return list(
+            self.call("GET", "recall?" + urllib.parse.urlencode({"q": query, "limit": limit}))["hits"]
+        )
 
     def forget(self, entry: str) -> None:
         self.call("DELETE", f"entries/{entry}")
@@ -53,7 +55,9 @@ def main() -> None:
 
     # Ask before acting, and say afterwards what came of it. The golem learns from many of these.
     prediction = golem.call("POST", "predictions", {"domain": "swaps", "signals": ["gas high"]})
-    episode = golem.call("POST", f"predictions/{prediction['id']}/outcome", {"outcome": "slippage", "pnl": -12})
+    episode = golem.call(
+        "POST", f"predictions/{prediction['id']}/outcome", {"outcome": "slippage", "pnl": -12}
+    )
     print(f"Reported episode {episode['id']}")
 
     golem.forget(entry)
