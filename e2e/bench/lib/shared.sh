@@ -56,7 +56,7 @@ table() {
 # target WHAT FIGURE COMPARISON BOUND: judges a figure, now and in the summary. COMPARISON is >=, <= or <.
 target() {
   local verdict
-  verdict=$(jq -rn "if ($2 | numbers) $3 $4 then \"met\" else \"MISSED\" end")
+  verdict=$(jq -rn "if ($2 | isnan | not) and $2 $3 $4 then \"met\" else \"MISSED\" end")
   printf '%-68s %8.3f  %2s %-6.4g %s\n' "$1" "$2" "$3" "$4" "${verdict:?no figure for $1}" | tee -a "$targets"
 }
 
