@@ -3,7 +3,7 @@
 import time
 
 from .golem import Golem
-from .journal import wait_until
+from .journal import Stuck, wait_until
 from .strikes import SERVER_SKEW
 from .world import World
 
@@ -18,12 +18,9 @@ def calm(world: World) -> None:
     stack.await_servers()
     _move_clocks(world, PAST_LEASES)
     _await_none(world, "withdrawals WHERE state NOT IN ('paid', 'cancelled')")
-    # The checks pay from credit, since the chain will be ahead of the facilitator's clock.
-    for steward in world.stewards:
-        steward.must("owner", "allowance", steward.name, "1000")
-        _insist(steward, "owner", "credit", "add", "40", "--max-spend", "40")
-    # Each sends what it has, and then all but the last read what came after.
-    for golem in world.golems + world.golems[:-2]:
+    _fund_checks(world)
+    # Each sends what it has, and then reads what came after.
+    for golem in world.golems * 2:
         _insist(golem, "sync")
 
     _move_clocks(world, PAST_PAYMENTS)
@@ -35,10 +32,24 @@ def calm(world: World) -> None:
     world.journal.step("all is at rest")
 
 
+def _fund_checks(world: World) -> None:
+    """They pay from credit, since the chain will be ahead of the facilitator's clock."""
+    if world.stack.chain:
+        # This meets any fault that the facilitator still holds for a request that never came.
+        _insist(world.golems[0], "credit", "add", "0.001")
+    usdc = str(3 + len(world.model.listings) // 10)
+    for steward in world.stewards:
+        _insist(steward, "owner", "allowance", steward.name, "1000")
+        _insist(steward, "credit", "add", usdc, "--max-spend", usdc)
+
+
 def _move_clocks(world: World, seconds: int) -> None:
     world.journal.step(f"the servers' clocks are {seconds} s ahead")
     for server in world.stack.servers:
+        earliest = time.time() + seconds - 1
         server.clock.set(seconds)
+        if server.now() < earliest:
+            raise Stuck(f"libfaketime has no hold on the clock of {server.name}")
 
 
 def _insist(golem: Golem, *command: str) -> None:

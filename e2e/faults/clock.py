@@ -19,15 +19,12 @@ def skewed(seconds: int) -> dict[str, str]:
 class Clock:
     """One that can be set while its process runs."""
 
-    # A process reads the file again when its copy is more than a whole second old.
-    LAG = 2.0
-
     def __init__(self, path: Path) -> None:
         self._path = path
         self.environment = {
             **_preload(),
             "FAKETIME_TIMESTAMP_FILE": str(path),
-            "FAKETIME_CACHE_DURATION": "1",
+            "FAKETIME_NO_CACHE": "1",
         }
         self.set(0)
 

@@ -4,6 +4,7 @@ import json
 import re
 import signal
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +36,11 @@ class Reply:
     def entries(self) -> Entries:
         """Of an export, by id."""
         return {entry["id"]: entry for entry in map(json.loads, self.output.splitlines())}
+
+    @property
+    def lines(self) -> Entries:
+        """The same as text, of which many exports can share one copy."""
+        return {sys.intern(json.loads(line)["id"]): sys.intern(line) for line in self.output.splitlines()}
 
 
 class Golem:

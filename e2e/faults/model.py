@@ -40,8 +40,12 @@ class Stored:
 class Backup:
     step: int
     golem: Golem
-    bundle: str
+    # None is the newest, with its deltas.
+    bundle: str | None
     entries: Entries
+
+    def __str__(self) -> str:
+        return f"the backup of {self.golem.name} ({self.bundle or 'its newest'})"
 
 
 @dataclass

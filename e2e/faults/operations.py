@@ -86,7 +86,7 @@ class Worker:
             entries = reply.json["uploaded"] + reply.json["unchanged"]
             bundles = [entry for entry in entries if entry["type"] == "grimoire_bundle"]
             newest = max(bundles, key=lambda entry: entry["sequence"])
-            self.model.backups.append(Backup(reply.step, self.golem, newest["id"], export.entries))
+            self.model.backups.append(Backup(reply.step, self.golem, newest["id"], export.lines))
         return reply.ok
 
     def put(self) -> bool:
@@ -113,7 +113,8 @@ class Worker:
         return reply.ok
 
     def top_up(self) -> bool:
-        return self._top_up(200_000, "credit", "add")
+        # More than any listing can cost, so that its amount tells its deposit from all others.
+        return self._top_up(300_000, "credit", "add")
 
     def withdraw(self) -> bool:
         self._top_up(1_100_000, "owner", "credit", "add")

@@ -29,16 +29,16 @@ def buy(world: World, golem: Golem, listing: Stored) -> Reply:
 
 
 def restore(world: World, visitor: Golem, backup: Backup) -> Reply:
-    """Into a golem that is empty. With no bundle named, it takes the newest and its deltas."""
+    """Into a golem that is empty."""
     which = ["--bundle", backup.bundle] if backup.bundle else []
     reply = visitor.run("restore", "--golem", backup.golem.name, *which)
     if not reply.ok:
         return reply
     flaws = reply.json["gaps"] + reply.json["skipped"]
     export = visitor.run("export")
-    if export.ok and (flaws := flaws + differences(backup.entries, export.entries)):
-        text = f"the backup {backup.bundle} of {backup.golem.name} came back at step {reply.step}"
-        world.journal.find("writes", f"{text} wrong in {flaws[:5]}", backup.step)
+    if export.ok and (flaws := flaws + differences(backup.entries, export.lines)):
+        text = f"{backup} came back at step {reply.step} with these wrong: {flaws[:5]}"
+        world.journal.find("writes", text, backup.step)
     return export
 
 

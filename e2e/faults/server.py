@@ -1,13 +1,18 @@
 """One `styx-server`, which is started again whenever it ends."""
 
+import json
 import signal
 import subprocess
 import threading
 import time
+from contextlib import closing
+from datetime import datetime
+from http.client import HTTPConnection
 
 from .clock import Clock
 from .disk import Disk
 from .journal import PATIENCE
+from .link import LOOPBACK
 from .place import Place
 
 
@@ -34,6 +39,12 @@ class Server:
             self.port = None
             if self._process:
                 self._process.kill()
+
+    def now(self) -> float:
+        """By its own word."""
+        with closing(HTTPConnection(LOOPBACK, self.port, timeout=PATIENCE)) as connection:
+            connection.request("GET", "/v1/styx/info")
+            return datetime.fromisoformat(json.load(connection.getresponse())["time"]).timestamp()
 
     def command(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         """Runs another command of the program, with this server's settings and clock."""

@@ -8,7 +8,6 @@ from functools import partial
 from random import Random
 
 from .chain import Chain, Refused
-from .clock import Clock
 from .golem import Golem
 from .journal import within
 from .link import Connection, Link, Trap
@@ -115,10 +114,12 @@ def kill_server(world: World, name: str, random: Random) -> bool:
 
 def skew_server(world: World, random: Random) -> bool:
     clock = random.choice(world.stack.servers).clock
-    clock.set(random.choice((-1, 1)) * random.randint(20, SERVER_SKEW))
-    time.sleep(Clock.LAG)
-    clock.set(0)
-    return True
+    seconds = random.choice((-1, 1)) * random.randint(20, SERVER_SKEW)
+    struck = world.stack.front.spring(_trap("styx", random, lambda _: clock.set(seconds)), AMBUSH)
+    if struck:
+        time.sleep(_a_while(random) * 3)
+        clock.set(0)
+    return struck
 
 
 def fill_server_disk(world: World, random: Random) -> bool:

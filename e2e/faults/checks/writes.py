@@ -43,11 +43,11 @@ def _check_notes(world: World, golem: Golem) -> None:
 def _check_backups(world: World, golem: Golem) -> None:
     export = golem.must("export")
     backups = {backup.bundle: backup for backup in world.model.backups if backup.golem is golem}
-    for backup in [*backups.values(), Backup(export.step, golem, "", export.entries)]:
+    for backup in [*backups.values(), Backup(export.step, golem, None, export.lines)]:
         visitor = golem.sibling(f"reader-{world.number()}")
         visitor.init()
         reply = reads.restore(world, visitor, backup)
-        _expect(world, reply, f"the backup {backup.bundle} of {golem.name}", backup.step)
+        _expect(world, reply, str(backup), backup.step)
     verify = golem.run("verify")
     _expect(world, verify, f"what {golem.name} has in the Vault", verify.step)
 
