@@ -1,6 +1,7 @@
 """The command line. Each trial has a server of its own, in a folder under the current one."""
 
 import argparse
+import resource
 import signal
 import sys
 from collections.abc import Callable
@@ -41,6 +42,9 @@ def main() -> int:
     if unknown := set(names) - set(parts):
         parser.error(f"there is no part called {', '.join(unknown)}")
 
+    # For crowds of connections. The servers inherit it.
+    _, files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (files, files))
     # So that the servers are stopped.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     report = Report()

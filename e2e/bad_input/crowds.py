@@ -45,11 +45,12 @@ def dense_json(world: World, report: Report) -> None:
 
 def long_heads(world: World, report: Report) -> None:
     with ExitStack() as held:
-        for _ in range(900):
+        for _ in range(2000):
             connection = held.enter_context(world.stranger.connect())
             with suppress(BrokenPipeError, ConnectionResetError):
                 connection.sendall(b"GET /healthz HTTP/1.1\r\nX-Padding: " + b"x" * 400 * KIB)
         time.sleep(2)
         report.served(
-            "a request beside 900 unfinished heads of 400 KiB", world.ada.golem.call("GET", f"{API}/entries")
+            "a request beside 2,000 unfinished heads of 400 KiB",
+            world.ada.golem.call("GET", f"{API}/entries"),
         )

@@ -56,8 +56,10 @@ def before_call(context: HookContext, case: Case[Any], kwargs: dict[str, Any]) -
 
 @schemathesis.hook
 def after_call(context: HookContext, case: Case[Any], response: Response) -> None:
+    # It also tries methods that a path lacks, and a success of OPTIONS is not the route's.
+    route = case.operation.label if case.method.upper() == case.operation.method.upper() else ""
     with open(BRIEF["tally"], "a") as tally:
-        print(case.operation.label, response.status_code, sep="\t", file=tally)
+        print(route, response.status_code, sep="\t", file=tally)
 
 
 @schemathesis.check

@@ -54,9 +54,11 @@ class Daemon:
         return int(found[1]) << 10 if found else 0
 
     def faults(self) -> str | None:
+        # One that is dying has no memory some time before it can be waited for.
+        ended = not self.peak()
         lines = self._log.read_text(errors="replace").splitlines()
-        if self._process.poll() is not None:
-            return "\n".join([f"it ended with {self._process.returncode}:", *lines[-5:]])
+        if ended:
+            return "\n".join([f"it ended with {self._process.wait()}:", *lines[-5:]])
         return "\n".join([line for line in lines if "panicked" in line][:5]) or None
 
     def errors(self) -> list[str]:
@@ -92,7 +94,8 @@ class Outcome:
 
     @property
     def text(self) -> str:
-        return self.stderr + self.stdout
+        """Without its reports of progress."""
+        return re.sub(r"(?m)^.*: \d+%\n", "", self.stderr) + self.stdout
 
 
 def measure(command: list[str], env: Mapping[str, str], server: Server) -> Outcome:

@@ -48,8 +48,8 @@ def run(world: World, report: Report, options: argparse.Namespace) -> None:
             fault = fault if made else fault or "no request was made"
             report.note(f"{caller}, {name}", fault, summary(made), time.monotonic() - began)
 
-    routes = {route for route, _ in calls}
-    served = {route for route, status in calls if status.startswith("2")}
+    routes = {route for route, _ in calls if route}
+    served = {route for route, status in calls if route and status.startswith("2")}
     print(f"In all, {summary(calls)}. {len(served)} of {len(routes)} routes also gave a success; not:")
     print("\n".join(f"  {route}" for route in sorted(routes - served)))
     errors = world.server.errors()
