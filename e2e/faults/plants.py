@@ -37,7 +37,8 @@ def change_sibling(world: World) -> str:
 
 
 def change_balance(world: World) -> str:
-    account = "credit:" + world.golems[-1].must("owner", "list").json["owner"]
+    owner = world.golems[-1].must("owner", "list").json["owner"]
+    account = f"credit:{owner}"
     world.stack.sql(f"UPDATE balances SET amount = amount + 1 WHERE account = '{account}'")
     return account
 

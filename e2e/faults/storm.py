@@ -63,7 +63,9 @@ class Storm:
                 self._journal.note(step, "mended" if struck else "found nothing to strike")
                 with self._lock:
                     self._busy.remove(fault.target)
-                    self._left += not struck
+                    if not struck:
+                        self._left += 1
+                        self._deck.append(fault)
                 if struck:
                     self._journal.count(self._journal.struck, fault.name)
             self._let_work_through()

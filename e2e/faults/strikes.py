@@ -14,7 +14,7 @@ from .link import Connection, Link, Trap
 from .stack import FACILITATOR_TIMEOUT
 from .world import World
 
-# Seconds that a fault waits for work to land on, before another is drawn.
+# Seconds that a fault waits for work to land on, before it goes back in the deck.
 AMBUSH = 1.5
 # The most that a server's clock is wrong by, in seconds. S3 refuses a quarter of an hour.
 SERVER_SKEW = 180
@@ -162,10 +162,9 @@ def skew_golem(world: World, random: Random) -> bool:
 
 
 def _has_worked(golem: Golem) -> bool:
-    """Waits for the command under way, and two whole ones."""
+    """Waits for the command under way, and for a whole one. Other faults may hold those up."""
     before = golem.commands
-    within(AMBUSH, lambda: golem.commands >= before + 3)
-    return golem.commands >= before + 2
+    return within(AMBUSH * 10, lambda: golem.commands >= before + 2, 0.005)
 
 
 def _interrupt(world: World, name: str, random: Random, how: Callable[[], None], seconds: float) -> bool:

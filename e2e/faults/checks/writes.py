@@ -1,5 +1,6 @@
 """Every write that was acknowledged can be read, and is right."""
 
+import json
 from collections import defaultdict
 
 from .. import reads
@@ -69,14 +70,14 @@ def _check_index(world: World, golem: Golem) -> None:
         if note.author is golem and note.acknowledged and not note.maybe_forgotten
     }
     keys = list(notes)[:: len(notes) // SAMPLE + 1]
-    for key, texts in zip(keys, _search(golem, "styx", keys, "content"), strict=True):
+    for key, texts in zip(keys, _search(world, golem, "styx", keys, "content"), strict=True):
         if not set(texts) & set(notes[key].texts()):
             world.journal.find("writes", f"the searchable index gives {texts} for {key}", notes[key].step)
 
 
 def _check_lethe(world: World, golem: Golem) -> None:
     deeds = {key: deed for key, deed in world.model.publications.items() if deed.golem.owner != golem.owner}
-    for deed, ids in zip(deeds.values(), _search(golem, "lethe", list(deeds), "id"), strict=True):
+    for deed, ids in zip(deeds.values(), _search(world, golem, "lethe", list(deeds), "id"), strict=True):
         if deed.id not in ids:
             world.journal.find("writes", f"Lethe does not give {deed.id}", deed.step)
 
@@ -99,12 +100,14 @@ def _check_market(world: World, buyer: Golem) -> None:
             _expect(world, reads.buy(world, buyer, listing), f"the listing {listing.id}", listing.step)
 
 
-def _search(golem: Golem, source: str, queries: list[str], field: str) -> list[list[str]]:
+def _search(world: World, golem: Golem, source: str, queries: list[str], field: str) -> list[list[str]]:
     """That field of each query's hits."""
-    return [
-        [hit[field] for hit in golem.must("recall", query, "--from", source).json["hits"]]
-        for query in queries
-    ]
+    if not queries:
+        return []
+    path = world.new_path(".txt")
+    path.write_text("\n".join(queries))
+    answers = golem.must("recall", "--queries", path, "--from", source).output.splitlines()
+    return [[hit[field] for hit in json.loads(answer)["hits"]] for answer in answers]
 
 
 def _expect(world: World, reply: Reply, what: str, step: int) -> None:
