@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import warnings
 from importlib import import_module
 from pathlib import Path
 
@@ -22,6 +23,7 @@ def keyword_encoder(folder: Path) -> object:
 class Mem0:
     def __init__(self, folder: Path, hybrid: bool) -> None:
         self.hybrid = hybrid
+        warnings.filterwarnings("ignore", "Payload indexes have no effect")
         if not hybrid:
             # Importing them now fails, as it does after a plain `pip install mem0ai`.
             sys.modules.update(dict.fromkeys(("spacy", "fastembed")))  # type: ignore[arg-type]
