@@ -23,6 +23,7 @@ CREATE TABLE jobs (
     PRIMARY KEY (kind, key)
 );
 CREATE INDEX jobs_due ON jobs (run_at) WHERE given_up = 0;
+CREATE INDEX jobs_given_up ON jobs (kind) WHERE given_up = 1;
 
 -- Identity
 
@@ -120,6 +121,8 @@ CREATE TABLE ledger (
     balance      BIGINT
 );
 CREATE INDEX ledger_owner ON ledger (owner, id);
+CREATE INDEX ledger_owner_age ON ledger (owner, at);
+CREATE INDEX ledger_purchases ON ledger (owner, reference, id) WHERE kind = 'purchase';
 CREATE UNIQUE INDEX ledger_one_deposit ON ledger (reference) WHERE kind = 'deposit';
 CREATE UNIQUE INDEX ledger_one_end ON ledger (reference) WHERE kind IN ('payout', 'withdrawal_cancelled');
 
@@ -173,7 +176,7 @@ CREATE TABLE payments (
 );
 CREATE INDEX payments_unsettled ON payments (claimed_at) WHERE state NOT IN ('settled', 'credited');
 CREATE INDEX payments_owner ON payments (owner);
-CREATE INDEX payments_doubted ON payments (standing) WHERE standing <> 'confirmed';
+CREATE INDEX payments_doubted ON payments (standing, owner, claimed_at) WHERE standing <> 'confirmed';
 CREATE INDEX payments_open ON payments (id) WHERE pending IS NOT NULL;
 CREATE INDEX payments_transaction ON payments (tx_hash);
 
@@ -198,7 +201,7 @@ CREATE TABLE withdrawals (
 );
 CREATE UNIQUE INDEX withdrawals_number ON withdrawals (owner, number) WHERE state <> 'cancelled';
 CREATE INDEX withdrawals_owner ON withdrawals (owner, place);
-CREATE INDEX withdrawals_state ON withdrawals (state);
+CREATE INDEX withdrawals_state ON withdrawals (state, owner, number);
 CREATE INDEX withdrawals_transaction ON withdrawals (tx_hash);
 
 -- Authorized transfers to and from the treasury that the chain has and these books do not.
@@ -363,6 +366,7 @@ CREATE TABLE activity (
     amount BIGINT NOT NULL,
     PRIMARY KEY (owner, day, golem, name)
 );
+CREATE INDEX activity_day ON activity (day);
 
 -- Reputation
 
@@ -408,6 +412,7 @@ CREATE TABLE listings (
     novelty BIGINT NOT NULL DEFAULT 0
 );
 CREATE INDEX listings_owner ON listings (owner, place);
+CREATE INDEX listings_held ON listings (owner, size) WHERE size > 0;
 CREATE INDEX listings_order ON listings (position);
 CREATE INDEX listings_tiers ON listings (tier_of) WHERE tier_of IS NOT NULL;
 CREATE UNIQUE INDEX listings_blob ON listings (blob_key) WHERE blob_key IS NOT NULL;
@@ -450,7 +455,7 @@ CREATE TABLE purchases (
     accesses_that_day BIGINT NOT NULL DEFAULT 0
 );
 CREATE UNIQUE INDEX purchases_once ON purchases (listing, buyer) WHERE state <> 'refunded';
-CREATE INDEX purchases_listing ON purchases (listing);
+CREATE INDEX purchases_listing ON purchases (listing, buyer);
 CREATE INDEX purchases_buyer ON purchases (buyer, place);
 CREATE INDEX purchases_seller ON purchases (seller, place);
 CREATE INDEX purchases_open ON purchases (seller, place) WHERE closed_at IS NULL;
@@ -558,7 +563,7 @@ CREATE INDEX lethe_entries_lineage ON lethe_entries (lineage, published_at);
 CREATE INDEX lethe_entries_source ON lethe_entries (source) WHERE source IS NOT NULL;
 CREATE INDEX lethe_entries_words ON lethe_entries (fingerprint);
 CREATE INDEX lethe_entries_age ON lethe_entries (published_at);
-CREATE INDEX lethe_entries_state ON lethe_entries (state, domain);
+CREATE INDEX lethe_entries_state ON lethe_entries (state, domain, published_at);
 
 CREATE TABLE lethe_votes (
     entry TEXT NOT NULL,
@@ -567,6 +572,7 @@ CREATE TABLE lethe_votes (
     confirms BIGINT NOT NULL,
     PRIMARY KEY (entry, voter)
 );
+CREATE INDEX lethe_votes_voter ON lethe_votes (voter);
 
 CREATE TABLE lethe_log (
     place BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -609,6 +615,7 @@ CREATE TABLE lethe_appeals (
     reason TEXT,
     UNIQUE (lineage, matter)
 );
+CREATE INDEX lethe_appeals_open ON lethe_appeals (place) WHERE state = 'open';
 
 -- What a reader's fee owes to each lineage that answered, until our RPC has confirmed the reader's payments.
 CREATE TABLE lethe_shares (

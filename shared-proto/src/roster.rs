@@ -191,9 +191,10 @@ impl Signed<Roster> {
     /// The roster, if it is `owner`'s and `root_signer` signed it.
     pub fn verified(&self, owner: OwnerId, root_signer: Address) -> Result<&Roster, RosterError> {
         let roster = &self.message;
-        let sound = roster.owner == owner
-            && roster.members.len() <= MAX_GOLEMS
-            && (1..=MAX_EPOCHS).contains(&roster.epoch());
+        if roster.members.len() > MAX_GOLEMS || roster.epoch() > MAX_EPOCHS {
+            return Err(RosterError::Full);
+        }
+        let sound = roster.owner == owner && roster.epoch() > 0;
         if sound && self.signer() == Ok(root_signer) { Ok(roster) } else { Err(RosterError::Unsigned) }
     }
 }

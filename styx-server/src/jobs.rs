@@ -152,7 +152,7 @@ impl Worker {
     /// `None` if another worker was quicker.
     async fn lease(&self, job: Job) -> Result<Option<Leased>> {
         let (now, lease) = (self.clock.now(), Bytes32::random());
-        let mut tx = self.db.begin().await?;
+        let mut tx = self.db.join().await?;
         let take = sql("UPDATE jobs SET run_at = $4, lease = $5, attempts = attempts + 1
                         WHERE kind = $1 AND key = $2 AND given_up = 0 AND run_at <= $3 RETURNING attempts");
         let take = take.bind(&*job.kind).bind(&*job.key).bind(now).bind(now + LEASE).bind(lease);

@@ -78,6 +78,7 @@ pub async fn manage_body(request: Request, next: Next) -> Response {
     let response = next.run(Request::from_parts(parts, Body::from_stream(lent.fuse()))).await;
 
     let (bytes, time) = match response.status() {
+        StatusCode::REQUEST_TIMEOUT => return response,
         StatusCode::PAYMENT_REQUIRED => (MAX_BLOB_BYTES, OFFER_DRAIN_TIME),
         StatusCode::CONFLICT | StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
             (MAX_BLOB_BYTES, DRAIN_TIME)

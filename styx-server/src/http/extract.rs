@@ -20,8 +20,8 @@ const JSON_BYTES: usize = 64 << 10;
 const LARGE_JSON_BYTES: usize = 16 << 20;
 /// For the whole body to arrive.
 const JSON_TIMEOUT: Duration = Duration::from_secs(60);
-/// Any wallet can sign in, so only this many bodies past `JSON_BYTES` are held at once.
-static LARGE_BODIES: Semaphore = Semaphore::const_new(4);
+/// Any wallet can sign in, so only so many bytes past `JSON_BYTES` are held at once. A sender that stalls holds only its own.
+static LARGE_BODIES: Semaphore = Semaphore::const_new(4 * LARGE_JSON_BYTES);
 
 pub struct Json<T>(pub T);
 
@@ -29,7 +29,11 @@ pub struct Json<T>(pub T);
 pub struct LargeJson<T>(pub T);
 
 async fn read_body(request: Request, limit: usize) -> ApiResult<Vec<u8>> {
-    let mut room = None;
+    let full = |_| {
+        ApiError::new(Code::Unavailable, "too many large requests are arriving")
+            .retry_after(Duration::from_secs(1))
+    };
+    let mut room = LARGE_BODIES.try_acquire_many(0).map_err(full)?;
     let (mut chunks, mut bytes) = (request.into_body().into_data_stream(), Vec::new());
     while let Some(chunk) = chunks.try_next().await.map_err(body_error)? {
         if bytes.len() + chunk.len() > limit {
@@ -38,8 +42,8 @@ async fn read_body(request: Request, limit: usize) -> ApiResult<Vec<u8>> {
                 format!("this route takes at most {limit} bytes of JSON"),
             ));
         }
-        if bytes.len() + chunk.len() > JSON_BYTES && room.is_none() {
-            room = LARGE_BODIES.acquire().await.ok();
+        if bytes.len() + chunk.len() > JSON_BYTES {
+            room.merge(LARGE_BODIES.try_acquire_many(chunk.len() as u32).map_err(full)?);
         }
         bytes.extend_from_slice(&chunk);
     }

@@ -15,6 +15,9 @@ use tower::Layer;
 
 /// For a request's head, and so for an idle connection. Proxies drop theirs after 60 s, and must be first.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(75);
+/// A payment and a session fit several times over. Anyone can have this much held for each connection.
+const MAX_HEAD_BYTES: usize = 64 << 10;
+
 /// Accepts connections until `stop`, and then waits for the requests under way.
 pub async fn listen(mut listener: TcpListener, router: Router, stop: CancellationToken) {
     let connections = GracefulShutdown::new();
@@ -22,9 +25,12 @@ pub async fn listen(mut listener: TcpListener, router: Router, stop: Cancellatio
     while let Some((stream, peer)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
         // Otherwise a reply's body can wait for the acknowledgement of its head.
         let _ = stream.set_nodelay(true);
+        // Drops a caller who takes nothing of its reply for so long.
+        #[cfg(target_os = "linux")]
+        let _ = socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(HEAD_TIMEOUT));
         let service = TowerToHyperService::new(Extension(ConnectInfo(peer)).layer(router.clone()));
         let mut http = http1::Builder::new();
-        http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT);
+        http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);
         tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(stream), service)));
     }
     drop(listener);

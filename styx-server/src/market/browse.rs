@@ -36,6 +36,16 @@ fn admits(params: &BrowseParams, listing: &Stored, seller: &Reputation, price: U
         && params.min_tier.is_none_or(|least| seller.tier >= least)
 }
 
+/// Whether what is shown, or its order, turns on every seller's reputation, as a price does.
+fn weighs_sellers(params: &BrowseParams) -> bool {
+    params.min_price.or(params.max_price).is_some()
+        || params.min_tier.is_some()
+        || matches!(
+            params.sort,
+            Some(ListingOrder::Cheapest | ListingOrder::Dearest | ListingOrder::Reputation)
+        )
+}
+
 /// Higher comes first.
 fn rank(order: ListingOrder, listing: &Stored, seller: &Reputation, price: Usdc) -> i64 {
     let mean =
@@ -63,7 +73,9 @@ impl Market {
             return Err(ApiError::invalid("min_price is more than max_price"));
         }
         let vector = self.query_vector(text.as_deref()).await?;
-        let (sellers, reputations) = (self.reputations.all().await?, self.reputations.clone());
+        let sellers =
+            if weighs_sellers(&params) { self.reputations.all().await? } else { Default::default() };
+        let reputations = self.reputations.clone();
         let (climate, now) = (self.climate().await?, self.clock.now());
         let (start, wanted) = (pager.position.unwrap_or(0), pager.wanted() as usize);
         let ids = self.with_shelf(move |shelf| {
@@ -85,7 +97,9 @@ impl Market {
                 admits(&params, listing, seller, price)
                     .then(|| (Reverse(rank(order, listing, seller, price)), listing.id))
             };
-            let mut ranked: Vec<_> = found.into_iter().filter_map(judge).collect();
+            let is_in_order = order == ListingOrder::Relevance;
+            let needed = if is_in_order { (start as usize).saturating_add(wanted) } else { usize::MAX };
+            let mut ranked: Vec<_> = found.into_iter().filter_map(judge).take(needed).collect();
             ranked.sort_by_key(|(rank, _)| *rank);
             Ok(ranked.into_iter().map(|(_, id)| id).skip(start as usize).take(wanted).collect::<Vec<_>>())
         });

@@ -61,8 +61,10 @@ pub async fn audit(db: &Db, sandbox_payee: Option<Address>) -> Result<Vec<String
 
 /// How many payments wait for a job to find their outcome, and how many were reversed.
 pub async fn counts(db: &Db) -> Result<(u64, u64)> {
-    let select = sql("SELECT (SELECT COUNT(*) FROM payments WHERE pending IS NOT NULL) AS open,
-         (SELECT COUNT(*) FROM payments WHERE standing = 'reversed') AS reversed");
+    let select = sql(
+        "SELECT (SELECT COUNT(*) FROM payments WHERE pending IS NOT NULL) AS open,
+         (SELECT COUNT(*) FROM payments WHERE standing <> 'confirmed' AND standing = 'reversed') AS reversed",
+    );
     let row = select.one(db).await?;
     Ok((row.get("open")?, row.get("reversed")?))
 }

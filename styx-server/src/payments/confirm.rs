@@ -19,8 +19,9 @@ const MAX_AT_ONCE: u32 = 5;
 
 /// What was booked for `owner`, or for anyone, and is not yet confirmed.
 pub async fn unconfirmed(on: impl Into<Target<'_>>, owner: Option<OwnerId>) -> Result<Usdc> {
+    // SQLite uses a partial index only if the statement repeats its condition.
     let select = sql("SELECT CAST(COALESCE(SUM(amount), 0) AS BIGINT) AS amount FROM payments
-         WHERE standing = 'unconfirmed' AND ($1 IS NULL OR owner = $1)");
+         WHERE standing <> 'confirmed' AND standing = 'unconfirmed' AND ($1 IS NULL OR owner = $1)");
     select.bind(owner).one(on).await?.get("amount")
 }
 
@@ -39,7 +40,9 @@ pub async fn has_standing(
 
 impl Gate {
     pub async fn confirm_for(&self, owner: OwnerId) -> Result<()> {
-        let select = sql("SELECT id FROM payments WHERE standing = 'unconfirmed' AND owner = $1 LIMIT $2");
+        let select = sql(
+            "SELECT id FROM payments WHERE standing <> 'confirmed' AND standing = 'unconfirmed' AND owner = $1 LIMIT $2",
+        );
         for row in select.bind(owner).bind(MAX_AT_ONCE).all(&self.db).await? {
             self.confirm(&row.get::<String>("id")?, false).await?;
         }

@@ -192,24 +192,34 @@ impl Gate {
         work: &O::Work,
     ) -> ApiResult<Option<Reply>> {
         let (owner, golem, digest) = (caller.owner(), caller.golem(), digest(order).await?);
-        let mut tx = self.db.begin_for(owner).await?;
-        let at = self.clock.now();
-        if idempotency::is_taken(&mut tx, ask.key_hash()).await? {
-            return Ok(None);
+        let mut joined = self.db.join().await?;
+        let tx = &mut joined;
+        let outcome = async move {
+            tx.take_turn(owner).await?;
+            let at = self.clock.now();
+            if idempotency::is_taken(tx, ask.key_hash()).await? {
+                return Ok(None);
+            }
+            let json = work.apply(tx, owner, at).await?;
+            let allowed = match golem {
+                Some(golem) if amount > Usdc::ZERO => allowance::spend(tx, owner, golem, amount, at).await?,
+                _ => true,
+            };
+            let fee = Posting { owner, golem, amount, reference: &work.reference(), at };
+            if !allowed || !ledger::charge(tx, O::KIND, work.pot(), &fee).await? {
+                return Err(self.unfunded(
+                    order,
+                    ask,
+                    "the credit or the allowance ran out during the request",
+                ));
+            }
+            let request = Earlier { digest, charged: amount, outcome: Outcome::Done(json.clone()) };
+            idempotency::take(tx, owner, ask.key_hash(), request, at).await?;
+            Ok(Some(Reply { json, charged: amount, receipt: None }))
         }
-        let json = work.apply(&mut tx, owner, at).await?;
-        let allowed = match golem {
-            Some(golem) if amount > Usdc::ZERO => allowance::spend(&mut tx, owner, golem, amount, at).await?,
-            _ => true,
-        };
-        let fee = Posting { owner, golem, amount, reference: &work.reference(), at };
-        if !allowed || !ledger::charge(&mut tx, O::KIND, work.pot(), &fee).await? {
-            return Err(self.unfunded(order, ask, "the credit or the allowance ran out during the request"));
-        }
-        let request = Earlier { digest, charged: amount, outcome: Outcome::Done(json.clone()) };
-        idempotency::take(&mut tx, owner, ask.key_hash(), request, at).await?;
-        tx.commit().await?;
-        Ok(Some(Reply { json, charged: amount, receipt: None }))
+        .await;
+        joined.end(matches!(outcome, Ok(Some(_)))).await?;
+        outcome
     }
 
     pub(super) async fn abandon(&self, work: &impl Work) -> Result<()> {

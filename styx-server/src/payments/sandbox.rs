@@ -84,13 +84,13 @@ impl Settlement for Sandbox {
         if let Some(flaw) = self.flaw(payment).await? {
             return refuse(flaw);
         }
-        let mut tx = self.db.begin().await?;
+        let mut tx = self.db.join().await?;
         let use_nonce = sql(
             "INSERT INTO sandbox_transfers (id, payee, amount) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
         );
         let use_nonce = use_nonce.bind(transfer_id(transfer)).bind(transfer.to).bind(transfer.value);
         if use_nonce.run(&mut tx).await? == 0 {
-            return refuse(NONCE_USED);
+            return tx.end(false).await.and(refuse(NONCE_USED));
         }
         let open = sql(
             "INSERT INTO sandbox_wallets (address, amount) VALUES ($1, $3), ($2, $3) ON CONFLICT DO NOTHING",
@@ -98,7 +98,7 @@ impl Settlement for Sandbox {
         open.bind(transfer.from).bind(transfer.to).bind(OPENING_BALANCE).run(&mut tx).await?;
         let take = sql("UPDATE sandbox_wallets SET amount = amount - $2 WHERE address = $1 AND amount >= $2");
         if take.bind(transfer.from).bind(transfer.value).run(&mut tx).await? == 0 {
-            return refuse(NO_FUNDS);
+            return tx.end(false).await.and(refuse(NO_FUNDS));
         }
         let give = sql("UPDATE sandbox_wallets SET amount = amount + $2 WHERE address = $1");
         give.bind(transfer.to).bind(transfer.value).run(&mut tx).await?;

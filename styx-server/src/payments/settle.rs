@@ -38,14 +38,15 @@ impl Gate {
         digest: Bytes32,
         pending: &Pending,
     ) -> Result<bool> {
-        let mut tx = self.db.begin_for(pending.owner).await?;
+        let mut tx = self.db.join().await?;
+        tx.take_turn(pending.owner).await?;
         let now = self.clock.now();
         let charged = pending.authorization().value;
         let request = Earlier { digest, charged, outcome: Outcome::Payment(id.into()) };
         if !claims::begin_settling(&mut tx, &self.secrets, id, digest, pending).await?
             || !idempotency::take(&mut tx, pending.owner, pending.key_hash, request, now).await?
         {
-            return Ok(false);
+            return tx.end(false).await.map(|()| false);
         }
         jobs::push(&mut tx, RESOLVE_JOB, id, now + till.timeout).await?;
         tx.commit().await?;
@@ -155,8 +156,9 @@ impl Gate {
         let Pending { owner, golem, .. } = *pending;
 
         let work = (self.decode)(&pending.kind, &pending.work)?;
-        let mut tx = self.db.begin_for(owner).await?;
-        let Some(refused) = claims::lock(&mut tx, id, pending).await? else { return Ok(()) };
+        let mut tx = self.db.join().await?;
+        tx.take_turn(owner).await?;
+        let Some(refused) = claims::lock(&mut tx, id, pending).await? else { return tx.end(false).await };
         let at = self.clock.now();
         let deposit = Posting { owner, golem, amount: pending.authorization().value, reference: id, at };
         ledger::deposit(&mut tx, &deposit).await?;

@@ -20,15 +20,30 @@ use crate::{
 
 /// A `SELECT` of all that [`Stored::read`] needs, from `vault_entries e`.
 macro_rules! select_entries {
-    ($rest:literal) => {
+    ($($rest:literal),+) => {
         crate::backends::db::sql(concat!(
             "SELECT owner, id, golem, type, position, epoch, sequence, size, sha256, ttl, created_at, expires_at,
                     renew, pinned, damaged, blob_key FROM vault_entries e ",
-            $rest
+            $($rest),+
         ))
     };
 }
 pub(super) use select_entries;
+
+/// Of the owner `$1`, and of the golem `$2` and the type `$3` where those are given. A statement that allowed for either
+/// being null could use neither's index.
+macro_rules! select_filtered {
+    ($filter:expr, $rest:literal) => {
+        match ($filter.golem, $filter.object_type) {
+            (Some(_), Some(_)) => select_entries!("WHERE owner = $1 AND golem = $2 AND type = $3 ", $rest),
+            (None, Some(_)) => select_entries!("WHERE owner = $1 AND type = $3 ", $rest),
+            (_, None) => select_entries!(
+                "WHERE owner = $1 AND ($2 IS NULL OR golem = $2) AND type <> 'clade_batch' ",
+                $rest
+            ),
+        }
+    };
+}
 
 /// An entry with what its owner is not shown.
 #[derive(Clone)]
@@ -91,9 +106,9 @@ pub async fn latest(
     filter: &LatestParams,
     now: Timestamp,
 ) -> Result<Option<Stored>> {
-    let select = select_entries!(
-        "WHERE owner = $1 AND ($2 IS NULL OR golem = $2) AND (type = $3 OR ($3 IS NULL AND type <> 'clade_batch'))
-         AND (expires_at IS NULL OR expires_at > $4) ORDER BY position DESC LIMIT 1"
+    let select = select_filtered!(
+        filter,
+        "AND (expires_at IS NULL OR expires_at > $4) ORDER BY position DESC LIMIT 1"
     );
     let row = select
         .bind(caller.owner())
@@ -114,9 +129,9 @@ pub async fn list(
     limit: u32,
     now: Timestamp,
 ) -> Result<Vec<Stored>> {
-    let select = select_entries!(
-        "WHERE owner = $1 AND ($2 IS NULL OR golem = $2) AND (type = $3 OR ($3 IS NULL AND type <> 'clade_batch'))
-         AND created_at >= $4 AND created_at < $5 AND position < $6 ORDER BY position DESC LIMIT $7"
+    let select = select_filtered!(
+        filter,
+        "AND created_at >= $4 AND created_at < $5 AND position < $6 ORDER BY position DESC LIMIT $7"
     )
     .bind(caller.owner())
     .bind(filter.golem)

@@ -34,7 +34,10 @@ async fn usage(on: impl Into<Target<'_>>, owner: OwnerId, limits: &Limits, now: 
 /// Refuses `size` more bytes if they would pass `quota`.
 pub async fn check_room(on: impl Into<Target<'_>>, owner: OwnerId, size: u64, quota: u64) -> ApiResult<()> {
     let row = sql("SELECT stored FROM usage WHERE owner = $1").bind(owner).optional(on).await?;
-    let stored: u64 = row.map_or(Ok(0), |row| row.get("stored"))?;
+    check_fit(row.map_or(Ok(0), |row| row.get("stored"))?, size, quota)
+}
+
+pub fn check_fit(stored: u64, size: u64, quota: u64) -> ApiResult<()> {
     if stored + size <= quota {
         return Ok(());
     }

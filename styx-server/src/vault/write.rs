@@ -40,6 +40,8 @@ pub struct WriteOrder {
     logged: Option<ObjectType>,
     tiers: Vec<Tier>,
     upload: Upload,
+    /// The owner's, in bytes, once the order is checked.
+    quota: u64,
 }
 
 impl WriteOrder {
@@ -50,7 +52,7 @@ impl WriteOrder {
             object_type = upload.header().await.map_or(object_type, |header| header.object_type);
         }
         let tiers = tiers::on_offer(&vault.prices, params.ttl, object_type.default_ttl());
-        Self { vault, author, params, logged: None, tiers, upload }
+        Self { vault, author, params, logged: None, tiers, upload, quota: 0 }
     }
 
     /// Every tier has the same base price here, so only one is offered.
@@ -63,7 +65,7 @@ impl WriteOrder {
     ) -> Self {
         let mut tiers = tiers::on_offer(&vault.prices, params.ttl, object_type.default_ttl());
         tiers.truncate(1);
-        Self { vault, author, params, logged: Some(object_type), tiers, upload }
+        Self { vault, author, params, logged: Some(object_type), tiers, upload, quota: 0 }
     }
 
     fn author(&self) -> ApiResult<Caller> {
@@ -152,13 +154,13 @@ impl Order for WriteOrder {
         }
         check_unused(&self.vault.db, &header, self.vault.clock.now()).await?;
         check_author(&self.vault.db, &header, author.deed(self.vault.clock.now()).actor).await?;
-        let quota = self.vault.usage(header.owner).await?.storage_quota;
-        quota::check_room(&self.vault.db, header.owner, self.upload.size, quota).await
+        let usage = self.vault.usage(header.owner).await?;
+        self.quota = usage.storage_quota;
+        quota::check_fit(usage.stored, self.upload.size, self.quota)
     }
 
     async fn stage(&mut self, choice: usize) -> ApiResult<Write> {
         let (header, size, ttl) = (self.upload.header().await?, self.upload.size, self.tiers[choice]);
-        let quota = self.vault.usage(header.owner).await?.storage_quota;
         let (content, sha256) = if size <= MAX_INLINE_BYTES {
             (
                 Content::Inline(HexBytes(self.upload.read_whole().await?)),
@@ -185,7 +187,7 @@ impl Order for WriteOrder {
             sha256,
             ttl,
             renew: self.params.renew.unwrap_or(true),
-            quota,
+            quota: self.quota,
             content,
         })
     }

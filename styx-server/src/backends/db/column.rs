@@ -18,7 +18,7 @@ use shared_proto::{
     sealed::ObjectType,
     time::Timestamp,
 };
-use sqlx::{Decode, Postgres, Sqlite, Type};
+use sqlx::{Decode, Postgres, Type};
 
 /// A parameter. A null keeps its type, which PostgreSQL needs.
 pub enum Value {
@@ -27,9 +27,7 @@ pub enum Value {
     Bytes(Option<Vec<u8>>),
 }
 
-pub trait Stored:
-    Type<Sqlite> + Type<Postgres> + for<'r> Decode<'r, Sqlite> + for<'r> Decode<'r, Postgres>
-{
+pub trait Stored: rusqlite::types::FromSql + Type<Postgres> + for<'r> Decode<'r, Postgres> {
     fn value(stored: Option<Self>) -> Value;
 }
 

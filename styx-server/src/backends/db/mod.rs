@@ -5,22 +5,19 @@
 
 mod column;
 mod query;
+mod sqlite;
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 use tokio::sync::Notify;
 
 use anyhow::{Context, Result, ensure};
 pub use column::{Column, Json};
 pub use query::{Row, Sql, Target, sql};
 use shared_proto::ids::OwnerId;
-use sqlx::{
-    PgPool, Postgres, Sqlite, SqlitePool, Transaction,
-    migrate::Migrator,
-    postgres::PgPoolOptions,
-    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
-};
+use sqlite::Sqlite;
+use sqlx::{PgPool, Postgres, Transaction, migrate::Migrator, postgres::PgPoolOptions};
 
-use super::{STEP, blobs::create_dir_durably, namespaces};
+use super::{STEP, namespaces};
 use crate::config::DatabaseConfig;
 
 static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("./migrations/sqlite");
@@ -32,7 +29,6 @@ const PATIENCE: Duration = Duration::from_secs(15);
 const POSTGRES_PATIENCE: &str = "SET lock_timeout = '15s'; SET idle_in_transaction_session_timeout = '30s'";
 /// Five servers then fit PostgreSQL's default of 100 connections.
 const POSTGRES_CONNECTIONS: u32 = 16;
-const SQLITE_READERS: u32 = 4;
 /// How long a connection is kept, and kept idle. Poolers such as Fly's close older ones.
 const POSTGRES_LIFETIMES: (Duration, Duration) = (Duration::from_secs(600), Duration::from_secs(300));
 const NEWER: &str =
@@ -47,7 +43,7 @@ pub struct Db {
 
 #[derive(Clone)]
 enum Pools {
-    Sqlite { readers: SqlitePool, writer: SqlitePool },
+    Sqlite(Arc<Sqlite>),
     Postgres(PgPool),
 }
 
@@ -59,7 +55,7 @@ pub struct Tx {
 }
 
 enum Open {
-    Sqlite(Transaction<'static, Sqlite>),
+    Sqlite(sqlite::Turn),
     Postgres(Transaction<'static, Postgres>),
 }
 
@@ -72,8 +68,8 @@ impl Db {
             ensure!(version <= db.known_version(), NEWER);
         }
         match &db.pools {
-            Pools::Sqlite { writer, .. } => SQLITE_MIGRATIONS.run(writer).await,
-            Pools::Postgres(pool) => POSTGRES_MIGRATIONS.run(pool).await,
+            Pools::Sqlite(file) => file.migrate(&SQLITE_MIGRATIONS).await,
+            Pools::Postgres(pool) => POSTGRES_MIGRATIONS.run(pool).await.map_err(Into::into),
         }
         .context("could not migrate the database")?;
         namespaces::begin_history(&db).await?;
@@ -117,7 +113,9 @@ impl Db {
     async fn pools(config: &DatabaseConfig) -> Result<Pools> {
         match config {
             DatabaseConfig::Sqlite(path) => {
-                Self::sqlite(path).await.with_context(|| format!("could not open {}", path.display()))
+                let file =
+                    Sqlite::open(path).with_context(|| format!("could not open {}", path.display()))?;
+                Ok(Pools::Sqlite(Arc::new(file)))
             }
             DatabaseConfig::Postgres(url) => {
                 let options =
@@ -145,30 +143,19 @@ impl Db {
         }
     }
 
-    async fn sqlite(path: &Path) -> Result<Pools> {
-        create_dir_durably(std::path::absolute(path)?.parent().context("not a file's path")?)?;
-        let file = SqliteConnectOptions::new()
-            .filename(path)
-            .create_if_missing(true)
-            .journal_mode(SqliteJournalMode::Wal)
-            .synchronous(SqliteSynchronous::Full)
-            // What leaves the searchable index is overwritten, not left in free pages.
-            .pragma("secure_delete", "on")
-            .busy_timeout(PATIENCE);
-        let pool = |size| {
-            SqlitePoolOptions::new()
-                .max_connections(size)
-                .acquire_timeout(PATIENCE)
-                .test_before_acquire(false)
-        };
-        let writer = pool(1).connect_with(file.clone()).await?;
-        let readers = pool(SQLITE_READERS).connect_lazy_with(file.pragma("query_only", "on"));
-        Ok(Pools::Sqlite { readers, writer })
+    pub async fn begin(&self) -> Result<Tx> {
+        self.open(false).await
     }
 
-    pub async fn begin(&self) -> Result<Tx> {
+    /// Begins a transaction that may share its commit with others, and see their work before that is durable. So nothing
+    /// that it reads may be acted on until [`Tx::end`] has returned.
+    pub async fn join(&self) -> Result<Tx> {
+        self.open(true).await
+    }
+
+    async fn open(&self, joins: bool) -> Result<Tx> {
         let open = match &self.pools {
-            Pools::Sqlite { writer, .. } => Open::Sqlite(writer.begin_with("BEGIN IMMEDIATE").await?),
+            Pools::Sqlite(file) => Open::Sqlite(file.writer.begin(joins).await?),
             Pools::Postgres(pool) => Open::Postgres(pool.begin().await?),
         };
         Ok(Tx { open, bell: self.bell.clone(), rings: false })
@@ -191,7 +178,7 @@ impl Db {
 
     /// Commits one statement by itself, and gives the number of rows that it changed.
     pub async fn write(&self, statement: Sql) -> Result<u64> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.join().await?;
         let changed = statement.run(&mut tx).await?;
         tx.commit().await?;
         Ok(changed)
@@ -199,10 +186,7 @@ impl Db {
 
     pub async fn close(&self) {
         match &self.pools {
-            Pools::Sqlite { readers, writer } => {
-                readers.close().await;
-                writer.close().await;
-            }
+            Pools::Sqlite(file) => file.close().await,
             Pools::Postgres(pool) => pool.close().await,
         }
     }
@@ -214,16 +198,12 @@ pub fn is_outage(error: &anyhow::Error) -> bool {
         Some(
             sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed,
         ) => true,
+        // Connections, conflicts, resources, a lock not had in time, and shutdowns.
         Some(sqlx::Error::Database(error)) => {
             let code = error.code().unwrap_or_default();
-            match error.try_downcast_ref::<sqlx::sqlite::SqliteError>() {
-                // Busy, locked, or out of disk.
-                Some(_) => code.parse::<u32>().is_ok_and(|code| matches!(code & 0xff, 5 | 6 | 13)),
-                // Connections, conflicts, resources, a lock not had in time, and shutdowns.
-                None => ["08", "40", "53", "55P03", "57"].iter().any(|class| code.starts_with(class)),
-            }
+            ["08", "40", "53", "55P03", "57"].iter().any(|class| code.starts_with(class))
         }
-        _ => false,
+        _ => error.downcast_ref().is_some_and(sqlite::is_outage),
     }
 }
 
@@ -232,7 +212,7 @@ impl Tx {
     pub async fn commit(self) -> Result<()> {
         tracing::trace!(target: STEP, "committing");
         match self.open {
-            Open::Sqlite(tx) => tx.commit().await?,
+            Open::Sqlite(turn) => turn.end(true).await?,
             Open::Postgres(tx) => tx.commit().await?,
         }
         tracing::trace!(target: STEP, "committed");
@@ -240,6 +220,15 @@ impl Tx {
             self.bell.notify_one();
         }
         Ok(())
+    }
+
+    /// Commits if `keep`, and otherwise rolls back. Either way it returns once all that it has read is durable.
+    pub async fn end(self, keep: bool) -> Result<()> {
+        match self.open {
+            _ if keep => self.commit().await,
+            Open::Sqlite(turn) => turn.end(false).await,
+            Open::Postgres(_) => Ok(()),
+        }
     }
 
     /// Has the workers woken once this commits.

@@ -1,18 +1,23 @@
 //! Statements and their rows.
 
 use anyhow::{Context, Result};
-use sqlx::{Row as _, postgres::PgRow, sqlite::SqliteRow};
+use sqlx::{
+    Postgres, Row as _,
+    postgres::{PgArguments, PgRow},
+    query::Query,
+};
 
 use super::{
     Db, Open, Pools, Tx,
     column::{Column, Param, Value},
+    sqlite,
 };
 
 /// A statement in the SQL that both databases speak, with parameters written `$1`, `$2` and so on.
 /// Its text is static, so that no caller's input can become part of it.
 pub struct Sql {
-    text: &'static str,
-    values: Vec<Value>,
+    pub(super) text: &'static str,
+    pub(super) values: Vec<Value>,
 }
 
 pub fn sql(text: &'static str) -> Sql {
@@ -37,42 +42,39 @@ impl<'a> From<&'a mut Tx> for Target<'a> {
     }
 }
 
-/// The sqlx query for whichever database the call that follows is for.
-macro_rules! bound {
-    ($sql:expr) => {
-        $sql.values.into_iter().fold(sqlx::query($sql.text), |query, value| match value {
-            Value::Integer(value) => query.bind(value),
-            Value::Text(value) => query.bind(value),
-            Value::Bytes(value) => query.bind(value),
-        })
-    };
-}
-
 impl Sql {
     pub fn bind(mut self, value: impl Param) -> Self {
         self.values.push(value.into_value());
         self
     }
 
+    fn for_postgres(self) -> Query<'static, Postgres, PgArguments> {
+        self.values.into_iter().fold(sqlx::query(self.text), |query, value| match value {
+            Value::Integer(value) => query.bind(value),
+            Value::Text(value) => query.bind(value),
+            Value::Bytes(value) => query.bind(value),
+        })
+    }
+
     /// Gives the number of rows changed.
     pub async fn run(self, tx: &mut Tx) -> Result<u64> {
         Ok(match &mut tx.open {
-            Open::Sqlite(tx) => bound!(self).execute(&mut **tx).await?.rows_affected(),
-            Open::Postgres(tx) => bound!(self).execute(&mut **tx).await?.rows_affected(),
+            Open::Sqlite(turn) => turn.run(self).await?.changed,
+            Open::Postgres(tx) => self.for_postgres().execute(&mut **tx).await?.rows_affected(),
         })
     }
 
     pub async fn all(self, on: impl Into<Target<'_>>) -> Result<Vec<Row>> {
-        let sqlite = |rows: Vec<SqliteRow>| rows.into_iter().map(Row::Sqlite).collect();
+        let sqlite = |answer: sqlite::Answer| answer.rows.into_iter().map(Row::Sqlite).collect();
         let postgres = |rows: Vec<PgRow>| rows.into_iter().map(Row::Postgres).collect();
         Ok(match on.into() {
             Target::Db(db) => match &db.pools {
-                Pools::Sqlite { readers, .. } => sqlite(bound!(self).fetch_all(readers).await?),
-                Pools::Postgres(pool) => postgres(bound!(self).fetch_all(pool).await?),
+                Pools::Sqlite(file) => sqlite(file.readers.run(self).await?),
+                Pools::Postgres(pool) => postgres(self.for_postgres().fetch_all(pool).await?),
             },
             Target::Tx(tx) => match &mut tx.open {
-                Open::Sqlite(tx) => sqlite(bound!(self).fetch_all(&mut **tx).await?),
-                Open::Postgres(tx) => postgres(bound!(self).fetch_all(&mut **tx).await?),
+                Open::Sqlite(turn) => sqlite(turn.run(self).await?),
+                Open::Postgres(tx) => postgres(self.for_postgres().fetch_all(&mut **tx).await?),
             },
         })
     }
@@ -88,7 +90,7 @@ impl Sql {
 }
 
 pub enum Row {
-    Sqlite(SqliteRow),
+    Sqlite(sqlite::Row),
     Postgres(PgRow),
 }
 
@@ -100,7 +102,7 @@ impl Row {
     /// For a column that may be null.
     pub fn maybe<T: Column>(&self, name: &str) -> Result<Option<T>> {
         let stored: Option<T::Stored> = match self {
-            Self::Sqlite(row) => row.try_get(name)?,
+            Self::Sqlite(row) => row.get(name)?,
             Self::Postgres(row) => row.try_get(name)?,
         };
         stored.map(T::load).transpose().with_context(|| format!("column {name} is malformed"))
