@@ -12,9 +12,10 @@ pub struct Fusion {
     share: f32,
 }
 
-/// Never zero, so that it can divide.
+/// Never zero, so that it can divide. Read as integers they keep their order, and the compiler vectorises it.
 fn best(scores: &[f32]) -> f32 {
-    scores.iter().copied().fold(f32::MIN_POSITIVE, f32::max)
+    let bits = |score: &f32| score.to_bits().cast_signed();
+    f32::from_bits(scores.iter().map(bits).fold(bits(&f32::MIN_POSITIVE), i32::max).cast_unsigned())
 }
 
 impl Fusion {

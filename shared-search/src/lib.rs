@@ -12,3 +12,10 @@ pub mod rerank;
 pub mod sap;
 pub mod tokeniser;
 pub mod web;
+
+/// How many threads one search or one embedding may use. Asking the system reads several files.
+fn cores() -> usize {
+    static CORES: std::sync::LazyLock<usize> =
+        std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from).min(8));
+    *CORES
+}

@@ -22,8 +22,6 @@ const WEIGHTS: [&str; 4] =
     ["model.onnx", "onnx/model.onnx", "model_quantized.onnx", "onnx/model_quantized.onnx"];
 /// In tokens, with the special ones. Time grows faster than length, and little is gained beyond this.
 const MAX_WINDOW: usize = 256;
-/// Texts that are embedded at once, if there are the cores.
-const MAX_WORKERS: usize = 8;
 
 fn unfit(error: impl Display) -> ModelError {
     ModelError::Unfit(error.to_string())
@@ -98,11 +96,10 @@ impl Onnx {
         // The file may ask for both, at a length far below the model's.
         tokenizer.with_padding(None).with_truncation(None).map_err(unfit)?;
         let output = model.find_node("sentence_embedding").or(model.output_ids().first().copied());
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Self {
             output: output.ok_or_else(|| unfit("it has no output"))?,
             special_tokens: tokenizer.encode_fast("", true).map_err(unfit)?.len(),
-            workers: (0..cores.min(MAX_WORKERS)).map(|_| Arc::new(ThreadPool::with_num_threads(1))).collect(),
+            workers: (0..crate::cores()).map(|_| Arc::new(ThreadPool::with_num_threads(1))).collect(),
             model,
             tokenizer,
             window,

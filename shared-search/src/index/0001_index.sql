@@ -23,11 +23,11 @@ CREATE TABLE documents (
 ) STRICT;
 
 CREATE TABLE postings (
-    term    TEXT NOT NULL,
-    doc     INTEGER NOT NULL,
-    repeats INTEGER NOT NULL,
-    length  INTEGER NOT NULL,
-    PRIMARY KEY (term, doc)
+    term  TEXT NOT NULL,
+    -- No document in the block is earlier, and none in the term's earlier blocks is as late.
+    start INTEGER NOT NULL,
+    block BLOB NOT NULL,
+    PRIMARY KEY (term, start)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE models (

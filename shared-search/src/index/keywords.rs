@@ -6,7 +6,11 @@ use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, 
 use sha2::{Digest, Sha256};
 use shared_proto::ids::EntryId;
 
-use super::{Index, IndexError, Result, TERMS_VERSION, begin, mark, versioned};
+use super::{
+    Index, IndexError, Result, TERMS_VERSION, begin, mark,
+    postings::{self, Posting},
+    versioned,
+};
 use crate::{bm25, tokeniser::Tokeniser};
 
 /// Postings that are gathered before they are written, since writing them in order is far quicker.
@@ -16,8 +20,8 @@ const MAX_WAITING: usize = 500_000;
 pub struct Update<'a> {
     pub(super) tx: Transaction<'a>,
     tokeniser: &'a mut Tokeniser,
-    /// For each term: the document, its repeats of the term, and its length.
-    waiting: BTreeMap<String, Vec<[u32; 3]>>,
+    /// By term.
+    waiting: BTreeMap<String, Vec<Posting>>,
     waiting_count: usize,
 }
 
@@ -58,7 +62,7 @@ impl Update<'_> {
             .execute([length])?;
         self.waiting_count += repeats.len();
         for (term, repeats) in repeats {
-            self.waiting.entry(term).or_default().push([doc, repeats, length]);
+            self.waiting.entry(term).or_default().push(Posting::new(doc, repeats, length));
         }
         if self.waiting_count > MAX_WAITING { self.flush() } else { Ok(()) }
     }
@@ -70,10 +74,7 @@ impl Update<'_> {
             self.tx.prepare_cached(delete)?.query_row([id.0], |row| row.try_into()).optional()?;
         let Some((doc, length, terms)) = found else { return Ok(()) };
         self.flush()?;
-        let mut delete = self.tx.prepare_cached("DELETE FROM postings WHERE term = ?1 AND doc = ?2")?;
-        for term in terms.split(' ') {
-            delete.execute((term, doc))?;
-        }
+        terms.split(' ').try_for_each(|term| postings::remove(&self.tx, term, doc))?;
         let delete = "DELETE FROM vectors WHERE model IN (SELECT model FROM models) AND doc = ?1";
         self.tx.prepare_cached(delete)?.execute([doc])?;
         let update =
@@ -99,11 +100,8 @@ impl Update<'_> {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let mut insert = self.tx.prepare_cached("INSERT INTO postings VALUES (?1, ?2, ?3, ?4)")?;
-        for (term, postings) in std::mem::take(&mut self.waiting) {
-            for [doc, repeats, length] in postings {
-                insert.execute((&term, doc, repeats, length))?;
-            }
+        for (term, new) in std::mem::take(&mut self.waiting) {
+            postings::append(&self.tx, &term, &new)?;
         }
         self.waiting_count = 0;
         Ok(())
@@ -115,14 +113,13 @@ pub(super) fn score(db: &Connection, terms: &[String], scores: &mut [f32]) -> Re
     let mut totals = db.prepare_cached("SELECT documents, length FROM totals")?;
     let (count, length): (f32, f32) = totals.query_row([], |row| row.try_into())?;
     let mean_length = length / count;
-    let mut select = db.prepare_cached("SELECT doc, repeats, length FROM postings WHERE term = ?1")?;
+    let mut holders = Vec::new();
     for term in terms {
-        let postings: Vec<(u32, f32, f32)> =
-            select.query_map([term], |row| row.try_into())?.collect::<rusqlite::Result<_>>()?;
-        let rarity = bm25::rarity(count, postings.len() as f32);
-        for (doc, repeats, length) in postings {
+        postings::read(db, term, &mut holders)?;
+        let rarity = bm25::rarity(count, holders.len() as f32);
+        for Posting { doc, repeats, length } in holders.drain(..) {
             *scores.get_mut(doc as usize).ok_or(IndexError::Damaged)? +=
-                rarity * bm25::weight(repeats, length, mean_length);
+                rarity * bm25::weight(repeats.into(), length.into(), mean_length);
         }
     }
     Ok(())

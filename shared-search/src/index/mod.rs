@@ -3,6 +3,8 @@
 
 mod carried;
 mod keywords;
+mod postings;
+mod scan;
 mod search;
 mod vectors;
 

@@ -1,12 +1,13 @@
 //! Finding every document that matches a query.
 
-use std::collections::BinaryHeap;
-
 use rusqlite::{Connection, TransactionBehavior};
 use shared_proto::{ids::EntryId, recall::ScoreParts};
 
 use super::{Doc, Index, Result, begin, keywords};
 use crate::fusion::Fusion;
+
+/// Few searches read far, so matches are put in order a band of fused scores at a time. These are the bands' floors.
+const FLOORS: [f32; 6] = [0.7, 0.5, 0.35, 0.25, 0.15, 0.0];
 
 pub struct Candidate {
     pub doc: Doc,
@@ -16,8 +17,11 @@ pub struct Candidate {
 
 /// Every document that matches, from the most relevant down. Of two alike, the later comes first.
 pub struct Candidates {
-    /// The fused score's bits, which sort as it does, since it is positive.
-    order: BinaryHeap<(u32, Doc)>,
+    /// Negative for a document that does not match, or is in a band that was begun.
+    fused: Vec<f32>,
+    floors: std::slice::Iter<'static, f32>,
+    /// The best is last. A score's bits sort as it does, since it is positive.
+    band: Vec<(u32, Doc)>,
     keywords: Vec<f32>,
     cosines: Option<Vec<f32>>,
 }
@@ -26,7 +30,13 @@ impl Iterator for Candidates {
     type Item = Candidate;
 
     fn next(&mut self) -> Option<Candidate> {
-        let ((semantic, doc), mut parts) = (self.order.pop()?, ScoreParts::default());
+        while self.band.is_empty() {
+            let floor = *self.floors.next()?;
+            let within = (0..).zip(&mut self.fused).filter(|(_, fused)| **fused >= floor);
+            self.band.extend(within.map(|(doc, fused)| (std::mem::replace(fused, -1.0).to_bits(), Doc(doc))));
+            self.band.sort_unstable();
+        }
+        let ((semantic, doc), mut parts) = (self.band.pop()?, ScoreParts::default());
         parts.semantic = f32::from_bits(semantic);
         parts.keyword = self.keywords[doc.0 as usize];
         parts.meaning = self.cosines.as_ref().map(|cosines| cosines[doc.0 as usize].min(1.0));
@@ -64,11 +74,10 @@ impl Index {
         }
 
         let fusion = Fusion::new(&keywords, cosines.as_deref());
-        let fuse = |(doc, keyword): (u32, &f32)| {
-            let cosine = cosines.as_ref().map_or(0.0, |cosines| cosines[doc as usize]);
-            Some((fusion.fuse(*keyword, cosine)?.to_bits(), Doc(doc)))
-        };
-        let order = (0..).zip(&keywords).filter_map(fuse).collect();
-        Ok(Candidates { order, keywords, cosines })
+        let mut fused = cosines.clone().unwrap_or_else(|| vec![0.0; size]);
+        for (score, keyword) in fused.iter_mut().zip(&keywords) {
+            *score = fusion.fuse(*keyword, *score).unwrap_or(-1.0);
+        }
+        Ok(Candidates { fused, floors: FLOORS.iter(), band: Vec::new(), keywords, cosines })
     }
 }

@@ -78,3 +78,15 @@ fn each_model_has_vectors_of_its_own_size() {
     assert_eq!(found(&mut index, "x", Some(("large", &[1.0, 0.0, 0.0]))), [1]);
     assert_eq!(found(&mut index, "x", Some(("small", &[1.0, 0.0]))), [0]);
 }
+
+#[test]
+fn a_term_with_many_blocks_keeps_each_document_through_changes() {
+    let mut index = index(&["gas"; 150]);
+    let mut update = index.update().unwrap();
+    (150..=255).for_each(|number| update.put(id(number), &["gas"]).unwrap());
+    (0..120).chain([200, 255]).for_each(|number| update.remove(id(number)).unwrap());
+    update.put(id(0), &["gas"]).unwrap();
+    update.commit().unwrap();
+    let expected: Vec<_> = [0].into_iter().chain((120..255).rev().filter(|number| *number != 200)).collect();
+    assert_eq!(found(&mut index, "gas", None), expected);
+}

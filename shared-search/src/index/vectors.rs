@@ -1,11 +1,13 @@
-//! Each model's vectors, a byte to a dimension, and the scan that compares a query with them all.
+//! Each model's vectors, a byte to a dimension.
 
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
 use shared_proto::ids::EntryId;
 
-use super::{Doc, Index, IndexError, Result, begin};
+use super::{
+    Doc, Index, IndexError, Result, begin,
+    scan::{self, SCALE_BYTES},
+};
 
-const SCALE_BYTES: usize = 4;
 /// A query's largest component. With `embed::MAX_DIMENSIONS` it keeps a dot product within an `i32`.
 const QUERY_RANGE: f32 = 1_023.0;
 
@@ -119,10 +121,9 @@ impl Matrix {
         self.catch_up(db, &model)?;
         let (query, query_scale) = quantised(query, QUERY_RANGE);
         let query: Vec<i16> = query.collect();
-        for (doc, row) in self.docs.iter().zip(self.chunks.chunks_exact(SCALE_BYTES + model.dimensions)) {
-            let (scale, components) = row.split_first_chunk().ok_or(IndexError::Damaged)?;
+        for (doc, product) in self.docs.iter().zip(scan::products(&self.chunks, &query)) {
             let best = cosines.get_mut(*doc as usize).ok_or(IndexError::Damaged)?;
-            *best = best.max(dot(components, &query) as f32 * f32::from_le_bytes(*scale) * query_scale);
+            *best = best.max(product * query_scale);
         }
         Ok(())
     }
@@ -144,12 +145,4 @@ impl Matrix {
         }
         Ok(())
     }
-}
-
-/// With no checks for overflow, the compiler makes vector instructions of it.
-fn dot(stored: &[u8], query: &[i16]) -> i32 {
-    stored
-        .iter()
-        .zip(query)
-        .fold(0, |sum, (a, b)| sum.wrapping_add(i32::from(*a as i8).wrapping_mul((*b).into())))
 }
