@@ -16,6 +16,7 @@ mod crashes;
 mod damage;
 mod deltas;
 mod doctor;
+mod fuzz;
 mod identity;
 mod layers;
 mod legacy;

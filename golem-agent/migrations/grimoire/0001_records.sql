@@ -67,6 +67,7 @@ CREATE TABLE searchable (
     verdict TEXT NOT NULL CHECK (verdict IN ('open', 'cleared', 'held')),
     reason TEXT
 ) STRICT;
+CREATE INDEX searchable_held ON searchable (id) WHERE verdict = 'held';
 CREATE INDEX searchable_due ON searchable (id) WHERE wanted IS NOT sent;
 
 -- How each entry stands with Lethe. It is not backed up.
@@ -86,6 +87,8 @@ CREATE TABLE lethe (
 -- The few entries that a heartbeat reads, among the many that it does not.
 CREATE INDEX entries_findings ON entries (change) WHERE instr(record, '"pattern":{');
 CREATE INDEX entries_warnings ON entries (place) WHERE instr(record, '"kind":"warning"');
+CREATE INDEX entries_episodes ON entries (forgotten) WHERE instr(record, '"kind":"episode"');
+CREATE INDEX entries_lethe ON entries (place) WHERE instr(record, '"source":"lethe"');
 CREATE INDEX entries_dreams ON entries (place) WHERE instr(record, '"kind":"dream_journal"');
 
 -- The lineage's own waking episodes, as the Curator counts them. It is made from the entries, as they are written.

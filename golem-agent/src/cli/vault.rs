@@ -21,7 +21,7 @@ use crate::{Bought, Golem, Result, phrases::kept_until};
 pub enum Command {
     /// List the entries of all the owner's golems, newest first
     List(ListArgs),
-    /// Encrypt any file, up to 1 GiB, and store it
+    /// Encrypt any file, up to 1 GiB once compressed, and store it
     Put {
         /// - is standard input
         file: PathBuf,

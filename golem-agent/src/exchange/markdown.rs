@@ -15,6 +15,10 @@ use crate::{
 
 /// A file is parsed whole.
 const MAX_BYTES: usize = 256 << 20;
+/// The parser keeps a node for each line and each mark.
+const MAX_MARKS: usize = 4_000_000;
+/// Each section under a heading has a copy of it.
+const MAX_HEADING_BYTES: usize = 4 << 10;
 /// An export puts an entry's other fields after its text, between these.
 pub const FIELDS: (&str, &str) = ("<!-- golem ", " -->");
 /// These signs stand only in strings there, where an escape means the same and cannot end the comment.
@@ -36,10 +40,17 @@ struct Section {
 fn whole(text: impl Read) -> Result<String> {
     let (mut lines, mut whole) = (Lines::new(text, MAX_BYTES), String::new());
     while let Some(line) = lines.next()? {
-        whole.extend([line.trim_end(), "\n"]);
+        // Lists that are copied from a web page have these after their bullets.
+        let bulleted = ["-\u{a0}", "*\u{a0}"].iter().any(|bullet| line.trim_start().starts_with(bullet));
+        whole.extend([line.trim_end().replacen('\u{a0}', " ", bulleted.into()).as_str(), "\n"]);
         if whole.len() > MAX_BYTES {
             return Err(Error::invalid(format!("a Markdown file may have {MAX_BYTES} bytes")));
         }
+    }
+    if whole.bytes().filter(|byte| b"\n*_[]<>!&`\\".contains(byte)).count() > MAX_MARKS {
+        return Err(
+            Error::invalid(format!("it is over the limit of {MAX_MARKS} lines and marks")).hint("split it")
+        );
     }
     Ok(whole)
 }
@@ -59,7 +70,7 @@ fn take_front_matter(text: &mut String) -> Vec<(String, String)> {
     pairs
 }
 
-fn sections(text: &str) -> Vec<Section> {
+fn sections(text: &str) -> Result<Vec<Section>> {
     let (mut sections, mut depth, mut in_heading) = (vec![Section::default()], 0, false);
     for (event, range) in Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter()
     {
@@ -68,6 +79,11 @@ fn sections(text: &str) -> Vec<Section> {
         match &event {
             Event::Start(Tag::Heading { level, .. }) if is_block => {
                 let outer = section.headings.iter().filter(|(outer, _)| outer < level).cloned();
+                if outer.clone().any(|(_, title)| title.len() > MAX_HEADING_BYTES) {
+                    return Err(Error::invalid(format!(
+                        "a heading is over the limit of {MAX_HEADING_BYTES} bytes"
+                    )));
+                }
                 let headings = outer.chain([(*level, String::new())]).collect();
                 sections.push(Section { headings, start: range.start, ..Section::default() });
                 in_heading = true;
@@ -88,7 +104,7 @@ fn sections(text: &str) -> Vec<Section> {
         }
         depth += i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
     }
-    sections
+    Ok(sections)
 }
 
 /// Without its quotes, or a comment after it. Notebooks write tags as `#one #two`.
@@ -168,7 +184,7 @@ fn note(content: &str, headings: &[&str], front: &[(String, String)], file: Opti
 /// `file` is its name within a folder.
 pub fn read(text: impl Read, file: Option<&Path>, emit: Emit) -> Result<()> {
     let mut text = whole(text)?;
-    let (front, sections) = (take_front_matter(&mut text), sections(&text));
+    let (front, sections) = (take_front_matter(&mut text), sections(&text)?);
     if let [Section { has_prose: true, .. }] = &sections[..]
         && file.is_none()
         && text.trim().contains('\n')

@@ -87,6 +87,7 @@ impl Writer<'_> {
         knowledge.validate()?;
         let stamp = self.next_stamp();
         if let Some(edited) = record.edited(&knowledge, stamp)? {
+            super::writer::check_size(&edited)?;
             self.merge(Record::Entry(edited))?;
             self.merge(Record::Edit(Edit { entry: id, stamp, by: self.lineage.keeper.golem }))?;
         }

@@ -170,7 +170,7 @@ impl Grimoire {
         let forget = "INSERT INTO searchable (id, sent, verdict) SELECT id, '', 'open' FROM entries WHERE change > ?1 AND forgotten = 1 AND private = 0
                       ON CONFLICT (id) DO UPDATE SET wanted = NULL, sent = '', digest = NULL, verdict = 'open', reason = NULL";
         tx.execute(forget, [since])?;
-        let changed = "SELECT id FROM entries WHERE change > ?1 AND forgotten = 0 AND ?2 UNION SELECT entry FROM facts WHERE change > ?1 AND type = 'validation' AND ?2";
+        let changed = "SELECT id FROM entries WHERE change > ?1 AND forgotten = 0 AND ?2 UNION SELECT entry FROM facts INDEXED BY facts_change WHERE change > ?1 AND type = 'validation' AND ?2";
         let mut changed: Vec<EntryId> = tx
             .prepare(changed)?
             .query_and_then((since, opted_in), |row| Ok(EntryId(row.get(0)?)))?
@@ -202,7 +202,7 @@ impl Grimoire {
             }
         }
         // Whoever indexed it may be dead, and so never replace it.
-        let edited = "INSERT INTO searchable (id, sent, verdict) SELECT e.id, '', 'open' FROM facts f JOIN entries e ON e.id = f.entry
+        let edited = "INSERT INTO searchable (id, sent, verdict) SELECT e.id, '', 'open' FROM facts f INDEXED BY facts_change JOIN entries e ON e.id = f.entry
                       WHERE f.change > ?1 AND f.type = 'edit' AND f.record ->> 'by' = ?2
                       AND f.key IN (e.record ->> '$.stamps.content', e.record ->> '$.stamps.local')
                       ON CONFLICT (id) DO UPDATE SET sent = '' WHERE wanted IS NULL OR verdict = 'held'";

@@ -13,10 +13,7 @@ use shared_proto::{
 };
 use shared_search::index::Carried;
 
-use super::{
-    Grimoire,
-    writer::{Slot, slot},
-};
+use super::{Grimoire, writer::is_live};
 use crate::error::{Error, Result};
 
 /// Lines of vectors, in a file that has no name.
@@ -51,7 +48,7 @@ impl Grimoire {
         let written = index.carry_out(|all| -> Result<()> {
             for carried in all {
                 let Carried { id, model, digest, dimensions, chunks } = carried?;
-                if matches!(slot(&self.db, id)?, Slot::Live(_)) {
+                if is_live(&self.db, id)? {
                     let vectors = Vectors {
                         entry: id,
                         model,
@@ -78,7 +75,7 @@ impl Grimoire {
             let mut update = index.update()?;
             for line in spool.lines()? {
                 let Vectors { entry, model, digest, dimensions, chunks } = serde_json::from_str(&line?)?;
-                if matches!(slot(&self.db, entry)?, Slot::Live(_)) {
+                if is_live(&self.db, entry)? {
                     update.carry_in(Carried {
                         id: entry,
                         model,

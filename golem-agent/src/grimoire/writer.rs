@@ -4,7 +4,7 @@ use rusqlite::{Connection, OptionalExtension, Transaction, params};
 use shared_proto::{
     grimoire::{EntryRecord, Knowledge, Life, Origin, Record, ReplicaId, Stamp, Tombstone},
     ids::{Bytes32, EntryId},
-    limits::MAX_RECORD_BYTES,
+    limits::{MAX_IMPORT_LINE_BYTES, MAX_RECORD_BYTES},
     time::Timestamp,
 };
 
@@ -28,6 +28,10 @@ pub(super) fn slot(db: &Connection, id: EntryId) -> Result<Slot> {
         Some((false, line)) => Slot::Live(serde_json::from_str(&line)?),
         Some((true, line)) => Slot::Forgotten(serde_json::from_str(&line)?),
     })
+}
+
+pub(super) fn is_live(db: &Connection, id: EntryId) -> Result<bool> {
+    Ok(db.prepare_cached("SELECT 1 FROM entries WHERE id = ?1 AND forgotten = 0")?.exists([id.0])?)
 }
 
 pub(super) fn live(db: &Connection, id: EntryId) -> Result<EntryRecord> {
@@ -135,6 +139,7 @@ impl Writer<'_> {
         knowledge.created_at.get_or_insert(self.now);
         knowledge.promote();
         let record = EntryRecord::new(id, self.next_stamp(), origin, &knowledge)?;
+        check_size(&record)?;
         self.merge_entry(&record)
     }
 
@@ -301,4 +306,12 @@ fn bounded(line: &str) -> Result<&str> {
         return Err(Error::invalid(format!("the record is over the limit of {MAX_RECORD_BYTES} bytes")));
     }
     Ok(line)
+}
+
+/// Nor is an entry written that an import would refuse. An export adds its id and provenance.
+pub(super) fn check_size(record: &EntryRecord) -> Result<()> {
+    if record.fields.get().len() > MAX_IMPORT_LINE_BYTES - 256 {
+        return Err(Error::invalid("an entry is over the limit of 1 MiB in all"));
+    }
+    Ok(())
 }

@@ -19,7 +19,9 @@ use crate::chain::{Block, Curio, Discovery, Protocols, Reader, Step, Triage};
 /// Anomalies that may wait for their summary.
 const MAX_UNSUMMARISED: usize = 20;
 
+/// A checkpoint is this, so what a later version adds needs a default.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Watch {
     /// `None` for a recording.
     pub chain_id: Option<u64>,

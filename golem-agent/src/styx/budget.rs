@@ -166,7 +166,7 @@ impl State {
 
     /// What has been counted on this day under keys that begin so.
     pub fn counted_on(&self, prefix: &str, now: Timestamp) -> Result<Usdc> {
-        let select = "SELECT COALESCE(SUM(micros), 0) FROM spending WHERE purpose = 'reasoning' AND day = ?2 AND key LIKE ?1 || '%'";
+        let select = "SELECT COALESCE(SUM(micros), 0) FROM spending WHERE purpose = 'reasoning' AND day = ?2 AND key >= ?1 AND key < ?1 || '~'";
         Ok(Usdc::from_micros(
             self.db.query_row(select, [prefix, &now.day()], |row| row.get::<_, i64>(0))?.unsigned_abs(),
         ))
@@ -183,9 +183,9 @@ impl State {
 
     pub fn spent(&self, now: Timestamp) -> Result<Spent> {
         let sum = |purpose: Purpose, period: &str| -> Result<Usdc> {
-            let select =
-                "SELECT COALESCE(SUM(micros), 0) FROM spending WHERE purpose = ?1 AND day LIKE ?2 || '%'";
-            let micros: i64 = self.db.query_row(select, [purpose.as_str(), period], |row| row.get(0))?;
+            let select = "SELECT COALESCE(SUM(micros), 0) FROM spent WHERE purpose = ?1 AND day >= ?2 AND day < ?2 || '~'";
+            let micros: i64 =
+                self.db.prepare_cached(select)?.query_row([purpose.as_str(), period], |row| row.get(0))?;
             Ok(Usdc::from_micros(micros.unsigned_abs()))
         };
         // Credit that was bought unasked pays for what is done unasked, so the two are not added.

@@ -15,10 +15,7 @@ use crate::{
     home::{Home, sqlite},
 };
 
-const MIGRATIONS: &[&str] = &[
-    include_str!("../../migrations/styx/0001_state.sql"),
-    include_str!("../../migrations/styx/0002_gateway.sql"),
-];
+const MIGRATIONS: &[&str] = &[include_str!("../../migrations/styx/0001_state.sql")];
 
 /// Who a golem is to Styx.
 #[derive(Clone, Serialize, Deserialize)]

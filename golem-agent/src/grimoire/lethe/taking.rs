@@ -116,7 +116,8 @@ impl Grimoire {
     pub fn votes_due(&self) -> Result<Vec<(EntryId, LetheId, Verdict)>> {
         let mut select = self.db.prepare(
             "SELECT e.record, l.vote FROM entries e LEFT JOIN lethe l USING (id) WHERE forgotten = 0
-             AND id IN (SELECT entry FROM facts WHERE type = 'validation') AND instr(record, '\"source\":\"lethe\"')",
+             AND EXISTS (SELECT 1 FROM facts INDEXED BY facts_entry WHERE entry = e.id AND type = 'validation')
+             AND instr(record, '\"source\":\"lethe\"')",
         )?;
         let (mut rows, mut due) = (select.query([])?, Vec::new());
         while let Some(row) = rows.next()? {
@@ -142,7 +143,7 @@ impl Grimoire {
     /// Each validation and use of an entry since a change, and whether it went well.
     fn outcomes(&self, since: i64) -> Result<Vec<(EntryRecord, bool, bool)>> {
         let mut select = self.db.prepare(
-            "SELECT f.type, f.record, e.record FROM facts f JOIN entries e ON e.id = f.entry
+            "SELECT f.type, f.record, e.record FROM facts f INDEXED BY facts_change JOIN entries e ON e.id = f.entry
              WHERE f.change > ?1 AND f.type IN ('validation', 'activation') AND e.forgotten = 0 ORDER BY f.key",
         )?;
         let read = |row: &rusqlite::Row| {
