@@ -115,17 +115,23 @@ install_packages() {
   fi
 }
 
-# Sets STYX_TEST_CHROMIUM, unless it is set. As root on Debian, it installs Chromium if there is none.
+# provide_debian PROGRAM [PACKAGE…]: as root on Debian, installs that package and those others, unless the program is there.
+provide_debian() {
+  ! command -v "$1" >/dev/null || return 0
+  if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
+    echo "Install $1." >&2
+    return 1
+  fi
+  echo "Installing $* with apt-get" >&2
+  apt-get update -qq >&2 || return
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+}
+
+# Sets STYX_TEST_CHROMIUM, unless it is set.
 provide_chromium() {
   [[ -z ${STYX_TEST_CHROMIUM:-} ]] || return 0
   if ! STYX_TEST_CHROMIUM=$(command -v chromium || command -v chromium-browser || command -v google-chrome); then
-    if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
-      echo "Install Chromium, or name it in STYX_TEST_CHROMIUM." >&2
-      return 1
-    fi
-    echo "Installing chromium with apt-get" >&2
-    apt-get update -qq >&2 || return
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium fonts-liberation >&2 || return
+    provide_debian chromium fonts-liberation || return
     STYX_TEST_CHROMIUM=$(command -v chromium) || return
   fi
   export STYX_TEST_CHROMIUM

@@ -1,17 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # scripts/bench and what it sources set these
 # The first backup of a large Grimoire and its restore, against restic on the same home.
 
-provide_restic() {
-  ! command -v restic >/dev/null || return 0
-  if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
-    echo "Install restic." >&2
-    return 1
-  fi
-  echo "Installing restic with apt-get" >&2
-  apt-get update -qq >&2
-  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends restic >&2
-}
-
 # clocked NAME COMMAND…: prints the command's time and peak memory as a line of JSON.
 clocked() {
   local began
@@ -53,7 +42,7 @@ compare_backups() {
 bench_backup() {
   local home
   heading "The first backup of a Grimoire, and its restore"
-  provide_restic
+  provide_debian restic
   restic version
   if ! $real_model; then
     echo "The vectors are random ones from a stub, of the default model's size."

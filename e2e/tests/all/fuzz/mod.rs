@@ -112,7 +112,8 @@ fn a_spoilt_import_adds_all_that_it_says_or_nothing() {
 fn logs() -> String {
     let word = |number: &u128| format!("{number:064x}");
     let (price, much) = (1 << 96, 10_u128.pow(18));
-    let events: [(u8, &str, &[u128], &[u128]); 5] = [
+    type Event<'a> = (u8, &'a str, &'a [u128], &'a [u128]);
+    let events: [Event; 5] = [
         (2, "1c411e9a96e071241c2f21f7726b17ae89e3cab4c78be50e062b03a9fffbbad1", &[], &[much, much]),
         (2, "d78ad95fa46c994b6551d0da85fc275fe613ce37657fb8d5e3d130840159d822", &[7, 8], &[1_000, 0, 0, 996]),
         (
@@ -129,7 +130,7 @@ fn logs() -> String {
         ),
         (3, "0c396cd989a39f4459b5fa1aed6a9a8dcdbc45908acfd67e028cd568da98982c", &[7, 0, 60], &[much, 5, 5]),
     ];
-    let log = |(index, (address, topic, topics, data)): (usize, &(u8, &str, &[u128], &[u128]))| {
+    let log = |(index, (address, topic, topics, data)): (usize, &Event)| {
         let topics = [topic.to_string()].into_iter().chain(topics.iter().map(word));
         let log = json!({
             "address": format!("{address:#042x}"),

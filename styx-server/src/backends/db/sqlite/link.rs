@@ -74,8 +74,7 @@ impl Link {
         }
         let (mut found, mut rows, mut names) = (statement.raw_query(), Vec::new(), None::<Arc<[String]>>);
         while let Some(row) = found.next()? {
-            let names = names
-                .get_or_insert_with(|| row.as_ref().column_names().into_iter().map(String::from).collect());
+            let names = names.get_or_insert_with(|| row.as_ref().column_names().map(String::from).collect());
             let values = (0..names.len()).map(|place| row.get(place)).collect::<rusqlite::Result<_>>()?;
             rows.push(Row { names: Arc::clone(names), values });
         }
