@@ -19,7 +19,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind, Result},
     events::Unit,
-    home::text::Lines,
+    home::{sqlite, text::Lines},
 };
 
 /// The entries, then the facts. Each takes a value of the change counter.
@@ -161,7 +161,7 @@ impl Grimoire {
         arrival: Arrival,
         later: impl FnOnce(&mut Deltas) -> Result<()>,
     ) -> Result<u64> {
-        let mut vectors = self.spool();
+        let (mut vectors, _room) = (self.spool(), sqlite::roomy(&self.db)?);
         let count = self.write(|writer| {
             self.check_alive()?;
             self.check_empty()?;
@@ -179,8 +179,10 @@ impl Grimoire {
                 learn_playbook(writer, author)?;
             }
             let has_lived = "SELECT EXISTS (SELECT 1 FROM facts WHERE type = 'life')";
-if arrival == Arrival::Inherit || writer.tx.query_row(has_lived, [], |row| row.get(0))? { writer.close_past()?; }
-if arrival == Arrival::Inherit {
+            if arrival == Arrival::Inherit || writer.tx.query_row(has_lived, [], |row| row.get(0))? {
+                writer.close_past()?;
+            }
+            if arrival == Arrival::Inherit {
                 writer.lineage.generation = writer.lineage.generation.saturating_add(1);
             }
             entries::count(&writer.tx)

@@ -15,6 +15,7 @@ use super::{
 use crate::{
     error::{Error, Result},
     exchange::{Found, Reader, Row},
+    home::sqlite,
 };
 
 /// Bad rows that are named before giving up: enough to see a pattern.
@@ -49,6 +50,7 @@ pub struct Imported {
 
 impl Grimoire {
     pub fn import(&self, reader: &Reader, dry_run: bool) -> Result<Imported> {
+        let _room = sqlite::roomy(&self.db)?;
         self.learn(|writer| {
             let (mut report, mut faults, mut unlisted) =
                 (Imported { dry_run, ..Imported::default() }, Vec::new(), 0);

@@ -14,7 +14,10 @@ use shared_proto::{
 use shared_search::index::Carried;
 
 use super::{Grimoire, writer::is_live};
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    home::sqlite,
+};
 
 /// Lines of vectors, in a file that has no name.
 pub(super) struct Spool {
@@ -45,6 +48,7 @@ impl Grimoire {
     /// Those of the entries that are here now.
     pub(super) fn vectors_out(&self) -> Option<Spool> {
         let (index, mut spool) = (self.index_file(false)?, self.spool()?);
+        let _room = sqlite::roomy(&self.db).ok()?;
         let written = index.carry_out(|all| -> Result<()> {
             for carried in all {
                 let Carried { id, model, digest, dimensions, chunks } = carried?;

@@ -83,6 +83,21 @@ pub fn begin(db: &Connection) -> Result<Transaction<'_>> {
     Ok(Transaction::new_unchecked(db, TransactionBehavior::Immediate)?)
 }
 
+/// While it lives, the connection keeps 32 MiB of its file in memory rather than 2. Ids are random, so work on a whole
+/// Grimoire touches pages all over it.
+pub struct Roomy<'a>(&'a Connection);
+
+pub fn roomy(db: &Connection) -> Result<Roomy<'_>> {
+    db.pragma_update(None, "cache_size", -(32 << 10))?;
+    Ok(Roomy(db))
+}
+
+impl Drop for Roomy<'_> {
+    fn drop(&mut self) {
+        let _ = self.0.pragma_update(None, "cache_size", -2_000);
+    }
+}
+
 /// Removes a database that can be made again, with its journal.
 pub fn discard(path: &Path) -> Result<()> {
     for suffix in ["-wal", "-shm", ""] {

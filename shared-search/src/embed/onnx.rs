@@ -108,7 +108,8 @@ impl Onnx {
     }
 
     /// One text at a time: a quantised model scales by its whole input, so a batch would change the result.
-    fn embed(&self, text: &str, worker: &Arc<ThreadPool>) -> Result<Vec<f32>> {
+    /// With no `worker`, it runs on every core.
+    fn embed(&self, text: &str, worker: Option<&Arc<ThreadPool>>) -> Result<Vec<f32>> {
         let encoding = self.tokenizer.encode_fast(text, true).map_err(unfit)?;
         let ids: Vec<i32> = encoding.get_ids().iter().take(self.window).map(|id| *id as i32).collect();
         let count = ids.len();
@@ -118,7 +119,7 @@ impl Onnx {
                 .filter_map(|(name, data)| {
                     Some((self.model.find_node(name)?, NdTensor::from_data([1, count], data).into()))
                 });
-        let options = RunOptions::default().with_thread_pool(Some(worker.clone()));
+        let options = RunOptions::default().with_thread_pool(worker.cloned());
         let [output] = self
             .model
             .run_n(inputs.collect(), [self.output], Some(options))
@@ -154,12 +155,14 @@ impl Backend for Onnx {
 
     fn run(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
         if let [text] = texts {
-            return Ok(vec![self.embed(text, &self.workers[0])?]);
+            return Ok(vec![self.embed(text, None)?]);
         }
         let next = AtomicUsize::new(0);
         let work = |worker| {
             let places = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            places.map_while(|place| Some((place, self.embed(texts.get(place)?, worker)))).collect::<Vec<_>>()
+            places
+                .map_while(|place| Some((place, self.embed(texts.get(place)?, Some(worker)))))
+                .collect::<Vec<_>>()
         };
         let mut done: Vec<_> = std::thread::scope(|scope| {
             let threads: Vec<_> =
