@@ -18,7 +18,7 @@ macro_rules! hex_bytes {
 
         impl fmt::Display for $type {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                write!(f, "0x{}", hex::encode(self.0))
+                write!(f, "0x{}", alloy_primitives::hex::encode(self.0))
             }
         }
 
@@ -140,7 +140,7 @@ pub struct HexBytes(pub Vec<u8>);
 
 impl fmt::Display for HexBytes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "0x{}", hex::encode(&self.0))
+        write!(f, "0x{}", alloy_primitives::hex::encode(&self.0))
     }
 }
 

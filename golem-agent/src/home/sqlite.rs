@@ -7,12 +7,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior, config::DbConfig};
 
 use crate::error::{AtPath, Error, ErrorKind, Result};
 
 /// How long a write waits for another process's. An import of a million entries has to fit.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(300);
+/// More than any loop uses.
+const CACHED_STATEMENTS: usize = 64;
 
 /// Opens or makes the database, and applies the migrations that it lacks.
 pub fn open(path: &Path, migrations: &[&str]) -> Result<Connection> {
@@ -46,6 +48,9 @@ fn version(db: &Connection) -> rusqlite::Result<usize> {
 fn connect(path: &Path, migrations: &[&str]) -> Result<Connection> {
     let db = Connection::open(path)?;
     db.busy_timeout(BUSY_TIMEOUT)?;
+    // Otherwise SQLite plans many a statement again whenever a value is bound.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    db.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
     use_wal(&db)?;
     db.pragma_update(None, "synchronous", "full")?;
     // What is forgotten is overwritten, not left in free pages.

@@ -8,8 +8,8 @@ use sha2::{Digest, Sha256};
 use super::{CHUNK_BYTES, Header, TAG_BYTES, cipher, nonce, signature::signed_digest};
 use crate::keys::{SecretKey, Sek};
 
-/// zstd's default: most of the gain at a speed close to the disk's.
-const COMPRESSION_LEVEL: i32 = 3;
+/// Most of a bundle is vectors, in which zstd's higher levels search long and find nothing.
+const COMPRESSION_LEVEL: i32 = 1;
 
 /// Seals what is written to it. The object is whole only after [`Sealer::finish`].
 pub struct Sealer<W: Write>(zstd::Encoder<'static, Chunks<W>>);

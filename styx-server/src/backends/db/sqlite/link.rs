@@ -10,6 +10,7 @@ use std::{
 use anyhow::{Context, Result};
 use rusqlite::{
     Connection,
+    config::DbConfig,
     types::{self, FromSql},
 };
 
@@ -49,6 +50,8 @@ impl Link {
         let db = Connection::open(path)?;
         db.busy_timeout(PATIENCE)?;
         db.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+        // Otherwise SQLite plans many a statement again whenever a value is bound.
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         db.execute_batch(pragmas)?;
         Ok(Self { db, quick: HashSet::new() })
     }
