@@ -257,7 +257,8 @@ fn a_run_fills_the_gap_of_a_dropped_socket_and_publishes_only_once_it_has_caught
     assert_eq!(on_sale(&golem), [warning.listing.unwrap()]);
     assert_only_read(&stage);
 
-    // Its state in the Vault says how far behind it was.
+    // Its state in the Vault says how far behind it was when that was recorded, as an amendment has it be now.
+    stage.world.cli("ada").text(&["self", "add", "voice", "Say how sure I am."]);
     sync(&golem);
     stage.world.golem("onlooker");
     Terminal::open(&stage.world.cli("onlooker"), &["tui"]).press("C").shows(&["state from", "● in step"]);
