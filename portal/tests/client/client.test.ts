@@ -21,8 +21,10 @@ let ada: { golem: string; key: string; code: string };
 let listings: { escrowed: string; direct: string };
 beforeAll(async () => {
   styx = await Styx.start({ STYX_LETHE_DELAY: "0s" });
-  const { owner, golem, recovery_code } = await styx.init("ada", "--searchable");
-  ada = { golem, key: styx.read("ada/golem.key"), code: recovery_code };
+  const { owner, recovery_code } = await styx.init("ada", "--searchable");
+  const key = styx.read("ada/golem.key").trim();
+  const golem = privateKeyToAccount(`0x${key.replace(/^0x/, "")}`).address.toLowerCase();
+  ada = { golem, key, code: recovery_code };
   styx.admin("admin", "score", owner, "100");
   await styx.golem("ada", "credit", "add", "1");
   await styx.golem("ada", "remember", "--kind", "warning", "--domain", "lending", NOTE);
@@ -176,7 +178,7 @@ test("an upload whose reply is lost is stored and paid for once", async () => {
 
 test("a query from credit is charged once, though its reply breaks off and the next try is turned away", async () => {
   const [owner, real] = [await client(), fetch];
-  const credit = async () => BigInt((await styx.owner("credit")).balance);
+  const credit = async () => BigInt((await styx.owner("credit")).credit);
   const before = await credit();
   const fetching = vi.spyOn(globalThis, "fetch");
   onTestFinished(() => fetching.mockRestore());

@@ -49,7 +49,11 @@ test("schemas that hold themselves, or are missing, come to an end", () => {
 test("who may call comes from the security, the summary and a 402", () => {
   expect(find("GET /v1/styx/info")).toMatchObject({ session: "none", role: undefined, priced: false });
   expect(find("POST /v1/styx/credit")).toMatchObject({ session: "optional", priced: true });
-  expect(find("POST /v1/styx/deltas")).toMatchObject({ session: "needed", role: "golem only", priced: true });
+  expect(find("POST /v1/styx/entries/batch")).toMatchObject({
+    session: "needed",
+    role: "golem only",
+    priced: true,
+  });
 });
 
 test("an example has what is required, quoted for a shell", () => {
