@@ -154,6 +154,9 @@ impl FromStr for HexBytes {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
+        if let Ok(bytes) = alloy_primitives::hex::decode(text) {
+            return Ok(Self(bytes));
+        }
         let digits: String = text.split_whitespace().collect();
         hex::decode(strip_0x(&digits)).map(Self).map_err(|e| ParseError::new(format!("not hex: {e}")))
     }

@@ -30,6 +30,21 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
+/// Parses a string where it lies.
+pub(crate) struct Parse<T>(pub std::marker::PhantomData<T>);
+
+impl<T: std::str::FromStr<Err: std::fmt::Display>> serde::de::Visitor<'_> for Parse<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<T, E> {
+        text.parse().map_err(E::custom)
+    }
+}
+
 /// Serde through `Display` and `FromStr`, and a string schema.
 macro_rules! as_text {
     ($type:ident, $description:expr) => {
@@ -44,7 +59,7 @@ macro_rules! as_text {
 
         impl<'de> serde::Deserialize<'de> for $type {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+                deserializer.deserialize_str($crate::text::Parse(std::marker::PhantomData))
             }
         }
 

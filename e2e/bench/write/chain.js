@@ -1,4 +1,4 @@
-// As much of a chain as Styx reads: USDC's transfers, each in a block and a transaction of its own.
+// As much of a chain as Styx reads: USDC's transfers, each in a transaction of its own.
 
 const CHAIN_ID = 84532;
 export const NETWORK = `eip155:${CHAIN_ID}`;
@@ -12,8 +12,9 @@ const quantity = (number) => `0x${number.toString(16)}`;
 const word = (hex) => `0x${hex.slice(2).toLowerCase().padStart(64, "0")}`;
 const now = () => Math.floor(Date.now() / 1000);
 
-/** A block's number is its place here, and its transaction's hash is that number too. */
-const blocks = [{ time: now(), logs: [] }];
+/** A block's number is its place here. The last is still open, and is mined when the newest is asked for. */
+const blocks = [{ logs: [] }];
+const receipts = new Map();
 const spent = new Set();
 const received = new Map();
 
@@ -24,13 +25,18 @@ export function transfer(authorization) {
   spent.add(from + nonce);
   const value = BigInt(authorization.value);
   received.set(to, (received.get(to) ?? 0n) + value);
-  const blockNumber = quantity(blocks.length);
-  const place = { address: USDC, blockNumber, transactionHash: word(blockNumber) };
+  const { logs: earlier } = blocks.at(-1);
+  const place = {
+    address: USDC,
+    blockNumber: quantity(blocks.length - 1),
+    transactionHash: word(quantity(spent.size)),
+  };
   const logs = [
-    { ...place, topics: [AUTHORIZATION_USED, from, nonce], data: "0x" },
-    { ...place, topics: [TRANSFER, from, to], data: word(quantity(value)) },
+    { ...place, logIndex: quantity(earlier.length), topics: [AUTHORIZATION_USED, from, nonce], data: "0x" },
+    { ...place, logIndex: quantity(earlier.length + 1), topics: [TRANSFER, from, to], data: word(quantity(value)) },
   ];
-  blocks.push({ time: now(), logs });
+  earlier.push(...logs);
+  receipts.set(place.transactionHash, { logs });
   return place.transactionHash;
 }
 
@@ -38,14 +44,17 @@ export const methods = {
   eth_chainId: () => quantity(CHAIN_ID),
 
   eth_getBlockByNumber(tag) {
-    if (tag === "latest") return { number: quantity(blocks.length - 1), timestamp: quantity(now()) };
-    return { number: tag, timestamp: quantity(blocks[Number(tag)].time) };
+    if (tag !== "latest") return { number: tag, timestamp: quantity(blocks[Number(tag)].time) };
+    blocks.at(-1).time = now();
+    blocks.push({ logs: [] });
+    return { number: quantity(blocks.length - 2), timestamp: quantity(now()) };
   },
 
-  eth_getTransactionReceipt: (hash) => blocks[Number(hash)] ?? null,
+  eth_getTransactionReceipt: (hash) => receipts.get(hash) ?? null,
 
   eth_getLogs({ fromBlock, toBlock, topics }) {
-    const fits = (log) => topics.every((wanted, at) => !wanted || [wanted].flat().includes(log.topics[at]));
+    const choices = topics.map((wanted) => wanted && new Set([wanted].flat()));
+    const fits = (log) => choices.every((wanted, at) => !wanted || wanted.has(log.topics[at]));
     return blocks.slice(Number(fromBlock), Number(toBlock) + 1).flatMap(({ logs }) => logs.filter(fits));
   },
 

@@ -24,6 +24,10 @@ CREATE TABLE entries (
     -- If 1, it is kept from siblings: it is local, or has yet to pass its gate.
     private INTEGER NOT NULL,
     unshared INTEGER NOT NULL,
+    -- These repeat the record, to find it by. A finding has a pattern.
+    kind      TEXT,
+    finding   INTEGER NOT NULL,
+    from_lethe INTEGER NOT NULL,
     record    TEXT NOT NULL
 ) STRICT;
 CREATE INDEX entries_change ON entries (change, forgotten);
@@ -85,11 +89,11 @@ CREATE TABLE lethe (
 ) STRICT;
 
 -- The few entries that a heartbeat reads, among the many that it does not.
-CREATE INDEX entries_findings ON entries (change) WHERE instr(record, '"pattern":{');
-CREATE INDEX entries_warnings ON entries (place) WHERE instr(record, '"kind":"warning"');
-CREATE INDEX entries_episodes ON entries (forgotten) WHERE instr(record, '"kind":"episode"');
-CREATE INDEX entries_lethe ON entries (place) WHERE instr(record, '"source":"lethe"');
-CREATE INDEX entries_dreams ON entries (place) WHERE instr(record, '"kind":"dream_journal"');
+CREATE INDEX entries_findings ON entries (change) WHERE finding;
+CREATE INDEX entries_warnings ON entries (place) WHERE kind = 'warning';
+CREATE INDEX entries_episodes ON entries (forgotten) WHERE kind = 'episode';
+CREATE INDEX entries_lethe ON entries (place) WHERE from_lethe;
+CREATE INDEX entries_dreams ON entries (place) WHERE kind = 'dream_journal';
 
 -- The lineage's own waking episodes, as the Curator counts them. It is made from the entries, as they are written.
 CREATE TABLE experience (

@@ -4,22 +4,23 @@ use std::io::{Read, Write};
 
 use rusqlite::Connection;
 use shared_proto::{
-    grimoire::{Ancestor, Manifest, Origin, Provenance, RECORD_FORMAT, Record},
+    grimoire::{Manifest, Origin, Provenance, RECORD_FORMAT, Record},
     ids::{EntryId, GolemId},
-    limits::MAX_RECORD_BYTES,
 };
 
 use super::{
     Grimoire, Version, clade, entries,
     lineage::Lineage,
-    playbook, testament, text,
+    playbook,
+    stream::{Parsed, Stream},
+    testament, text,
     vectors::Spool,
     writer::{Slot, Writer, slot},
 };
 use crate::{
     error::{Error, ErrorKind, Result},
     events::Unit,
-    home::{sqlite, text::Lines},
+    home::sqlite,
 };
 
 /// The entries, then the facts. Each takes a value of the change counter.
@@ -96,8 +97,7 @@ impl Grimoire {
             );
             let total = db.query_row(&count, [since], |row| row.get::<_, i64>(0))?.unsigned_abs();
             let task = self.events.task("Sealing the Grimoire", total, Unit::Records);
-            let vectors = (contents == Contents::Everything).then(|| self.vectors_out()).flatten();
-            write(&manifest(total + vectors.as_ref().map_or(0, |vectors| vectors.count)))?;
+            write(&manifest(total))?;
             for select in selects {
                 let mut select = db.prepare(select)?;
                 let mut rows = select.query([since])?;
@@ -106,8 +106,8 @@ impl Grimoire {
                     task.advance(1);
                 }
             }
-            for line in vectors.map(Spool::lines).transpose()?.into_iter().flatten() {
-                write(&line?)?;
+            if contents == Contents::Everything {
+                self.write_vectors(out)?;
             }
         } else {
             let records = self.excerpt(&db, contents)?;
@@ -155,26 +155,30 @@ impl Grimoire {
     /// Takes in `author`'s records and then whatever `later` adds, all of them or none. Gives the number of entries.
     pub fn absorb(
         &self,
-        records: impl Read,
+        records: impl Read + Send,
         author: GolemId,
         contents: Contents,
         arrival: Arrival,
         later: impl FnOnce(&mut Deltas) -> Result<()>,
     ) -> Result<u64> {
         let (mut vectors, _room) = (self.spool(), sqlite::roomy(&self.db)?);
+        let mut forgotten = Vec::new();
         let count = self.write(|writer| {
             self.check_alive()?;
             self.check_empty()?;
             // What this golem forgot while it was empty must not be taken from the other's past.
             writer.tx.execute_batch("DELETE FROM entries; DELETE FROM notes; DELETE FROM searchable; DELETE FROM facts WHERE type = 'life'")?;
             self.set_awaits(None)?;
-            let mut stream = Stream::open(records, author)?;
+            let stream = Stream::open(records, author)?;
             writer.become_new_replica();
             writer.lineage.generation = stream.author.generation;
             writer.lineage.ancestors = stream.manifest.lineage.clone();
             writer.lineage.ancestors.retain(|ancestor| ancestor.golem != self.keeper.golem);
-            stream.merge_into(writer, &mut vectors)?;
-            later(&mut Deltas { writer, author })?;
+            stream.for_each_ahead(vectors.as_mut(), |line, Parsed { record, knowledge }| match (record, knowledge) {
+                (Some(Record::Entry(entry)), Some(knowledge)) => writer.bring_back(entry, knowledge, line),
+                _ => merge_line(writer, line, record.clone()),
+            })?;
+            later(&mut Deltas { writer, author, forgotten: &mut forgotten })?;
             if contents == Contents::Playbook {
                 learn_playbook(writer, author)?;
             }
@@ -187,7 +191,10 @@ impl Grimoire {
             }
             entries::count(&writer.tx)
         })?;
-        self.vectors_in(vectors);
+        if let Some(Err(error)) = vectors.map(Spool::keep) {
+            self.events.notice(format!("The entries will be embedded again: {error}."));
+        }
+        self.scrub(&forgotten);
         Ok(count)
     }
 }
@@ -196,6 +203,8 @@ impl Grimoire {
 pub struct Deltas<'a, 'b> {
     writer: &'a mut Writer<'b>,
     author: GolemId,
+    /// The bundle may have their vectors.
+    forgotten: &'a mut Vec<EntryId>,
 }
 
 impl Deltas<'_, '_> {
@@ -203,10 +212,18 @@ impl Deltas<'_, '_> {
     pub fn apply(&mut self, records: impl Read) -> Result<()> {
         self.writer.tx.execute_batch("SAVEPOINT delta")?;
         let stamp = self.writer.stamp;
-        let merged = Stream::open(records, self.author)
-            .and_then(|mut stream| stream.merge_into(self.writer, &mut None));
+        let known = self.forgotten.len();
+        let merged = Stream::open(records, self.author).and_then(|stream| {
+            stream.for_each(|line, record| {
+                if let Some(Record::Tombstone(tombstone)) = &record {
+                    self.forgotten.push(tombstone.id);
+                }
+                merge_line(self.writer, line, record)
+            })
+        });
         if merged.as_ref().is_err_and(|error| error.kind() == ErrorKind::Damaged) {
             self.writer.stamp = stamp;
+            self.forgotten.truncate(known);
             self.writer.tx.execute_batch("ROLLBACK TO delta")?;
         }
         merged
@@ -224,87 +241,9 @@ fn learn_playbook(writer: &mut Writer, author: GolemId) -> Result<()> {
     Ok(())
 }
 
-/// Reads the records to their end, as a restore would, and keeps none.
-pub fn check(records: impl Read, author: GolemId) -> Result<()> {
-    Stream::open(records, author)?.for_each(|_, _| Ok(()))
-}
-
-/// Those of a small object, such as a testament.
-pub fn read_records(records: impl Read, author: GolemId) -> Result<Vec<Record>> {
-    let mut all = Vec::new();
-    Stream::open(records, author)?.for_each(|_, record| {
-        all.extend(record);
-        Ok(())
-    })?;
-    Ok(all)
-}
-
-pub(super) struct Stream<R> {
-    lines: Lines<R>,
-    manifest: Manifest,
-    author: Ancestor,
-}
-
-/// Whatever is wrong with a line of a backup is damage, not a mistake of the user's.
-fn as_damage(error: Error) -> Error {
-    if error.kind() == ErrorKind::Invalid { Error::damaged(error) } else { error }
-}
-
-impl<R: Read> Stream<R> {
-    pub fn open(records: R, author: GolemId) -> Result<Self> {
-        #[derive(serde::Deserialize)]
-        struct Versioned {
-            format: u32,
-        }
-        let mut lines = Lines::new(records, MAX_RECORD_BYTES);
-        let first = lines.next().map_err(as_damage)?.unwrap_or_default();
-        if let Ok(Versioned { format }) = serde_json::from_str(first)
-            && format > RECORD_FORMAT
-        {
-            let why = format!("its records have format {format}, which only a newer version of golem reads");
-            return Err(Error::new(ErrorKind::Unsupported, why));
-        }
-        let Ok(Some(Record::Manifest(manifest))) = Record::parse(first) else {
-            return Err(Error::damaged("it does not begin with a manifest"));
-        };
-        let author = manifest.lineage.last().filter(|last| last.golem == author).cloned();
-        let author = author.ok_or_else(|| Error::damaged("its manifest names another golem"))?;
-        Ok(Self { lines, manifest, author })
+fn merge_line(writer: &mut Writer, line: &str, record: Option<Record>) -> Result<()> {
+    match record {
+        Some(record) => writer.merge_line(record, Some(line)),
+        None => writer.keep_unknown(line),
     }
-
-    fn merge_into(&mut self, writer: &mut Writer, vectors: &mut Option<Spool>) -> Result<()> {
-        self.for_each(|line, record| match record {
-            Some(Record::Vectors(_)) => {
-                vectors.take_if(|vectors| vectors.push(line).is_err());
-                Ok(())
-            }
-            Some(record) => writer.merge_line(record, Some(line)),
-            None => writer.keep_unknown(line),
-        })
-    }
-
-    pub fn for_each(&mut self, mut visit: impl FnMut(&str, Option<Record>) -> Result<()>) -> Result<()> {
-        let mut count = 0;
-        while let Some(line) = self.lines.next().map_err(as_damage)? {
-            count += 1;
-            let visited = parse(line).and_then(|record| visit(line, record));
-            visited.map_err(|error| as_damage(error).about(format!("record {count}")))?;
-        }
-        if count != self.manifest.records {
-            return Err(Error::damaged(format!(
-                "it has {count} records, but announces {}",
-                self.manifest.records
-            )));
-        }
-        Ok(())
-    }
-}
-
-/// An entry whose fields cannot be read must not get in: it would break every later export.
-fn parse(line: &str) -> Result<Option<Record>> {
-    let record = Record::parse(line)?;
-    if let Some(Record::Entry(entry)) = &record {
-        entry.knowledge()?;
-    }
-    Ok(record)
 }

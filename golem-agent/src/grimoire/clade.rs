@@ -15,9 +15,8 @@ use shared_proto::{
 };
 
 use super::{
-    Grimoire,
-    bundle::Stream,
-    notes,
+    Grimoire, notes,
+    stream::Stream,
     writer::{Slot, Source, Writer, slot},
 };
 use crate::error::Result;
@@ -76,7 +75,7 @@ impl Grimoire {
     /// Whether a warning or a regime shift is among them.
     pub fn has_urgent_news(&self) -> Result<bool> {
         let select = "SELECT EXISTS (SELECT 1 FROM entries WHERE unshared = 1 AND private = 0
-                      AND record ->> '$.fields.kind' IN ('warning', 'regime_shift'))";
+                      AND kind IN ('warning', 'regime_shift'))";
         Ok(self.db.prepare_cached(select)?.query_row([], |row| row.get(0))?)
     }
 

@@ -43,14 +43,13 @@ pub(super) struct Cache((i64, i64), Arc<[Finding]>);
 impl Grimoire {
     /// Oldest first.
     pub fn findings(&self) -> Result<Arc<[Finding]>> {
-        let mark =
-            "SELECT COUNT(*), COALESCE(MAX(change), 0) FROM entries WHERE instr(record, '\"pattern\":{')";
+        let mark = "SELECT COUNT(*), COALESCE(MAX(change), 0) FROM entries WHERE finding";
         let mark = self.db.prepare_cached(mark)?.query_row([], |row| row.try_into())?;
         let mut cache = self.findings.borrow_mut();
         if cache.0 != mark {
             let (lineage, mut findings) = (Lineage::load(&self.db, &self.keeper)?, Vec::new());
             let mut select = self.db.prepare_cached(
-                "SELECT record FROM entries INDEXED BY entries_findings WHERE instr(record, '\"pattern\":{') ORDER BY place",
+                "SELECT record FROM entries INDEXED BY entries_findings WHERE finding ORDER BY place",
             )?;
             let mut rows = select.query([])?;
             while let Some(row) = rows.next()? {

@@ -122,11 +122,10 @@ impl Grimoire {
             if due.is_empty() {
                 return Ok(());
             }
-            let (mut batch, mut docs, mut texts) = (Vec::new(), Vec::new(), Vec::new());
+            let (mut docs, mut texts) = (Vec::new(), Vec::new());
             for (doc, id) in due {
-                match (slot(&self.db, id)?, index.carried(embedder.name(), doc)?) {
-                    (Slot::Live(_), Some(vectors)) => batch.push((doc, vectors)),
-                    (Slot::Live(record), None) => {
+                match slot(&self.db, id)? {
+                    Slot::Live(record) => {
                         docs.push((doc, id));
                         texts.push(record.knowledge()?.content);
                     }
@@ -136,8 +135,7 @@ impl Grimoire {
             let vectors = embedder.entries(&texts).or_else(|_| {
                 docs.iter().zip(texts).map(|((_, id), text)| self.embed_alone(embedder, *id, text)).collect()
             })?;
-            batch.extend(docs.into_iter().map(|(doc, _)| doc).zip(vectors));
-            batch.sort_by_key(|(doc, _)| *doc);
+            let batch: Vec<_> = docs.into_iter().map(|(doc, _)| doc).zip(vectors).collect();
             index.add_vectors(embedder.name(), &batch)?;
             task.advance(batch.len() as u64);
         }

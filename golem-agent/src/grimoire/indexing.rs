@@ -1,6 +1,7 @@
 //! Opening the search index and the model, and making do when either fails.
 
 use std::{
+    fs::File,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -12,7 +13,7 @@ use shared_search::{
     index::{self, Index},
 };
 
-use super::{Grimoire, follow::remove};
+use super::{Grimoire, follow::remove, vectors};
 use crate::{
     error::{ErrorKind, Result},
     home::{Config, Model, sqlite},
@@ -37,6 +38,8 @@ pub struct Indexed {
 pub(super) struct Search {
     /// With none, the index is in memory.
     file: Option<PathBuf>,
+    /// Where a restore leaves vectors for it.
+    carried: Option<PathBuf>,
     model: Model,
     index: Option<Index>,
     /// Stands in while the file cannot be written.
@@ -48,11 +51,17 @@ pub(super) struct Search {
 
 impl Search {
     pub fn new(config: &Config) -> Self {
-        Self { file: Some(config.home.index()), model: config.model.clone(), ..Self::default() }
+        Self {
+            file: Some(config.home.index()),
+            carried: Some(config.home.carried()),
+            model: config.model.clone(),
+            ..Self::default()
+        }
     }
 
     fn discard(&mut self) -> Result<()> {
         self.index = None;
+        self.carried.as_deref().map_or(Ok(()), vectors::discard)?;
         self.file.as_deref().map_or(Ok(()), sqlite::discard)
     }
 }
@@ -143,7 +152,7 @@ impl Grimoire {
         let attempt = |search: &mut Search| {
             let index = search.index.take().map_or_else(|| open(search.file.as_deref()), Ok)?;
             let index = search.index.insert(index);
-            self.follow(index)?;
+            self.catch_up(index, search.carried.as_deref())?;
             search.embedder.iter().try_for_each(|embedder| self.embed(index, embedder))?;
             work(index, search.embedder.as_ref())
         };
@@ -159,17 +168,34 @@ impl Grimoire {
         }
     }
 
-    /// The index's file as it is, not brought up to date. `None` if it cannot be had, or is missing and not to be made.
-    pub(super) fn index_file(&self, make: bool) -> Option<Index> {
-        open(Some(self.search.borrow().file.as_deref().filter(|file| make || file.exists())?)).ok()
+    fn catch_up(&self, index: &mut Index, carried: Option<&Path>) -> Result<()> {
+        // Opened first, so that the index is sure to have the entries that they came with.
+        let waiting = carried.and_then(|path| Some((File::open(path).ok()?, path)));
+        self.follow(index)?;
+        waiting.map_or(Ok(()), |(file, path)| vectors::take_in(index, file, path))
+    }
+
+    /// The index's file as it is, not brought up to date. `None` if it is missing or cannot be had.
+    pub(super) fn index_file(&self) -> Option<Index> {
+        open(Some(self.search.borrow().file.as_deref().filter(|file| file.exists())?)).ok()
+    }
+
+    pub(super) fn carried_path(&self) -> Option<PathBuf> {
+        self.search.borrow().carried.clone()
     }
 
     /// Takes a forgotten entry's words and vectors off the disk now, rather than at the next search.
     pub(super) fn unindex(&self, ids: &[EntryId]) -> Result<()> {
         let search = &mut *self.search.borrow_mut();
-        let Some(file) = search.file.clone().filter(|file| file.exists()) else { return Ok(()) };
-        let index = search.index.take().map_or_else(|| open(Some(&file)), Ok);
-        index.and_then(|index| remove(search.index.insert(index), ids)).or_else(|_| search.discard())?;
+        let carried = search.carried.clone().filter(|carried| carried.exists());
+        let Some(file) = search.file.clone().filter(|file| carried.is_some() || file.exists()) else {
+            return Ok(());
+        };
+        let removed = search.index.take().map_or_else(|| open(Some(&file)), Ok).and_then(|index| {
+            let index = search.index.insert(index);
+            if carried.is_some() { self.catch_up(index, carried.as_deref()) } else { remove(index, ids) }
+        });
+        removed.or_else(|_| search.discard())?;
         sqlite::empty_journal(&file);
         Ok(())
     }

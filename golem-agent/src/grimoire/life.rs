@@ -25,7 +25,7 @@ pub struct Ancestry {
 }
 
 /// The newest first. `?1` is a cycle that they come before, and `?2` how many.
-const DREAMS: &str = "SELECT record FROM entries WHERE instr(record, '\"kind\":\"dream_journal\"')
+const DREAMS: &str = "SELECT record FROM entries WHERE kind = 'dream_journal'
     AND record ->> 'held_since' = (SELECT generation FROM replica) AND record ->> '$.origin.source' = 'dream'
     AND record ->> '$.fields.metadata.dream.cycle' < ?1 ORDER BY place DESC LIMIT ?2";
 
@@ -56,7 +56,7 @@ impl Grimoire {
     /// Oldest first. It reads every entry.
     pub fn ancestry(&self) -> Result<Vec<Ancestry>> {
         let mut count = self.db.prepare(
-            "SELECT record ->> '$.origin.golem', COUNT(*) FROM entries WHERE instr(record, '\"kind\":\"insight\"')
+            "SELECT record ->> '$.origin.golem', COUNT(*) FROM entries WHERE kind = 'insight'
              AND record ->> '$.origin.source' NOT IN ('lethe', 'marketplace') GROUP BY 1",
         )?;
         let insights =
@@ -95,7 +95,7 @@ impl Grimoire {
     /// The newest first, and no stranger's.
     pub fn warnings(&self, limit: u32) -> Result<Vec<Entry>> {
         let lineage = Lineage::load(&self.db, &self.keeper)?;
-        let select = "SELECT record FROM entries WHERE instr(record, '\"kind\":\"warning\"')
+        let select = "SELECT record FROM entries WHERE kind = 'warning'
             AND record ->> '$.origin.source' NOT IN ('lethe', 'marketplace') ORDER BY place DESC LIMIT ?1";
         let mut select = self.db.prepare_cached(select)?;
         let entries =

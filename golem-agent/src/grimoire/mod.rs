@@ -22,6 +22,7 @@ mod observatory;
 mod playbook;
 mod recall;
 mod searchable;
+mod stream;
 mod testament;
 mod trade;
 mod vectors;
@@ -34,7 +35,7 @@ mod tests;
 use std::{cell::RefCell, path::Path, sync::Arc};
 
 pub use browsing::{Bookmark, Embedding, News, Tallied};
-pub use bundle::{Arrival, Contents, Deltas, check, read_records};
+pub use bundle::{Arrival, Contents, Deltas};
 pub use changes::{Change, Changes};
 pub use clade::{LogPlace, Shared, note_shared};
 pub use entries::Entry;
@@ -58,6 +59,7 @@ use shared_proto::{
     ids::{GolemId, GolemName},
     time::{Clock, Timestamp},
 };
+pub use stream::{check, read_records};
 pub use testament::Farewell;
 pub use trade::describe;
 pub use version::Version;

@@ -1,98 +1,167 @@
-//! The section of a bundle that has its entries' vectors. They only save time, so no fault of the index's may stop a
-//! backup or a restore.
+//! The section of a bundle that has its entries' vectors. They only save time, so no fault of theirs may stop a backup
+//! or a restore.
+//!
+//! A restore sets those lines aside in a file, unread. The index takes them from there once it has the entries.
 
 use std::{
-    fs::File,
-    io::{BufRead, BufReader, BufWriter, Seek, Write},
+    borrow::Cow,
+    collections::HashSet,
+    fs::{self, File},
+    io::{self, Write},
+    os::unix::fs::OpenOptionsExt,
+    path::{Path, PathBuf},
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use shared_proto::{
-    grimoire::{Record, Vectors},
-    ids::HexBytes,
-};
-use shared_search::index::Carried;
+use serde::{Deserialize, Serialize};
+use shared_proto::{ids::EntryId, limits::MAX_RECORD_BYTES};
+use shared_search::index::{Carried, Carry, Index};
 
-use super::{Grimoire, writer::is_live};
+use super::Grimoire;
 use crate::{
-    error::{Error, Result},
-    home::sqlite,
+    error::{AtPath, Error, Result},
+    home::text::Lines,
 };
 
-/// Lines of vectors, in a file that has no name.
-pub(super) struct Spool {
-    file: BufWriter<File>,
-    pub count: u64,
+/// How each of these lines starts.
+pub const LINE_START: &str = r#"{"type":"vectors","#;
+/// A line is ended once it has this many bytes of entries.
+const BLOCK_BYTES: usize = 128 << 10;
+/// An entry with more would not fit a line, and is embedded again.
+const MAX_CHUNKS_BYTES: usize = 1 << 20;
+
+#[derive(Serialize, Deserialize)]
+struct Block<'a> {
+    model: Cow<'a, str>,
+    dimensions: u32,
+    /// Base64. For each: its id, its digest, the length of its chunks, and those.
+    #[serde(borrow)]
+    entries: Cow<'a, str>,
 }
 
-impl Spool {
-    pub fn push(&mut self, line: &str) -> Result<()> {
-        writeln!(self.file, "{line}")?;
-        self.count += 1;
+/// Gathers entries into lines.
+struct Packer<'a> {
+    out: &'a mut dyn Write,
+    model: (String, u32),
+    entries: Vec<u8>,
+}
+
+impl Packer<'_> {
+    fn add(&mut self, Carried { id, model, digest, dimensions, chunks }: Carried) -> io::Result<()> {
+        if self.entries.len() >= BLOCK_BYTES || (&*self.model.0, self.model.1) != (model, dimensions) {
+            self.end_line()?;
+            self.model = (model.into(), dimensions);
+        }
+        if chunks.len() <= MAX_CHUNKS_BYTES {
+            let length = (chunks.len() as u32).to_be_bytes();
+            [&id.0[..], &digest, &length, chunks].into_iter().for_each(|part| self.entries.extend(part));
+        }
         Ok(())
     }
 
-    pub fn lines(self) -> Result<impl Iterator<Item = std::io::Result<String>>> {
-        let mut file = self.file.into_inner().map_err(|failed| failed.into_error())?;
-        file.rewind()?;
-        Ok(BufReader::new(file).lines())
+    /// By hand, since base64 needs no escaping, and looking for some would take as long as making it.
+    fn end_line(&mut self) -> io::Result<()> {
+        if self.entries.is_empty() {
+            return Ok(());
+        }
+        let (model, dimensions) = (serde_json::to_string(&self.model.0)?, self.model.1);
+        let entries = BASE64_STANDARD.encode(&self.entries);
+        self.entries.clear();
+        writeln!(self.out, r#"{LINE_START}"model":{model},"dimensions":{dimensions},"entries":"{entries}"}}"#)
+    }
+}
+
+/// Gives `take` each entry in a file of lines, as far as the file can be read.
+fn unpack(file: File, take: &mut Carry<Error>) -> Result<()> {
+    let mut lines = Lines::new(file, MAX_RECORD_BYTES);
+    while let Ok(Some(line)) = lines.next() {
+        let Ok(Block { model, dimensions, entries }) = serde_json::from_str(line) else { continue };
+        let entries = BASE64_STANDARD.decode(&*entries).unwrap_or_default();
+        let mut rest = &entries[..];
+        while let Some((id, after)) = rest.split_first_chunk()
+            && let Some((digest, after)) = after.split_first_chunk()
+            && let Some((length, after)) = after.split_first_chunk()
+            && let Some((chunks, after)) = after.split_at_checked(u32::from_be_bytes(*length) as usize)
+        {
+            take(Carried { id: EntryId(*id), model: &model, digest: *digest, dimensions, chunks })?;
+            rest = after;
+        }
+    }
+    Ok(())
+}
+
+/// The file that a restore is filling. It is gone unless it is kept.
+pub(super) struct Spool {
+    path: PathBuf,
+    /// Opened at the first line.
+    file: Option<io::Result<File>>,
+}
+
+impl Spool {
+    fn draft(&self) -> PathBuf {
+        self.path.with_extension("part")
+    }
+
+    pub fn push(&mut self, line: &str) {
+        let mut options = File::options();
+        let file = self.file.take();
+        let file = file.unwrap_or_else(|| {
+            options.write(true).create(true).truncate(true).mode(0o600).open(self.draft())
+        });
+        self.file = Some(file.and_then(|mut file| writeln!(file, "{line}").map(|()| file)));
+    }
+
+    /// Call it once the records that they came with are proven and committed.
+    pub fn keep(mut self) -> Result<()> {
+        let Some(file) = self.file.take() else { return Ok(()) };
+        file.and_then(|_| fs::rename(self.draft(), &self.path)).at(&self.path)
+    }
+}
+
+impl Drop for Spool {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(self.draft());
+    }
+}
+
+/// Moves the vectors of `file`, which is at `path`, into an index that has followed the Grimoire since it was opened.
+pub(super) fn take_in(index: &mut Index, file: File, path: &Path) -> Result<()> {
+    index.carry_in(|take| unpack(file, take))?;
+    discard(path)
+}
+
+pub(super) fn discard(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.at(path),
     }
 }
 
 impl Grimoire {
     pub(super) fn spool(&self) -> Option<Spool> {
-        let folder = std::path::Path::new(self.db.path().filter(|path| !path.is_empty())?).parent()?;
-        Some(Spool { file: BufWriter::new(tempfile::tempfile_in(folder).ok()?), count: 0 })
+        Some(Spool { path: self.carried_path()?, file: None })
     }
 
-    /// Those of the entries that are here now.
-    pub(super) fn vectors_out(&self) -> Option<Spool> {
-        let (index, mut spool) = (self.index_file(false)?, self.spool()?);
-        let _room = sqlite::roomy(&self.db).ok()?;
-        let written = index.carry_out(|all| -> Result<()> {
-            for carried in all {
-                let Carried { id, model, digest, dimensions, chunks } = carried?;
-                if is_live(&self.db, id)? {
-                    let vectors = Vectors {
-                        entry: id,
-                        model,
-                        digest: HexBytes(digest),
-                        dimensions,
-                        chunks: BASE64_STANDARD.encode(chunks),
-                    };
-                    spool.push(&Record::Vectors(vectors).to_line())?;
-                }
-            }
-            Ok(spool.file.flush()?)
-        });
-        matches!(written, Ok(Ok(()))).then_some(spool)
-    }
-
-    /// Call it once the records that they came with are proven and committed.
-    pub(super) fn vectors_in(&self, spool: Option<Spool>) {
-        let Some((spool, mut index)) =
-            spool.filter(|spool| spool.count > 0).and_then(|spool| Some((spool, self.index_file(true)?)))
-        else {
-            return;
-        };
-        let carry = || -> Result<()> {
-            let mut update = index.update()?;
-            for line in spool.lines()? {
-                let Vectors { entry, model, digest, dimensions, chunks } = serde_json::from_str(&line?)?;
-                if is_live(&self.db, entry)? {
-                    update.carry_in(Carried {
-                        id: entry,
-                        model,
-                        digest: digest.0,
-                        dimensions,
-                        chunks: BASE64_STANDARD.decode(chunks).map_err(Error::damaged)?,
-                    })?;
-                }
-            }
-            Ok(update.commit()?)
-        };
-        if let Err(error) = carry() {
-            self.events.notice(format!("The entries will be embedded again: {error}."));
+    /// Writes those of the entries that are here now. It fails only if `out` does.
+    pub(super) fn write_vectors(&self, out: &mut dyn Write) -> Result<()> {
+        let waiting = self.carried_path().and_then(|path| File::open(path).ok());
+        let index = self.index_file();
+        if index.is_none() && waiting.is_none() {
+            return Ok(());
         }
+        let mut live = self.db.prepare("SELECT id FROM entries WHERE forgotten = 0")?;
+        let live: HashSet<[u8; 16]> =
+            live.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?;
+        let (mut packer, mut written) =
+            (Packer { out, model: Default::default(), entries: Vec::new() }, Ok(()));
+        let mut take = |carried: Carried| {
+            if written.is_ok() && live.contains(&carried.id.0) {
+                written = packer.add(carried);
+            }
+            Ok::<_, Error>(())
+        };
+        let _ = index.map(|index| index.carry_out(&mut take));
+        let _ = waiting.map(|file| unpack(file, &mut take));
+        Ok(written.and_then(|()| packer.end_line())?)
     }
 }

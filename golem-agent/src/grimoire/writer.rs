@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, OptionalExtension, Transaction, params};
 use shared_proto::{
-    grimoire::{EntryRecord, Knowledge, Life, Origin, Record, ReplicaId, Stamp, Tombstone},
+    grimoire::{EntryRecord, Knowledge, Life, Origin, Provenance, Record, ReplicaId, Stamp, Tombstone},
     ids::{Bytes32, EntryId},
     limits::{MAX_IMPORT_LINE_BYTES, MAX_RECORD_BYTES},
     time::Timestamp,
@@ -229,8 +229,18 @@ impl Writer<'_> {
         let Some(merged) = merged else { return Ok(()) };
         let knowledge = merged.knowledge()?;
         self.note_experience(&merged, &knowledge, is_new)?;
-        let private = !knowledge.is_shared();
-        self.fill_slot(theirs.id, private, &Record::Entry(EntryRecord { held_since, ..merged }))
+        let traits = Traits::of(&merged, &knowledge);
+        let line = Record::Entry(EntryRecord { held_since, ..merged }).to_line();
+        self.put(UPSERT, theirs.id, traits, &line).map(drop)
+    }
+
+    /// Like merging it, and far quicker for one that is new here: its line is stored as it is.
+    pub fn bring_back(&mut self, entry: &EntryRecord, knowledge: &Knowledge, line: &str) -> Result<()> {
+        if entry.held_since.is_some() && self.put(INSERT, entry.id, Traits::of(entry, knowledge), line)? {
+            self.stamp.observe(entry.newest());
+            return self.note_experience(entry, knowledge, true);
+        }
+        self.merge_entry(entry)
     }
 
     /// Only this golem's own word makes a local entry shared, since its edits meanwhile would go along.
@@ -270,7 +280,8 @@ impl Writer<'_> {
         self.tx.prepare_cached("DELETE FROM facts WHERE entry = ?1")?.execute([theirs.id.0])?;
         self.tx.prepare_cached("DELETE FROM lethe WHERE id = ?1")?.execute([theirs.id.0])?;
         self.tx.prepare_cached("DELETE FROM experience WHERE id = ?1")?.execute([theirs.id.0])?;
-        self.fill_slot(theirs.id, theirs.local, &Record::Tombstone(theirs.clone()))
+        let traits = Traits { private: theirs.local, ..Traits::default() };
+        self.put(UPSERT, theirs.id, traits, &Record::Tombstone(theirs.clone()).to_line()).map(drop)
     }
 
     fn note_shared(&self, id: EntryId) -> Result<()> {
@@ -280,23 +291,39 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn fill_slot(&mut self, id: EntryId, private: bool, record: &Record) -> Result<()> {
-        let mut upsert = self.tx.prepare_cached(
-        "INSERT INTO entries (id, change, forgotten, private, unshared, record) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-             ON CONFLICT (id) DO UPDATE
-             SET change = ?2, forgotten = ?3, private = ?4, unshared = unshared OR ?5, record = ?6",
-    )?;
-        let (forgotten, unshared) = (matches!(record, Record::Tombstone(_)), self.source == Source::Here);
-        upsert.execute(params![
-            id.0,
-            self.change,
-            forgotten,
-            private,
-            unshared,
-            bounded(&record.to_line())?
-        ])?;
-        (self.changed, self.written) = (true, self.written + 1);
-        Ok(())
+    /// Whether it wrote a row.
+    fn put(&mut self, statement: &str, id: EntryId, traits: Traits, line: &str) -> Result<bool> {
+        let Traits { private, kind, is_finding, is_from_lethe } = traits;
+        let (unshared, line) = (self.source == Source::Here, bounded(line)?);
+        let row =
+            (id.0, self.change, kind.is_none(), private, unshared, kind, is_finding, is_from_lethe, line);
+        let is_written = self.tx.prepare_cached(statement)?.execute(row)? > 0;
+        (self.changed, self.written) = (self.changed || is_written, self.written + u64::from(is_written));
+        Ok(is_written)
+    }
+}
+
+const INSERT: &str = "INSERT OR IGNORE INTO entries VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)";
+const UPSERT: &str = "INSERT INTO entries VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (id) DO UPDATE
+    SET change = ?2, forgotten = ?3, private = ?4, unshared = unshared OR ?5, kind = ?6, finding = ?7, from_lethe = ?8, record = ?9";
+
+/// What of a record has a column of its own. By default, a tombstone's.
+#[derive(Default)]
+struct Traits {
+    private: bool,
+    kind: Option<&'static str>,
+    is_finding: bool,
+    is_from_lethe: bool,
+}
+
+impl Traits {
+    fn of(entry: &EntryRecord, knowledge: &Knowledge) -> Self {
+        Self {
+            private: !knowledge.is_shared(),
+            kind: Some(knowledge.kind.as_str()),
+            is_finding: knowledge.pattern.is_some(),
+            is_from_lethe: entry.origin.source == Provenance::Lethe,
+        }
     }
 }
 

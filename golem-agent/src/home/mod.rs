@@ -1,5 +1,6 @@
 //! A golem's folder, its settings, and careful ways to read and write files.
 
+mod behind;
 mod delegation;
 pub mod files;
 mod lethe;
@@ -16,6 +17,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use behind::write_behind;
 pub use delegation::Delegation;
 pub use lethe::LetheSettings;
 pub use life::{LEAST_RESERVE, LifeSettings, Review, VoiceSettings};
@@ -55,6 +57,11 @@ impl Home {
 
     pub fn index(&self) -> PathBuf {
         self.0.join("index.db")
+    }
+
+    /// Vectors that came with a backup, until the index has taken them.
+    pub fn carried(&self) -> PathBuf {
+        self.0.join("vectors.jsonl")
     }
 
     pub fn state(&self) -> PathBuf {

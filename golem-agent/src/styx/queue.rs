@@ -24,7 +24,7 @@ use super::State;
 use crate::{
     error::{AtPath, Error, ErrorKind, Result},
     events::Events,
-    home::{Lane, Lease, files::Draft, sqlite},
+    home::{Lane, Lease, files::Draft, sqlite, write_behind},
 };
 
 /// How an object is to be kept.
@@ -160,7 +160,7 @@ impl State {
         let file = Bounded { out: draft.file(), left: MAX_BLOB_BYTES, limit: "1 GiB when compressed" };
         let sealer = Sealer::new(file, header, author.keys.newest())?;
         let mut content = Bounded { out: sealer, left: MAX_OPENED_BYTES, limit: "16 GiB before compression" };
-        let written = write(&mut content)?;
+        let written = write_behind(&mut content, write)?;
         let size = MAX_BLOB_BYTES - content.out.finish(author.key)?.left;
         draft.replace()?;
         Ok((size, written))

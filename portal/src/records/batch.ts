@@ -12,7 +12,7 @@ import type { EntryRecord, GrimoireRecord, Manifest } from "./types";
 /** An entry is held twice, as written and folded, at up to two bytes a character; a tab has a few GiB. */
 export const MAX_HELD_BYTES = 256 << 20;
 
-/** How the golem starts these lines. Others are parsed, and then dropped. */
+/** How a line of vectors starts. The manifest does not count those. */
 const VECTORS = utf8('{"type":"vectors",');
 
 export interface Batch {
@@ -62,8 +62,9 @@ export class BatchReader {
       this.manifest = parseManifest(textOf(line), this.author);
       return;
     }
+    if (VECTORS.every((byte, at) => line[at] === byte)) return;
     this.count++;
-    if (this.keep === 0 || VECTORS.every((byte, at) => line[at] === byte)) return;
+    if (this.keep === 0) return;
     this.bytes += line.length;
     if (this.bytes > this.keep) {
       const why = `This page reads up to ${MAX_HELD_BYTES >> 20} MiB of records, and there are more. Download still works.`;

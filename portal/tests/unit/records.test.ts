@@ -40,9 +40,9 @@ describe("reading", () => {
     expect(() => reader.end()).toThrow(/not UTF-8/);
   });
 
-  test("vectors and unknown types are counted and dropped, and vectors take no room", () => {
-    const vectors = { type: "vectors", chunks: "A".repeat(5_000) };
-    expect(batch([vectors, { type: "toString" }], {}, 100).records).toEqual([]);
+  test("vectors and unknown types are dropped, and vectors are not counted and take no room", () => {
+    const vectors = { type: "vectors", entries: "A".repeat(5_000) };
+    expect(batch([vectors, { type: "toString" }], { records: 1 }, 100).records).toEqual([]);
     expect(() => batch([entry(1, { content: "a" })], {}, 100)).toThrow(/Download still works/);
   });
 });

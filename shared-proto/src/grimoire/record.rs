@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{EntryRecord, Stamp, Testament};
 use crate::{
-    ids::{EntryId, GolemId, GolemName, HexBytes},
+    ids::{EntryId, GolemId, GolemName},
     time::Timestamp,
 };
 
@@ -29,7 +29,6 @@ pub enum Record {
     Life(Life),
     Playbook(PlaybookVersion),
     Testament(Box<Testament>),
-    Vectors(Vectors),
 }
 
 impl Record {
@@ -39,6 +38,10 @@ impl Record {
         struct Tagged<'a> {
             #[serde(borrow, rename = "type")]
             tag: Cow<'a, str>,
+        }
+        // Most lines start so, and need not be read twice.
+        if line.starts_with(r#"{"type":"entry","#) {
+            return Ok(Some(Self::Entry(serde_json::from_str(line)?)));
         }
         Ok(Some(match &*serde_json::from_str::<Tagged>(line)?.tag {
             "manifest" => Self::Manifest(serde_json::from_str(line)?),
@@ -52,7 +55,6 @@ impl Record {
             "life" => Self::Life(serde_json::from_str(line)?),
             "playbook" => Self::Playbook(serde_json::from_str(line)?),
             "testament" => Self::Testament(serde_json::from_str(line)?),
-            "vectors" => Self::Vectors(serde_json::from_str(line)?),
             _ => return Ok(None),
         }))
     }
@@ -69,7 +71,7 @@ pub struct Manifest {
     pub format: u32,
     /// The golems that have held this Grimoire, oldest first. The last wrote this object.
     pub lineage: Vec<Ancestor>,
-    /// How many lines follow.
+    /// How many lines follow, apart from those of vectors.
     pub records: u64,
 }
 
@@ -173,16 +175,4 @@ pub struct PlaybookVersion {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tick: Option<u64>,
     pub text: String,
-}
-
-/// An entry's embeddings, at the end of a bundle. A reader may drop them, at the cost of embedding it again.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Vectors {
-    pub entry: EntryId,
-    pub model: String,
-    /// Of the text that they were made from, in a form that is the writer's own.
-    pub digest: HexBytes,
-    pub dimensions: u32,
-    /// Base64.
-    pub chunks: String,
 }

@@ -4,6 +4,7 @@ use std::{fmt, str::FromStr};
 
 use alloy_primitives::{eip191_hash_message, keccak256};
 use k256::ecdsa::{RecoveryId, Signature, SigningKey, VerifyingKey};
+use secp256k1::{Message, ecdsa};
 use zeroize::Zeroizing;
 
 use super::KeyError;
@@ -79,7 +80,11 @@ impl PublicKey {
 }
 
 fn address_of(key: &VerifyingKey) -> Address {
-    let hash = keccak256(&key.to_sec1_point(false).as_bytes()[1..]);
+    address_of_point(key.to_sec1_point(false).as_bytes())
+}
+
+fn address_of_point(uncompressed: &[u8]) -> Address {
+    let hash = keccak256(&uncompressed[1..]);
     Address(hash[12..].try_into().expect("20 of 32 bytes"))
 }
 
@@ -98,6 +103,9 @@ pub(super) fn canonical(signature: &[u8]) -> Result<(Signature, RecoveryId), Key
 /// The address that signed `digest`. Takes v as 0, 1, 27 or 28, and s high or low.
 pub fn recover(digest: Bytes32, signature: &[u8]) -> Result<Address, KeyError> {
     let (signature, recovery) = canonical(signature)?;
-    let key = VerifyingKey::recover_from_prehash(&digest.0, &signature, recovery);
-    key.map(|key| address_of(&key)).map_err(|_| KeyError::Signature)
+    // The server does this for every write, and libsecp256k1 is several times quicker at it than k256.
+    let recovery = if recovery.is_y_odd() { ecdsa::RecoveryId::One } else { ecdsa::RecoveryId::Zero };
+    let key = ecdsa::RecoverableSignature::from_compact(&signature.to_bytes(), recovery)
+        .and_then(|signature| signature.recover(Message::from_digest(digest.0)));
+    key.map(|key| address_of_point(&key.serialize_uncompressed())).map_err(|_| KeyError::Signature)
 }

@@ -6,8 +6,8 @@ CREATE TABLE totals (
     mark      TEXT NOT NULL,
     documents INTEGER NOT NULL,
     length    INTEGER NOT NULL,
-    -- Rises whenever vectors go, so that a process knows when those in its memory are stale.
-    removals  INTEGER NOT NULL
+    -- Rises whenever vectors go, or come out of order, so that a process knows when those in its memory are stale.
+    upheavals INTEGER NOT NULL
 ) STRICT;
 INSERT INTO totals VALUES (1, '', 0, 0, 0);
 
@@ -45,14 +45,4 @@ CREATE TABLE vectors (
     -- As `pack` writes them.
     chunks BLOB NOT NULL,
     PRIMARY KEY (model, doc)
-) STRICT;
-
--- Vectors that came with a backup. A document with that id and digest takes them, instead of being embedded.
-CREATE TABLE carried (
-    id BLOB NOT NULL,
-    model TEXT NOT NULL,
-    digest BLOB NOT NULL,
-    dimensions INTEGER NOT NULL,
-    chunks BLOB NOT NULL,
-    PRIMARY KEY (id, model)
 ) STRICT;

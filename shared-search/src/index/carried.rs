@@ -1,58 +1,93 @@
 //! Taking vectors from one index to another, so that a restore need not embed again.
 
-use rusqlite::{OptionalExtension, params};
+use rusqlite::TransactionBehavior;
 use shared_proto::ids::EntryId;
 
-use super::{Doc, Index, IndexError, Result, Update, unpack};
+use super::{Index, IndexError, Result, begin, scan::SCALE_BYTES, vectors};
+use crate::embed::MAX_DIMENSIONS;
 
-/// An entry's vectors from one model. Those over 1 MiB would not fit a record, and stay behind.
-const ALL: &str = "SELECT * FROM (
-    SELECT d.id, m.name, d.digest, m.dimensions, v.chunks FROM vectors v JOIN documents d USING (doc) JOIN models m USING (model)
-    UNION ALL SELECT id, model, digest, dimensions, chunks FROM carried) WHERE length(chunks) BETWEEN 1 AND 1048576";
+const ALL: &str = "SELECT d.id, m.name, d.digest, m.dimensions, v.chunks
+    FROM vectors v CROSS JOIN documents d USING (doc) CROSS JOIN models m USING (model) WHERE length(v.chunks) > 0";
 
-pub struct Carried {
+/// An entry's vectors from one model.
+pub struct Carried<'a> {
     pub id: EntryId,
-    pub model: String,
-    pub digest: Vec<u8>,
+    pub model: &'a str,
+    /// Of the text that they were made from.
+    pub digest: [u8; 16],
     pub dimensions: u32,
     /// As [`super::pack`] writes them.
-    pub chunks: Vec<u8>,
+    pub chunks: &'a [u8],
 }
+
+impl Carried<'_> {
+    /// Whether they can be unit vectors. Others would outscore every real one.
+    fn is_sound(&self) -> bool {
+        let dimensions = self.dimensions as usize;
+        let is_small = |chunk: &[u8]| {
+            chunk.first_chunk().is_some_and(|scale| (f32::from_le_bytes(*scale) * 127.0).abs() <= 1.01)
+        };
+        (1..=MAX_DIMENSIONS).contains(&dimensions)
+            && !self.chunks.is_empty()
+            && self.chunks.len().is_multiple_of(SCALE_BYTES + dimensions)
+            && self.chunks.chunks(SCALE_BYTES + dimensions).all(is_small)
+    }
+}
+
+pub type Carry<'a, E> = dyn FnMut(Carried) -> std::result::Result<(), E> + 'a;
 
 impl Index {
-    /// Gives `read` all that it has.
-    pub fn carry_out<T>(
-        &self,
-        read: impl FnOnce(&mut dyn Iterator<Item = Result<Carried>>) -> T,
-    ) -> Result<T> {
-        let mut select = self.db.prepare(ALL)?;
-        let mut all = select.query_and_then([], |row| {
-            Ok::<_, IndexError>(Carried {
-                id: EntryId(row.get(0)?),
-                model: row.get(1)?,
-                digest: row.get(2)?,
-                dimensions: row.get(3)?,
-                chunks: row.get(4)?,
-            })
-        })?;
-        Ok(read(&mut all))
+    /// Gives `take` all that it has.
+    pub fn carry_out<E: From<IndexError>>(&self, take: &mut Carry<E>) -> std::result::Result<(), E> {
+        let mut select = self.db.prepare(ALL).map_err(IndexError::from)?;
+        let mut rows = select.query([]).map_err(IndexError::from)?;
+        while let Some(row) = rows.next().map_err(IndexError::from)? {
+            take(read(row)?)?;
+        }
+        Ok(())
     }
 
-    /// The vectors that were carried in for this very text.
-    pub fn carried(&self, model: &str, doc: Doc) -> Result<Option<Vec<Vec<f32>>>> {
-        let select = "SELECT c.chunks, c.dimensions FROM documents d JOIN carried c USING (id, digest) WHERE d.doc = ?1 AND c.model = ?2";
-        let found: Option<(Vec<u8>, u32)> =
-            self.db.prepare_cached(select)?.query_row((doc.0, model), |row| row.try_into()).optional()?;
-        let vectors = found.map(|(chunks, dimensions)| unpack(&chunks, dimensions as usize));
-        Ok(vectors.filter(|vectors| !vectors.is_empty() && vectors.iter().flatten().all(|x| x.abs() <= 1.01)))
+    /// Takes those that `give` hands it which are of a document's very text, and drops the others.
+    pub fn carry_in<E: From<IndexError>>(
+        &mut self,
+        give: impl FnOnce(&mut Carry<E>) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let tx = begin(&self.db, TransactionBehavior::Immediate)?;
+        let mut models: Vec<(String, vectors::Model)> = Vec::new();
+        let mut take = |carried: Carried| -> Result<()> {
+            if !carried.is_sound() {
+                return Ok(());
+            }
+            let place = models.iter().position(|(name, _)| name == carried.model).unwrap_or(models.len());
+            if place == models.len() {
+                let model = vectors::find_or_add(&tx, carried.model, carried.dimensions as usize)?;
+                models.push((carried.model.into(), model));
+            }
+            let (_, model) = &models[place];
+            if model.dimensions == carried.dimensions as usize {
+                let insert = "INSERT OR IGNORE INTO vectors SELECT ?1, doc, ?2 FROM documents WHERE id = ?3 AND digest = ?4";
+                tx.prepare_cached(insert)?.execute((
+                    model.number,
+                    carried.chunks,
+                    carried.id.0,
+                    carried.digest,
+                ))?;
+            }
+            Ok(())
+        };
+        give(&mut |carried| Ok(take(carried)?))?;
+        models.iter().try_for_each(|(_, model)| model.advance(&tx))?;
+        tx.execute("UPDATE totals SET upheavals = upheavals + 1", []).map_err(IndexError::from)?;
+        Ok(tx.commit().map_err(IndexError::from)?)
     }
 }
 
-impl Update<'_> {
-    pub fn carry_in(&mut self, Carried { id, model, digest, dimensions, chunks }: Carried) -> Result<()> {
-        let insert = "REPLACE INTO carried SELECT ?1, ?2, ?3, ?4, ?5 WHERE NOT EXISTS (
-                          SELECT 1 FROM documents d JOIN vectors USING (doc) JOIN models m USING (model) WHERE d.id = ?1 AND m.name = ?2 AND d.digest = ?3)";
-        self.tx.prepare_cached(insert)?.execute(params![id.0, model, digest, dimensions, chunks])?;
-        Ok(())
-    }
+fn read<'a>(row: &'a rusqlite::Row) -> Result<Carried<'a>> {
+    Ok(Carried {
+        id: EntryId(row.get(0)?),
+        model: row.get_ref(1)?.as_str().map_err(|_| IndexError::Damaged)?,
+        digest: row.get(2)?,
+        dimensions: row.get(3)?,
+        chunks: row.get_ref(4)?.as_blob().map_err(|_| IndexError::Damaged)?,
+    })
 }

@@ -18,7 +18,7 @@ const MAX_WAITING: usize = 500_000;
 
 /// Changes that take effect together, or not at all. Other writers wait for it.
 pub struct Update<'a> {
-    pub(super) tx: Transaction<'a>,
+    tx: Transaction<'a>,
     tokeniser: &'a mut Tokeniser,
     /// By term.
     waiting: BTreeMap<String, Vec<Posting>>,
@@ -68,7 +68,6 @@ impl Update<'_> {
     }
 
     pub fn remove(&mut self, id: EntryId) -> Result<()> {
-        self.tx.prepare_cached("DELETE FROM carried WHERE id = ?1")?.execute([id.0])?;
         let delete = "DELETE FROM documents WHERE id = ?1 RETURNING doc, length, terms";
         let found: Option<(u32, u32, String)> =
             self.tx.prepare_cached(delete)?.query_row([id.0], |row| row.try_into()).optional()?;
@@ -78,7 +77,7 @@ impl Update<'_> {
         let delete = "DELETE FROM vectors WHERE model IN (SELECT model FROM models) AND doc = ?1";
         self.tx.prepare_cached(delete)?.execute([doc])?;
         let update =
-            "UPDATE totals SET documents = documents - 1, length = length - ?1, removals = removals + 1";
+            "UPDATE totals SET documents = documents - 1, length = length - ?1, upheavals = upheavals + 1";
         self.tx.prepare_cached(update)?.execute([length])?;
         Ok(())
     }

@@ -8,7 +8,7 @@ mod scan;
 mod search;
 mod vectors;
 
-pub use carried::Carried;
+pub use carried::{Carried, Carry};
 pub use keywords::Update;
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
 pub use search::{Candidate, Candidates};

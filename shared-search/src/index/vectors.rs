@@ -11,9 +11,17 @@ use super::{
 /// A query's largest component. With `embed::MAX_DIMENSIONS` it keeps a dot product within an `i32`.
 const QUERY_RANGE: f32 = 1_023.0;
 
-struct Model {
-    number: i64,
-    dimensions: usize,
+/// The documents after `?2` that have no vectors from the model `?1`.
+macro_rules! lacking {
+    () => {
+        "documents d WHERE doc > ?2 AND NOT EXISTS (SELECT 1 FROM vectors WHERE model = ?1 AND doc = d.doc)"
+    };
+}
+
+#[derive(Default)]
+pub(super) struct Model {
+    pub number: i64,
+    pub dimensions: usize,
     done: u32,
 }
 
@@ -23,7 +31,25 @@ fn find(db: &Connection, name: &str) -> Result<Option<Model>> {
     Ok(found.map(|(number, dimensions, done)| Model { number, dimensions: dimensions as usize, done }))
 }
 
+pub(super) fn find_or_add(db: &Connection, name: &str, dimensions: usize) -> Result<Model> {
+    let upsert = "INSERT INTO models (name, dimensions, done) VALUES (?1, ?2, 0)
+         ON CONFLICT (name) DO UPDATE SET dimensions = ?2 WHERE dimensions = 0";
+    db.execute(upsert, (name, dimensions as u32))?;
+    find(db, name)?.ok_or(IndexError::Damaged)
+}
+
 impl Model {
+    /// Moves `done` up to the first document that lacks vectors.
+    pub fn advance(&self, db: &Connection) -> Result<()> {
+        let update = concat!(
+            "UPDATE models SET done = COALESCE((SELECT doc - 1 FROM ",
+            lacking!(),
+            " ORDER BY doc LIMIT 1), (SELECT MAX(doc) FROM documents), done) WHERE model = ?1"
+        );
+        db.prepare_cached(update)?.execute((self.number, self.done))?;
+        Ok(())
+    }
+
     fn check(&self, name: &str, vector: &[f32]) -> Result<()> {
         match vector.len() {
             given if given == self.dimensions => Ok(()),
@@ -59,38 +85,37 @@ pub fn unpack(bytes: &[u8], dimensions: usize) -> Vec<Vec<f32>> {
 impl Index {
     /// The first documents that have no vectors from `model`.
     pub fn unembedded(&self, model: &str, limit: u32) -> Result<Vec<(Doc, EntryId)>> {
-        let done = find(&self.db, model)?.map_or(0, |model| model.done);
+        let Model { number, done, .. } = find(&self.db, model)?.unwrap_or_default();
         let mut select =
-            self.db.prepare_cached("SELECT doc, id FROM documents WHERE doc > ?1 ORDER BY doc LIMIT ?2")?;
-        select.query_and_then((done, limit), |row| Ok((Doc(row.get(0)?), EntryId(row.get(1)?))))?.collect()
+            self.db.prepare_cached(concat!("SELECT doc, id FROM ", lacking!(), " ORDER BY doc LIMIT ?3"))?;
+        select
+            .query_and_then((number, done, limit), |row| Ok((Doc(row.get(0)?), EntryId(row.get(1)?))))?
+            .collect()
     }
 
     pub fn count_unembedded(&self, model: &str) -> Result<u64> {
-        let done = find(&self.db, model)?.map_or(0, |model| model.done);
-        let mut select = self.db.prepare_cached("SELECT COUNT(*) FROM documents WHERE doc > ?1")?;
-        Ok(select.query_row([done], |row| row.get::<_, u32>(0))?.into())
+        let Model { number, done, .. } = find(&self.db, model)?.unwrap_or_default();
+        let mut select = self.db.prepare_cached(concat!("SELECT COUNT(*) FROM ", lacking!()))?;
+        Ok(select.query_row((number, done), |row| row.get::<_, u32>(0))?.into())
     }
 
     /// Takes the unit vectors of each chunk of what [`Index::unembedded`] gave, in that order. Some may have none.
     pub fn add_vectors(&mut self, name: &str, batch: &[(Doc, Vec<Vec<f32>>)]) -> Result<()> {
         let dimensions = batch.iter().find_map(|(_, chunks)| chunks.first()).map_or(0, Vec::len);
         let tx = begin(&self.db, TransactionBehavior::Immediate)?;
-        let upsert = "INSERT INTO models (name, dimensions, done) VALUES (?1, ?2, 0)
-             ON CONFLICT (name) DO UPDATE SET dimensions = ?2 WHERE dimensions = 0";
-        tx.execute(upsert, (name, dimensions as u32))?;
-        let model = find(&tx, name)?.ok_or(IndexError::Damaged)?;
+        let model = find_or_add(&tx, name, dimensions)?;
+        // Those that were carried in may have left gaps.
+        let fills_a_gap = "UPDATE totals SET upheavals = upheavals + 1 WHERE EXISTS (SELECT 1 FROM vectors WHERE model = ?1 AND doc > ?2)";
+        tx.prepare_cached(fills_a_gap)?
+            .execute((model.number, batch.first().map_or(u32::MAX, |(doc, _)| doc.0)))?;
         for (doc, chunks) in batch {
             chunks.iter().try_for_each(|vector| model.check(name, vector))?;
             let bytes = pack(chunks);
             // Another process may have removed or embedded it meanwhile.
             let insert = "INSERT OR IGNORE INTO vectors SELECT ?1, doc, ?3 FROM documents WHERE doc = ?2";
             tx.prepare_cached(insert)?.execute((model.number, doc.0, bytes))?;
-            let delete =
-                "DELETE FROM carried WHERE id = (SELECT id FROM documents WHERE doc = ?1) AND model = ?2";
-            tx.prepare_cached(delete)?.execute((doc.0, name))?;
         }
-        let last = batch.last().map_or(0, |(doc, _)| doc.0);
-        tx.execute("UPDATE models SET done = MAX(done, ?2) WHERE model = ?1", (model.number, last))?;
+        model.advance(&tx)?;
         Ok(tx.commit()?)
     }
 
@@ -106,7 +131,7 @@ impl Index {
 /// One model's vectors, in memory.
 #[derive(Default)]
 pub(super) struct Matrix {
-    /// The model's number, and the index's count of removals.
+    /// The model's number, and the index's count of upheavals.
     version: (i64, i64),
     /// For each row of `chunks`.
     docs: Vec<u32>,
@@ -129,9 +154,9 @@ impl Matrix {
     }
 
     fn catch_up(&mut self, db: &Connection, model: &Model) -> Result<()> {
-        let removals = db.prepare_cached("SELECT removals FROM totals")?.query_row([], |row| row.get(0))?;
-        if self.version != (model.number, removals) {
-            *self = Self { version: (model.number, removals), ..Self::default() };
+        let upheavals = db.prepare_cached("SELECT upheavals FROM totals")?.query_row([], |row| row.get(0))?;
+        if self.version != (model.number, upheavals) {
+            *self = Self { version: (model.number, upheavals), ..Self::default() };
         }
         let width = SCALE_BYTES + model.dimensions;
         let mut select =

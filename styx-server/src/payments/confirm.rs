@@ -1,14 +1,21 @@
 //! A facilitator's word is enough to do the work, but not to pay the money out again. This holds each booked
 //! payment to our own RPC, and reverses one that never happened.
 
-use anyhow::{Context, Result};
-use shared_proto::{ids::OwnerId, money::Usdc, time::Timestamp, x402::Authorization};
+use std::time::Duration;
 
-use super::{Clue, Fate, Gate, Landing, settle::retry_wait};
+use anyhow::{Context, Result};
+use shared_proto::{
+    ids::{Bytes32, OwnerId},
+    money::Usdc,
+    time::Timestamp,
+    x402::Authorization,
+};
+
+use super::{Clue, Fate, Gate, Landing, Till, settle::retry_wait};
 use crate::{
     audit_log::{Actor, Deed},
-    backends::db::{Json, Target, sql},
-    jobs::Next,
+    backends::db::{Json, Sql, Target, sql},
+    jobs::{self, Next},
     ledger::{self, Posting},
     metrics,
 };
@@ -16,6 +23,12 @@ use crate::{
 pub const CONFIRM_JOB: &str = "confirm_payment";
 /// How many payments a withdrawal checks by itself, rather than wait for their jobs.
 const MAX_AT_ONCE: u32 = 5;
+/// A payment's job waits this much longer than it must, so that it can confirm those that came meanwhile too.
+pub(super) const ROUND: Duration = Duration::from_secs(1);
+/// Fewer are looked up one by one, which then takes no more calls. More wait for the next round.
+const IN_A_ROUND: std::ops::RangeInclusive<usize> = 3..=5_000;
+/// Payments in one commit of a round.
+const CONFIRMED_AT_ONCE: usize = 250;
 
 /// What was booked for `owner`, or for anyone, and is not yet confirmed.
 pub async fn unconfirmed(on: impl Into<Target<'_>>, owner: Option<OwnerId>) -> Result<Usdc> {
@@ -38,6 +51,12 @@ pub async fn has_standing(
     Ok(select.bind(standing).bind(owner).bind(time).optional(on).await?.is_some())
 }
 
+fn judge(id: &str, standing: &str, transaction: Option<Bytes32>) -> Sql {
+    let update =
+        sql("UPDATE payments SET standing = $2, tx_hash = $3 WHERE id = $1 AND standing = 'unconfirmed'");
+    update.bind(id).bind(standing).bind(transaction)
+}
+
 impl Gate {
     pub async fn confirm_for(&self, owner: OwnerId) -> Result<()> {
         let select = sql(
@@ -50,7 +69,44 @@ impl Gate {
     }
 
     pub async fn run_confirm_job(&self, id: &str) -> Result<Next> {
+        if let Some(till) = &self.till {
+            let (mut began, now) = (self.last_round.lock().await, self.clock.now());
+            if began.is_none_or(|began| now < began || now.since(began) >= ROUND) {
+                *began = Some(now);
+                if let Err(error) = self.confirm_together(till).await {
+                    tracing::warn!("could not confirm payments together: {error:#}");
+                }
+            }
+        }
         self.confirm(id, true).await
+    }
+
+    /// Confirms all that a few queries find. The others are left to their own jobs.
+    async fn confirm_together(&self, till: &Till) -> Result<()> {
+        let select = sql(
+            "SELECT id, transfer FROM payments WHERE standing <> 'confirmed' AND standing = 'unconfirmed' LIMIT $1",
+        );
+        let (mut ids, mut transfers) = (Vec::<String>::new(), Vec::new());
+        for row in select.bind(*IN_A_ROUND.end() as u64).all(&self.db).await? {
+            ids.push(row.get("id")?);
+            transfers.push(row.get::<Json<Authorization>>("transfer")?.0);
+        }
+        if !IN_A_ROUND.contains(&ids.len()) {
+            return Ok(());
+        }
+        let found = ids.into_iter().zip(till.find_final(&transfers).await?);
+        let mut found: Vec<_> = found.filter_map(|(id, transaction)| Some((id, transaction?))).collect();
+        // So that two servers lock them in one order.
+        found.sort();
+        for some in found.chunks(CONFIRMED_AT_ONCE) {
+            let mut tx = self.db.join().await?;
+            for (id, transaction) in some {
+                judge(id, "confirmed", Some(*transaction)).run(&mut tx).await?;
+                jobs::cancel(&mut tx, CONFIRM_JOB, id).await?;
+            }
+            tx.commit().await?;
+        }
+        Ok(())
     }
 
     async fn confirm(&self, id: &str, patient: bool) -> Result<Next> {
@@ -61,21 +117,16 @@ impl Gate {
         let till = self.till.as_ref().context("a payment is unconfirmed, but the server takes none")?;
         let (owner, Json::<Authorization>(transfer)) = (row.get("owner")?, row.get("transfer")?);
         let clue = Clue { since: row.get("claimed_at")?, transaction: row.maybe("tx_hash")? };
-        let judge = |standing: &str| {
-            sql("UPDATE payments SET standing = $2, tx_hash = $3 WHERE id = $1 AND standing = 'unconfirmed'")
-                .bind(id)
-                .bind(standing)
-        };
         match till.look_up(&transfer, clue, patient).await? {
             Fate::Settled(Landing { confirmed: true, transaction }) => {
-                self.db.write(judge("confirmed").bind(transaction)).await?;
+                self.db.write(judge(id, "confirmed", transaction)).await?;
             }
             Fate::Settled(_) | Fate::Unused => {
                 return Ok(Next::Again(retry_wait(self.clock.now().since(clue.since))));
             }
             Fate::Expired | Fate::Displaced => {
                 let mut tx = self.db.begin_for(owner).await?;
-                if judge("reversed").bind(None::<String>).run(&mut tx).await? == 1 {
+                if judge(id, "reversed", None).run(&mut tx).await? == 1 {
                     let at = self.clock.now();
                     let reversal = Posting { owner, golem: None, amount: transfer.value, reference: id, at };
                     let lost = ledger::take_back(&mut tx, "reversal", &reversal).await?;

@@ -6,12 +6,12 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use aws_lc_rs::rand::SystemRandom;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use reqwest::{Client, Method, StatusCode, Url};
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use shared_proto::{
     ids::Bytes32,
     time::{Clock, SystemClock},
-    x402::{self, Payment, Token},
+    x402::{self, Offer, Payment, Token},
 };
 
 use crate::{
@@ -30,6 +30,14 @@ const JWT_LIFE: u64 = 120;
 pub struct Facilitator {
     client: Client,
     config: FacilitatorConfig,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Question<'a> {
+    x402_version: u8,
+    payment_payload: &'a Payment,
+    payment_requirements: &'a Offer,
 }
 
 #[derive(Deserialize)]
@@ -140,8 +148,11 @@ impl Facilitator {
             request = request.timeout(READ_TIMEOUT);
         }
         if let Some(payment) = payment {
-            let body = json!({ "x402Version": x402::VERSION, "paymentPayload": payment, "paymentRequirements": payment.accepted });
-            request = request.json(&body);
+            request = request.json(&Question {
+                x402_version: x402::VERSION,
+                payment_payload: payment,
+                payment_requirements: &payment.accepted,
+            });
         }
 
         let failed = |error| anyhow!(web::describe(&error));

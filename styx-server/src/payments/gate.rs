@@ -8,7 +8,7 @@ use shared_proto::{
     api::Code,
     ids::{Bytes32, OwnerId},
     money::Usdc,
-    time::Clock,
+    time::{Clock, Timestamp},
 };
 use tracing::Instrument;
 
@@ -38,6 +38,8 @@ pub struct Gate {
     pub(super) public_url: Option<String>,
     pub(super) decode: Decoder,
     pub(super) turns: Turns,
+    /// When payments were last confirmed together. It is held while they are.
+    pub(super) last_round: tokio::sync::Mutex<Option<Timestamp>>,
     tasks: TaskTracker,
 }
 
@@ -66,6 +68,7 @@ impl Gate {
             public_url,
             decode,
             turns: Turns::default(),
+            last_round: Default::default(),
             tasks: TaskTracker::new(),
         }
     }

@@ -1,5 +1,7 @@
 //! Settlement in USDC: a facilitator sends the transfers, and our own RPC says what became of them.
 
+use std::{collections::HashMap, time::Duration};
+
 use anyhow::{Result, bail};
 use async_trait::async_trait;
 use shared_proto::{
@@ -71,6 +73,24 @@ impl Settlement for OnChain {
             Usage::Cancelled { block } => block,
         };
         Ok(if block <= safe.number { Fate::Displaced } else { Fate::Unused })
+    }
+
+    async fn find_final(&self, authorizations: &[Authorization]) -> Result<Vec<Option<Bytes32>>> {
+        let Some(first) = authorizations.first() else { return Ok(Vec::new()) };
+        let nonces: Vec<_> = authorizations.iter().map(|authorization| authorization.nonce).collect();
+        let (_, safe) = self.chain.tip().await?;
+        let moved = self.chain.moved_lately(&self.token, first.to, &nonces, safe.number).await?.into_iter();
+        let moved: HashMap<_, _> = moved
+            .map(|moved| ((moved.from, moved.to, moved.amount, moved.nonce), moved.transaction))
+            .collect();
+        let find = |&Authorization { from, to, value, nonce, .. }: &Authorization| {
+            moved.get(&(from, to, value, nonce)).copied()
+        };
+        Ok(authorizations.iter().map(find).collect())
+    }
+
+    fn finality(&self) -> Duration {
+        self.chain.finality()
     }
 
     async fn is_spent(&self, from: Address, nonce: Bytes32) -> Result<bool> {

@@ -8,6 +8,7 @@ use shared_proto::{api::Code, ids::Bytes32, time::Timestamp, x402::Authorization
 use super::{
     CONFIRM_JOB, Clue, Fate, Gate, Landing, Submitted, Till,
     claims::{self, Claim, Pending, State},
+    confirm::ROUND,
     idempotency::{self, Earlier, Outcome},
 };
 use crate::{
@@ -58,10 +59,10 @@ impl Gate {
         let began = self.clock.now();
         let attempt = async {
             match till.settle(&pending.payment).await? {
-                Submitted::Settled(landing) => self.complete(id, pending, landing).await,
+                Submitted::Settled(landing) => self.complete(till, id, pending, landing).await,
                 // "Nonce used" is also the answer when someone else has submitted this very transfer.
                 Submitted::Refused(reason) => match look_up(till, pending, began, false).await? {
-                    Fate::Settled(landing) => self.complete(id, pending, landing).await,
+                    Fate::Settled(landing) => self.complete(till, id, pending, landing).await,
                     Fate::Expired | Fate::Displaced => self.fail(id, pending, &reason).await,
                     Fate::Unused => {
                         let Authorization { from, nonce, .. } = *pending.authorization();
@@ -87,12 +88,14 @@ impl Gate {
     pub(super) async fn resolve(&self, till: &Till, claim: Claim, patient: bool) -> Result<Claim> {
         let (State::Open(pending) | State::Refused { pending, .. }) = &claim.state else { return Ok(claim) };
         match look_up(till, pending, claim.claimed_at, patient).await? {
-            Fate::Settled(landing) => self.complete(&claim.id, pending, landing).await?,
+            Fate::Settled(landing) => self.complete(till, &claim.id, pending, landing).await?,
             Fate::Expired => self.fail(&claim.id, pending, EXPIRED).await?,
             Fate::Displaced => self.fail(&claim.id, pending, DISPLACED).await?,
             Fate::Unused if claims::count_attempt(&self.db, &claim.id).await? => {
                 match till.settle(&pending.payment).await {
-                    Ok(Submitted::Settled(landing)) => self.complete(&claim.id, pending, landing).await?,
+                    Ok(Submitted::Settled(landing)) => {
+                        self.complete(till, &claim.id, pending, landing).await?
+                    }
                     // A refusal settles nothing here, since an earlier attempt may still land.
                     Ok(Submitted::Refused(_)) => {}
                     // The chain will tell, with or without the facilitator.
@@ -152,7 +155,7 @@ impl Gate {
     }
 
     /// Books the money and makes the work visible, in one commit.
-    async fn complete(&self, id: &str, pending: &Pending, landing: Landing) -> Result<()> {
+    async fn complete(&self, till: &Till, id: &str, pending: &Pending, landing: Landing) -> Result<()> {
         let Pending { owner, golem, .. } = *pending;
 
         let work = (self.decode)(&pending.kind, &pending.work)?;
@@ -189,7 +192,7 @@ impl Gate {
         claims::close(&mut tx, id, state, Some(&landing), &result).await?;
         jobs::cancel(&mut tx, RESOLVE_JOB, id).await?;
         if !landing.confirmed {
-            jobs::start(&mut tx, CONFIRM_JOB, id, at).await?;
+            jobs::push(&mut tx, CONFIRM_JOB, id, at + till.settlement.finality() + ROUND).await?;
         }
         tx.commit().await.inspect(|()| metrics::payment(state))
     }

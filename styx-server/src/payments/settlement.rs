@@ -1,5 +1,7 @@
 //! The seam between the gate and whatever moves money.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use async_trait::async_trait;
 use shared_proto::{
@@ -57,6 +59,17 @@ pub trait Settlement: Send + Sync {
     async fn settle(&self, payment: &Payment) -> Result<Submitted>;
 
     async fn look_up(&self, authorization: &Authorization, clue: Clue) -> Result<Fate>;
+
+    /// Looks for many recent transfers to one payee at once, and gives the transaction of each that is final. That one
+    /// is missing says nothing.
+    async fn find_final(&self, authorizations: &[Authorization]) -> Result<Vec<Option<Bytes32>>> {
+        Ok(vec![None; authorizations.len()])
+    }
+
+    /// About how long a transfer takes to be final.
+    fn finality(&self) -> Duration {
+        Duration::ZERO
+    }
 
     /// Whether the nonce was used or cancelled.
     async fn is_spent(&self, from: Address, nonce: Bytes32) -> Result<bool>;

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use anyhow::{Context, Result};
 use shared_proto::{
     api::Code,
-    ids::Address,
+    ids::{Address, Bytes32},
     x402::{Authorization, Payment, Token},
 };
 
@@ -47,6 +47,10 @@ impl Till {
 
     pub async fn settle(&self, payment: &Payment) -> Result<Submitted> {
         within(self.timeout, self.settlement.settle(payment)).await
+    }
+
+    pub async fn find_final(&self, authorizations: &[Authorization]) -> Result<Vec<Option<Bytes32>>> {
+        within(self.timeout, self.settlement.find_final(authorizations)).await
     }
 
     /// `patient` if no request waits for the answer.

@@ -180,8 +180,7 @@ impl Grimoire {
     }
 
     fn count_episodes(&self) -> Result<u64> {
-        let select =
-            "SELECT COUNT(*) FROM entries WHERE forgotten = 0 AND instr(record, '\"kind\":\"episode\"')";
+        let select = "SELECT COUNT(*) FROM entries WHERE forgotten = 0 AND kind = 'episode'";
         Ok(self.db.query_row(select, [], |row| row.get::<_, u32>(0))?.into())
     }
 

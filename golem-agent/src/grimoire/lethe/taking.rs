@@ -117,7 +117,7 @@ impl Grimoire {
         let mut select = self.db.prepare(
             "SELECT e.record, l.vote FROM entries e LEFT JOIN lethe l USING (id) WHERE forgotten = 0
              AND EXISTS (SELECT 1 FROM facts INDEXED BY facts_entry WHERE entry = e.id AND type = 'validation')
-             AND instr(record, '\"source\":\"lethe\"')",
+             AND from_lethe",
         )?;
         let (mut rows, mut due) = (select.query([])?, Vec::new());
         while let Some(row) = rows.next()? {
@@ -199,7 +199,7 @@ impl Grimoire {
             match progress.questioned.replace(self.change()?) {
                 None => progress.boot(at_boot),
                 Some(since) => {
-                    let select = "SELECT record FROM entries WHERE change > ?1 AND forgotten = 0 AND instr(record, 'regime_shift')";
+                    let select = "SELECT record FROM entries WHERE change > ?1 AND forgotten = 0 AND kind = 'regime_shift'";
                     for line in self.db.prepare(select)?.query_map([since], |row| row.get::<_, String>(0))? {
                         let record: EntryRecord = serde_json::from_str(&line?)?;
                         if record.knowledge()?.kind == Kind::RegimeShift && record.origin.source.is_first_hand() && record.stamps.is_empty() {

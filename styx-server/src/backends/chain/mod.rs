@@ -30,6 +30,7 @@ use crate::{config::ChainConfig, metrics};
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// The default where money is real: 20 seconds on Base.
 const REAL_CONFIRMATIONS: u64 = 10;
+const BLOCK_TIME: Duration = Duration::from_secs(2);
 /// In milliseconds: the waits of a call that the provider's rate limit turns away.
 const BACK_OFF: [u64; 3] = [300, 1_000, 3_000];
 /// Enough to deploy a smart wallet and check a passkey's signature.
@@ -128,6 +129,11 @@ impl Chain {
 
     pub fn id(&self) -> u64 {
         self.id
+    }
+
+    /// About how long a transfer takes to have enough confirmations.
+    pub fn finality(&self) -> Duration {
+        BLOCK_TIME * (self.confirmations - 1) as u32
     }
 
     async fn its_id(&self) -> Result<u64> {

@@ -1,6 +1,10 @@
 //! What USDC's state and logs say of authorized transfers (EIP-3009).
 
-use std::{collections::BTreeMap, ops::RangeInclusive, sync::atomic::Ordering};
+use std::{
+    collections::{BTreeMap, HashMap},
+    ops::RangeInclusive,
+    sync::atomic::Ordering,
+};
 
 use alloy::{
     primitives::{B256, U256},
@@ -21,6 +25,8 @@ use super::{Chain, ChainFailed, Declined, evm, ours};
 
 /// In blocks: about an hour on Base.
 pub(super) const MAX_LOG_SPAN: u64 = 2_000;
+/// Nonces in one filter. Nodes take up to 1,000.
+const MAX_NONCES: usize = 250;
 /// In seconds: how far our clock may be ahead of the chain's.
 const CLOCK_MARGIN: u64 = 3_600;
 
@@ -166,6 +172,34 @@ impl Chain {
             }
             last = first - 1;
         }
+    }
+
+    /// The transfers to `payee` that used any of `nonces`, in the last span of blocks up to `last`.
+    pub async fn moved_lately(
+        &self,
+        token: &Token,
+        payee: Address,
+        nonces: &[Bytes32],
+        last: u64,
+    ) -> Result<Vec<Moved>> {
+        let (filter, first) =
+            (Filter::new().address(evm(token.address)), last.saturating_sub(self.log_span() - 1));
+        let mut uses = Vec::new();
+        for nonces in nonces.chunks(MAX_NONCES) {
+            let nonces: Vec<_> = nonces.iter().map(|nonce| B256::from(nonce.0)).collect();
+            let used = filter.clone().event_signature(AuthorizationUsed::SIGNATURE_HASH).topic2(nonces);
+            uses.extend(self.logs(&used, first..=last).await?);
+        }
+        let Some(first) = uses.iter().filter_map(|log| log.block_number).min() else { return Ok(Vec::new()) };
+        let received = filter.event_signature(Transfer::SIGNATURE_HASH).topic2(evm(payee).into_word());
+        let place = |log: &Log| Some((log.block_hash, log.transaction_hash?, log.log_index?));
+        let transfers = self.logs(&received, first..=last).await?.into_iter();
+        let mut transfers: HashMap<_, _> = transfers.filter_map(|log| Some((place(&log)?, log))).collect();
+        let paired = uses.into_iter().filter_map(|used| {
+            let (block, transaction, index) = place(&used)?;
+            pair_up(token, &[used, transfers.remove(&(block, transaction, index.checked_add(1)?))?]).pop()
+        });
+        Ok(paired.filter(|moved| moved.block <= last).collect())
     }
 
     /// The transactions in which `holder` sent or received USDC, each with its number of such transfers.
