@@ -564,6 +564,8 @@ CREATE INDEX lethe_entries_source ON lethe_entries (source) WHERE source IS NOT 
 CREATE INDEX lethe_entries_words ON lethe_entries (fingerprint);
 CREATE INDEX lethe_entries_age ON lethe_entries (published_at);
 CREATE INDEX lethe_entries_state ON lethe_entries (state, domain, published_at);
+CREATE INDEX lethe_entries_keys ON lethe_entries (domain, epoch, COALESCE(model, ''))
+    WHERE sealed IS NOT NULL AND state <> 'waiting';
 
 CREATE TABLE lethe_votes (
     entry TEXT NOT NULL,

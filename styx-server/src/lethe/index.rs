@@ -27,6 +27,15 @@ pub const INDEX_JOB: &str = "lethe_index";
 const FEED_ROWS: u32 = 256;
 const RESEAL_ROWS: u32 = 32;
 
+/// Up to `$4` entries of the domain `$1` that are from before the epoch `$2`, or lack vectors from the model `$3`, if
+/// there is one. Each part is a range of `lethe_entries_keys`, so no other entry is read.
+const STALE: &str = "WITH held AS NOT MATERIALIZED
+     (SELECT * FROM lethe_entries WHERE domain = $1 AND sealed IS NOT NULL AND state <> 'waiting')
+     SELECT * FROM held WHERE epoch < $2
+     UNION ALL SELECT * FROM held WHERE epoch = $2 AND COALESCE(model, '') < $3
+     UNION ALL SELECT * FROM held WHERE epoch = $2 AND COALESCE(model, '') > $3
+     LIMIT $4";
+
 /// Locks the counter of changes until `tx` ends.
 pub async fn next_position(tx: &mut Tx, domain: &DomainName) -> Result<u64> {
     let position = namespaces::advance(tx, "lethe").await?;
@@ -108,11 +117,8 @@ impl Lethe {
             return Ok(Next::Done);
         }
         let space = self.models.at_hand().await.map(|model| model.space.clone());
-        let stale =
-            sql("SELECT * FROM lethe_entries WHERE domain = $1 AND sealed IS NOT NULL AND state <> 'waiting'
-             AND (epoch < $2 OR COALESCE(model, '') <> COALESCE($3, model, '')) LIMIT $4");
         let model = space.as_ref().map(|space| space.model.clone());
-        let rows = stale
+        let rows = sql(STALE)
             .bind(name.clone())
             .bind(domain.epoch)
             .bind(model.clone())
