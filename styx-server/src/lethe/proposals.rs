@@ -20,12 +20,18 @@ pub const COUNT_JOB: &str = "lethe_count";
 
 const VOTING_PERIOD: Duration = days(3);
 
-/// A page of proposals, or with `$4` that one. `$3` is whose ballots to show.
-const SELECT: &str =
-    "SELECT p.*, (SELECT COUNT(*) FROM lethe_ballots WHERE proposal = p.id AND yes = 1) AS yes,
-     (SELECT COUNT(*) FROM lethe_ballots WHERE proposal = p.id AND yes = 0) AS no,
-     (SELECT yes FROM lethe_ballots WHERE proposal = p.id AND voter = $3) AS ballot
-     FROM lethe_proposals p WHERE place < $1 AND id = COALESCE($4, id) ORDER BY place DESC LIMIT $2";
+/// Proposals `p` with their counts, and the ballot of the lineage `$1`.
+macro_rules! select_proposals {
+    ($rest:literal) => {
+        sql(concat!(
+            "SELECT p.*, (SELECT COUNT(*) FROM lethe_ballots WHERE proposal = p.id AND yes = 1) AS yes,
+             (SELECT COUNT(*) FROM lethe_ballots WHERE proposal = p.id AND yes = 0) AS no,
+             (SELECT yes FROM lethe_ballots WHERE proposal = p.id AND voter = $1) AS ballot
+             FROM lethe_proposals p ",
+            $rest
+        ))
+    };
+}
 
 fn read(row: &Row) -> Result<Proposal> {
     let Json(NewProposal { domain, quota, fee, reason }) = row.get("terms")?;
@@ -44,7 +50,7 @@ fn read(row: &Row) -> Result<Proposal> {
 }
 
 async fn get(on: impl Into<Target<'_>>, id: ProposalId, reader: Option<LineageHash>) -> ApiResult<Proposal> {
-    let row = sql(SELECT).bind(u64::MAX).bind(1u32).bind(reader).bind(id).optional(on).await?;
+    let row = select_proposals!("WHERE id = $2").bind(reader).bind(id).optional(on).await?;
     Ok(read(&row.ok_or_else(|| ApiError::not_found(format!("proposal {id}")))?)?)
 }
 
@@ -126,8 +132,8 @@ impl Lethe {
             Some(owner) => Some(self.keys().await?.lineage(owner)),
             None => None,
         };
-        let select = sql(SELECT).bind(pager.position.unwrap_or(u64::MAX)).bind(pager.wanted());
-        let rows = select.bind(reader).bind(None::<ProposalId>).all(&self.db).await?;
+        let select = select_proposals!("WHERE place < $2 ORDER BY place DESC LIMIT $3").bind(reader);
+        let rows = select.bind(pager.position.unwrap_or(u64::MAX)).bind(pager.wanted()).all(&self.db).await?;
         let read = rows.iter().map(|row| Ok((row.get("place")?, read(row)?)));
         let (items, next_cursor) = pager.finish(read.collect::<Result<_>>()?);
         Ok(ProposalPage { items, next_cursor })
