@@ -575,6 +575,7 @@ CREATE TABLE lethe_votes (
     PRIMARY KEY (entry, voter)
 );
 CREATE INDEX lethe_votes_voter ON lethe_votes (voter);
+CREATE INDEX lethe_votes_against ON lethe_votes (entry) WHERE confirms = 0;
 
 CREATE TABLE lethe_log (
     place BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

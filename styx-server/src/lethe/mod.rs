@@ -106,7 +106,7 @@ impl Lethe {
         match kind.as_str() {
             publish::RELEASE_JOB => self.release(key.parse()?).await,
             index::INDEX_JOB => self.tend_index(&key.parse()?).await,
-            review::REVIEW_JOB => self.review(key.parse()?).await,
+            review::REVIEW_JOB => self.review(&[key.parse()?]).await.map(|()| Next::Done),
             income::SHARE_JOB => self.share_out(key.parse()?).await,
             proposals::COUNT_JOB => self.count_ballots(key.parse()?).await,
             webhooks::WEBHOOK_JOB => self.call_subscriber(key.parse()?).await,

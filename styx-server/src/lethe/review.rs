@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     backends::db::{Json, Row, Tx, sql},
-    jobs::{self, Next},
+    jobs,
     reputation::{Channel, Outcome, memory},
 };
 
@@ -120,11 +120,19 @@ async fn is_condemned(tx: &mut Tx, lineage: &Lineage, now: Timestamp) -> Result<
 }
 
 impl Lethe {
-    pub(super) async fn review(&self, hash: LineageHash) -> Result<Next> {
-        if !self.config.defences {
-            return Ok(Next::Done);
+    /// The voice is measured once for all of them, since that reads every member.
+    pub(super) async fn review(&self, hashes: &[LineageHash]) -> Result<()> {
+        if !self.config.defences || hashes.is_empty() {
+            return Ok(());
         }
         votes::measure_voice(&self.db, self.clock.now()).await?;
+        for hash in hashes {
+            self.review_one(*hash).await?;
+        }
+        Ok(())
+    }
+
+    async fn review_one(&self, hash: LineageHash) -> Result<()> {
         let (mut tx, now) = (self.db.begin().await?, self.clock.now());
         let mut lineage = lineages::lock(&mut tx, hash).await?;
         let tallies = votes::on_lineage(&mut tx, hash).await?;
@@ -166,6 +174,6 @@ impl Lethe {
             log::line(measure, why).befalling(hash).write(&mut tx, now).await?;
         }
         lineage.save(&mut tx).await?;
-        tx.commit().await.map(|()| Next::Done)
+        tx.commit().await
     }
 }

@@ -114,10 +114,10 @@ impl Lethe {
         self.db.write(sql("DELETE FROM lethe_log WHERE at <= $1").bind(now - LIFE)).await?;
         // Votes change their weight, or become void, with no new vote on the lineage that they are about.
         let doubted = sql("SELECT lineage FROM lethe_entries WHERE state = 'suppressed'
-             UNION SELECT e.lineage FROM lethe_votes v JOIN lethe_entries e ON e.id = v.entry WHERE v.confirms = 0");
-        for row in doubted.all(&self.db).await? {
-            self.review(row.get("lineage")?).await?;
-        }
+             UNION SELECT lineage FROM lethe_entries WHERE id IN (SELECT entry FROM lethe_votes WHERE confirms = 0)");
+        let rows = doubted.all(&self.db).await?;
+        let hashes = rows.iter().map(|row| row.get("lineage")).collect::<Result<Vec<LineageHash>>>()?;
+        self.review(&hashes).await?;
         for domain in self.domains().await?.into_iter().filter(|domain| domain.position > 0) {
             if domain.rotated_at.is_some_and(|time| now >= time + KEY_LIFE) {
                 self.rotate(Some(&domain.name)).await?;
