@@ -10,7 +10,10 @@ use shared_proto::{
 
 use super::{Lethe, check_words, conflict, hour, lineages, log};
 use crate::{
-    backends::db::{Row, sql},
+    backends::{
+        db::{Row, sql},
+        namespaces,
+    },
     http::{ApiError, ApiResult},
     identity::Caller,
 };
@@ -73,18 +76,26 @@ impl Lethe {
         among(&self.domains().await?, name).cloned()
     }
 
-    pub(super) async fn info(&self) -> Result<LetheInfo> {
-        let select = sql(
-            "SELECT domain, COUNT(*) AS entries FROM lethe_entries WHERE state = 'published' GROUP BY domain",
-        );
-        let (rows, mut counts) = (select.all(&self.db).await?, std::collections::HashMap::new());
-        for row in rows {
-            counts.insert(row.get::<DomainName>("domain")?, row.get("entries")?);
+    /// They are counted again only once the domain has changed, since anyone can ask.
+    async fn count_published(&self, domain: &Stored, incarnation: &str) -> Result<u64> {
+        let mark = format!("{incarnation}/{}/{}", domain.epoch, domain.position);
+        let mut counts = self.published.lock().await;
+        if let Some((_, count)) = counts.get(&domain.name).filter(|(counted_at, _)| *counted_at == mark) {
+            return Ok(*count);
         }
-        let view = |domain: Stored| {
-            let entries = counts.get(&domain.name).copied().unwrap_or(0);
-            domain.view(entries)
-        };
+        let select =
+            sql("SELECT COUNT(*) AS entries FROM lethe_entries WHERE state = 'published' AND domain = $1");
+        let count: u64 = select.bind(domain.name.clone()).one(&self.db).await?.get("entries")?;
+        counts.insert(domain.name.clone(), (mark, count));
+        Ok(count)
+    }
+
+    pub(super) async fn info(&self) -> Result<LetheInfo> {
+        let (incarnation, mut domains) = (namespaces::incarnation(&self.db).await?, Vec::new());
+        for domain in self.domains().await? {
+            let entries = self.count_published(&domain, &incarnation).await?;
+            domains.push(domain.view(entries));
+        }
         let (members, config) = (lineages::count_members(&self.db, self.clock.now()).await?, &self.config);
         Ok(LetheInfo {
             query_price: self.query_price,
@@ -98,7 +109,7 @@ impl Lethe {
             members,
             quorum: lineages::quorum(members),
 
-            domains: self.domains().await?.into_iter().map(view).collect(),
+            domains,
         })
     }
 

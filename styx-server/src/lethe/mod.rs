@@ -69,6 +69,8 @@ pub struct Lethe {
     is_on_chain: bool,
     /// One task at a time feeds each domain to the vector store.
     feeding: Arc<Mutex<HashMap<DomainName, Arc<Mutex<()>>>>>,
+    /// How many entries each domain has published, with the state of the domain in which they were counted.
+    published: Arc<Mutex<HashMap<DomainName, (String, u64)>>>,
     /// One worker at a time waits on a subscriber, so that slow ones cannot hold up payments.
     calling: Arc<Semaphore>,
 }
@@ -98,6 +100,7 @@ impl Lethe {
             is_on_chain: server.payments.mode == PaymentMode::X402,
             keys: Arc::default(),
             feeding: Arc::default(),
+            published: Arc::default(),
             calling: Arc::new(Semaphore::new(1)),
         }
     }
