@@ -299,6 +299,8 @@ CREATE TABLE search_owners (
     generation TEXT NOT NULL,
     -- The last position given to one of its entries. It rises in commit order.
     head INTEGER NOT NULL,
+    -- How many of its entries have a record, and the size of those.
+    entries INTEGER NOT NULL,
     bytes INTEGER NOT NULL
 ) STRICT;
 

@@ -96,17 +96,18 @@ pub struct Editor<'a> {
     pub tx: &'a mut Tx,
     pub owner: OwnerId,
     head: u64,
+    entries: u64,
     pub bytes: u64,
 }
 
 impl<'a> Editor<'a> {
     pub async fn begin(tx: &'a mut Tx, owner: OwnerId) -> Result<Self> {
-        let row = sql("SELECT head, bytes FROM search_owners WHERE owner = $1")
+        let row = sql("SELECT head, entries, bytes FROM search_owners WHERE owner = $1")
             .bind(owner)
             .optional(&mut *tx)
             .await?;
         let read = |name| row.as_ref().map_or(Ok(0), |row| row.get(name));
-        Ok(Self { tx, owner, head: read("head")?, bytes: read("bytes")? })
+        Ok(Self { tx, owner, head: read("head")?, entries: read("entries")?, bytes: read("bytes")? })
     }
 
     /// The record as JSON, which is what counts against the quota.
@@ -123,6 +124,7 @@ impl<'a> Editor<'a> {
     /// Writes `new` in place of `old` at the next position, which it gives.
     pub async fn save(&mut self, id: EntryId, old: Option<&str>, new: Option<String>) -> Result<u64> {
         self.head += 1;
+        self.entries = (self.entries + u64::from(new.is_some())).saturating_sub(u64::from(old.is_some()));
         self.bytes = (self.bytes + new.as_ref().map_or(0, String::len) as u64)
             .saturating_sub(old.map_or(0, str::len) as u64);
         let upsert = sql("INSERT INTO search_entries (owner, id, position, record) VALUES ($1, $2, $3, $4)
@@ -176,9 +178,12 @@ impl<'a> Editor<'a> {
         if self.head == 0 {
             return Ok(());
         }
-        let upsert = sql("INSERT INTO search_owners (owner, generation, head, bytes) VALUES ($1, $2, $3, $4)
-                          ON CONFLICT (owner) DO UPDATE SET head = $3, bytes = $4");
-        upsert.bind(self.owner).bind(Bytes32::random()).bind(self.head).bind(self.bytes).run(self.tx).await?;
+        let upsert = sql(
+            "INSERT INTO search_owners (owner, generation, head, bytes, entries) VALUES ($1, $2, $3, $4, $5)
+                          ON CONFLICT (owner) DO UPDATE SET head = $3, bytes = $4, entries = $5",
+        );
+        let upsert = upsert.bind(self.owner).bind(Bytes32::random()).bind(self.head);
+        upsert.bind(self.bytes).bind(self.entries).run(self.tx).await?;
         jobs::start(self.tx, FOLLOW_JOB, &self.owner.to_string(), now).await
     }
 }

@@ -53,19 +53,19 @@ impl Recall {
 
     pub(super) async fn status(&self, caller: &Caller) -> Result<IndexStatus> {
         let owner = caller.owner();
-        let count = async |after: u64| {
-            let select = sql(
-                "SELECT COUNT(*) AS n FROM search_entries WHERE owner = $1 AND position > $2 AND record IS NOT NULL",
-            );
-            select.bind(owner).bind(after).one(&self.db).await?.get::<u64>("n")
-        };
-        let (entries, mut unembedded) = (count(0).await?, 0);
+        let row =
+            sql("SELECT entries FROM search_owners WHERE owner = $1").bind(owner).optional(&self.db).await?;
+        let entries = row.map_or(Ok(0), |row| row.get::<u64>("entries"))?;
+        let mut unembedded: u64 = 0;
         // No model is loaded for a golem that only looks whether there is an index.
         let model = if entries > 0 { self.models.at_hand().await } else { self.models.loaded() };
         if let Some(model) = &model {
             self.embed_some(owner, model, Effort::Slight).await?;
-            unembedded =
-                count(self.head(&tenant(owner, Some(model))).await?.map_or(0, |mark| mark.embedded)).await?;
+            let embedded = self.head(&tenant(owner, Some(model))).await?.map_or(0, |mark| mark.embedded);
+            let select = sql(
+                "SELECT COUNT(*) AS n FROM search_entries WHERE owner = $1 AND position > $2 AND record IS NOT NULL",
+            );
+            unembedded = select.bind(owner).bind(embedded).one(&self.db).await?.get("n")?;
         }
         let own = self
             .of_caller(whole_copies!("COUNT(*) AS n", ""), caller)
