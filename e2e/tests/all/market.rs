@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use shared_proto::{
     api::{
         Access, Dispute, DisputePage, Purchase, PurchasePage, PurchaseState, Reputation, SellerAnalytics,
-        WRAPPED_KEY,
+        Spend, WRAPPED_KEY,
     },
     ids::{Bytes32, HexBytes},
     keys::SecretKey,
@@ -211,6 +211,10 @@ fn an_upheld_dispute_refunds_slashes_and_ends_the_token(stack: Stack) {
     assert_eq!(operator.rule(upheld, false).send().outcome(), "409 purchase_conflict");
     assert_eq!([&right, &evidence].map(|access| bob.collect(access).outcome()), ["410 access_ended"; 2]);
     assert_eq!(bob.credit(), usdc("1.1"));
+    let spent = [&bob, &cy].map(|buyer| {
+        buyer.get("/spend").send().ok::<Spend>().items.iter().map(|day| day.amount.micros()).sum::<u64>()
+    });
+    assert_eq!(spent, [0, 1_100_000], "what was refunded was not spent");
 
     let rebought = bob.buy(id).send().ok::<Access>().purchase;
     assert_eq!(review(rebought.id), 409);

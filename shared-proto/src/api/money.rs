@@ -206,7 +206,7 @@ pub struct SpendParams {
     pub until: Option<Timestamp>,
 }
 
-/// What an owner and its golems have paid, from credit or by x402. A refund is not taken off.
+/// What an owner and its golems have paid, from credit or by x402. What was refunded is left out.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Spend {

@@ -26,10 +26,13 @@ fn read(row: &Row) -> Result<SpendDay> {
 }
 
 /// One owner's, and what it paid into escrow or to Lethe, from the day of `since` through that of `until`.
+/// A price or a dispute's fee that has been refunded is left out.
 pub async fn of_owner(db: &Db, owner: OwnerId, since: Timestamp, until: Timestamp) -> Result<Vec<SpendDay>> {
     let select =
-        sql("SELECT at / 86400000 AS day, golem, kind, CAST(SUM(amount) AS BIGINT) AS amount FROM ledger
+        sql("SELECT at / 86400000 AS day, golem, kind, CAST(SUM(amount) AS BIGINT) AS amount FROM ledger l
          WHERE owner = $1 AND to_account IN ($2, $5, $6) AND balance IS NOT NULL AND at >= $3 AND at < $4
+         AND (kind <> 'purchase' OR (SELECT state FROM purchases WHERE id = l.reference) <> 'refunded')
+         AND (kind <> 'dispute' OR (SELECT state FROM disputes WHERE purchase = l.reference) IN ('open', 'rejected'))
          GROUP BY 1, 2, 3 ORDER BY 1, COALESCE(golem, ''), 3");
     let select =
         select.bind(owner).bind(REVENUE).bind(midnight(since)).bind(midnight(until) + days(1)).bind(ESCROW);
