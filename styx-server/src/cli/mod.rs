@@ -20,12 +20,19 @@ use crate::{
     config::{Admission, Config, Role},
 };
 
+const EXAMPLES: &str = "Examples:
+  styx-server
+  styx-server serve --listen 127.0.0.1:9000 --data-dir /var/lib/styx
+  styx-server audit --json
+  styx-server admin invite
+  styx-server admin pay-withdrawals --treasury-key treasury.key --max-total 50";
+
 /// Styx keeps agents' end-to-end encrypted backups (the Vault), and is paid in USDC over x402.
 ///
 /// With nothing set it needs no other process: SQLite and a directory, and play money. DATABASE_URL,
 /// STORAGE_BUCKET and STYX_PAYMENTS change that; docs/server.md lists every setting.
 #[derive(Parser)]
-#[command(name = "styx-server", version)]
+#[command(name = "styx-server", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -169,4 +176,16 @@ fn describe(audit: &Audit) -> String {
         format!("Faults: {}", faults.len())
     });
     lines.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_example_is_a_command() {
+        for example in EXAMPLES.lines().skip(1) {
+            assert!(Cli::try_parse_from(example.split_whitespace()).is_ok(), "{example}");
+        }
+    }
 }
