@@ -6,7 +6,10 @@ use axum::{
     http::{HeaderName, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use shared_proto::api::{Code, Problem};
+use shared_proto::{
+    api::{Code, Problem},
+    time::{Timestamp, days},
+};
 
 use crate::backends::{blobs::StoreFailed, chain::ChainFailed, db, search::SearchFailed};
 
@@ -49,6 +52,11 @@ impl ApiError {
 
     pub fn retry_after(self, wait: Duration) -> Self {
         self.with_header("retry-after", wait.as_secs().max(1).to_string())
+    }
+
+    /// For a quota that starts again with each UTC day.
+    pub fn retry_at_midnight(self, now: Timestamp) -> Self {
+        self.retry_after(days(1) - Duration::from_secs(now.seconds() % days(1).as_secs()))
     }
 
     /// Whether trying again cannot help.

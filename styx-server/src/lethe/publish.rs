@@ -91,7 +91,7 @@ impl Submission {
         };
         let refusal =
             ApiError::new(Code::LetheQuota, format!("{why}, and it has; the day ends at midnight UTC"));
-        Err(refusal.retry_after(Duration::from_secs(86_400 - now.seconds() % 86_400)))
+        Err(refusal.retry_at_midnight(now))
     }
 }
 

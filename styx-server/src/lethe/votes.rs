@@ -3,7 +3,7 @@
 //! Every owner has the same voice. One who votes more often than the median member spreads it thinner, so a ring of
 //! a fifth holds about a fifth of the weight, however busy it is. A suspension voids the votes cast before it.
 
-use std::{collections::HashMap, sync::LazyLock, time::Duration};
+use std::{collections::HashMap, sync::LazyLock};
 
 use anyhow::Result;
 use shared_proto::{
@@ -126,8 +126,7 @@ impl Lethe {
             if voter.today(now).votes >= MAX_VOTES_A_DAY {
                 let why =
                     format!("an owner may vote {MAX_VOTES_A_DAY} times a day; the day ends at midnight UTC");
-                let wait = Duration::from_secs(86_400 - now.seconds() % 86_400);
-                return Err(ApiError::new(Code::LetheQuota, why).retry_after(wait));
+                return Err(ApiError::new(Code::LetheQuota, why).retry_at_midnight(now));
             }
             voter.today(now).votes += 1;
             voter.votes += u64::from(earlier.is_none());

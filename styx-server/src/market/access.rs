@@ -153,9 +153,8 @@ impl Market {
         if self.db.write(update.bind(id).bind(now.day()).bind(most).bind(is_buyers)).await? == 1 {
             return Ok(());
         }
-        let until_midnight = days(1) - Duration::from_secs(now.seconds() % days(1).as_secs());
         let why = format!("a purchase can be downloaded {MAX_DOWNLOADS} times in a UTC day");
-        Err(ApiError::new(Code::DownloadQuota, why).retry_after(until_midnight))
+        Err(ApiError::new(Code::DownloadQuota, why).retry_at_midnight(now))
     }
 
     pub(super) async fn download(&self, id: PurchaseId, headers: &HeaderMap) -> ApiResult<Response> {
