@@ -15,7 +15,7 @@ use utoipa_axum::routes;
 
 use crate::{
     backends::{hub::Hub, namespaces},
-    http::{ApiError, ApiResult, Json, Query, Routes, page_size},
+    http::{ApiError, ApiResult, Json, Query, Routes, malformed_cursor, page_size},
     identity::Caller,
     payments::{Ask, PricedHeaders, Reply},
     vault::{Logged, Sealed, Upload, Vault},
@@ -62,8 +62,7 @@ impl Cursor {
 
 impl Clade {
     async fn cursor(&self, caller: &Caller, text: &str, incarnation: &str) -> ApiResult<Cursor> {
-        let (from, cursor) = Cursor::parse(text)
-            .ok_or_else(|| ApiError::invalid("the cursor is not one that this route gave"))?;
+        let (from, cursor) = Cursor::parse(text).ok_or_else(malformed_cursor)?;
         let is_known = match self.vault.id_at(caller, cursor.position).await? {
             Some(id) => cursor.batch == Some(id),
             None => cursor.position <= self.vault.log_trimmed_to(caller).await?,

@@ -12,6 +12,10 @@ pub fn page_size(limit: Option<u32>) -> ApiResult<u32> {
     limit.ok_or_else(|| ApiError::invalid(format!("limit must be from 1 to {MAX_PAGE}")))
 }
 
+pub fn malformed_cursor() -> ApiError {
+    ApiError::invalid("the cursor is not one that this route gave")
+}
+
 /// One page of a list whose items each have a position.
 pub struct Pager {
     limit: u32,
@@ -50,6 +54,6 @@ fn position_of(cursor: &str, incarnation: &str) -> ApiResult<u64> {
             Code::StaleCursor,
             "the cursor is from before a restore, or from another database; list from the start",
         )),
-        _ => Err(ApiError::invalid("the cursor is not one that this route gave")),
+        _ => Err(malformed_cursor()),
     }
 }

@@ -19,7 +19,7 @@ use crate::{
         db::{Db, Json, Row, Sql, Target, Tx, sql},
         search::Space,
     },
-    http::{ApiError, ApiResult, page_size},
+    http::{ApiError, ApiResult, malformed_cursor, page_size},
     jobs,
 };
 
@@ -213,13 +213,12 @@ impl Lethe {
         params: &PageParams,
     ) -> ApiResult<ContributionPage> {
         let (limit, lineage) = (page_size(params.limit)?, self.keys().await?.lineage(owner));
-        let after: Option<LetheId> = params
+        let after = params
             .cursor
             .as_deref()
-            .map(|cursor| {
-                cursor.parse().map_err(|_| ApiError::invalid("the cursor is not one that this route gave"))
-            })
-            .transpose()?;
+            .map(str::parse::<LetheId>)
+            .transpose()
+            .map_err(|_| malformed_cursor())?;
         let select = sql("SELECT * FROM lethe_entries WHERE lineage = $1 AND (CAST($2 AS TEXT) IS NULL OR (published_at, id) <
              (SELECT published_at, id FROM lethe_entries WHERE id = $2 AND lineage = $1))
              ORDER BY published_at DESC, id DESC LIMIT $3");
