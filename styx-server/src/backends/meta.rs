@@ -1,11 +1,15 @@
 //! Facts about the database as a whole, by name.
 
+use std::time::Duration;
+
 use anyhow::Result;
 
 use super::db::{Db, Target, Tx, sql};
 
 /// Present from a restore until an audit has squared the books. It says how the restore came to be known.
 const HOLD: &str = "hold";
+/// How long a job that a hold stops waits before it looks again.
+pub const HOLD_WAIT: Duration = Duration::from_secs(600);
 
 const SET_IF_MISSING: &str = "INSERT INTO meta (key, value) VALUES ($1, $2) ON CONFLICT DO NOTHING";
 

@@ -13,7 +13,7 @@ use shared_proto::{
     time::Timestamp,
 };
 
-use super::{Market, escrow::HOLD_WAIT};
+use super::Market;
 use crate::{
     backends::{
         db::{Db, Target, Tx, sql},
@@ -150,7 +150,7 @@ impl Market {
 
     pub async fn run_bond_job(&self, key: &str) -> Result<Next> {
         if meta::hold(&self.db).await?.is_some() {
-            return Ok(Next::Again(HOLD_WAIT));
+            return Ok(Next::Again(meta::HOLD_WAIT));
         }
         let (owner, at) = (key.parse()?, self.clock.now());
         let mut tx = self.db.begin_for(owner).await?;

@@ -29,8 +29,6 @@ use crate::{
 };
 
 pub const ESCROW_JOB: &str = "tend_escrow";
-/// After a restore, no escrow closes by itself until an audit has squared the books.
-pub const HOLD_WAIT: Duration = Duration::from_secs(600);
 /// How far two servers' clocks may differ, for telling which payments came before a purchase.
 const SKEW: Duration = Duration::from_secs(60);
 
@@ -116,9 +114,10 @@ impl Market {
         })
     }
 
+    /// After a restore, no escrow closes by itself until an audit has squared the books.
     pub async fn run_escrow_job(&self, key: &str) -> Result<Next> {
         if meta::hold(&self.db).await?.is_some() {
-            return Ok(Next::Again(HOLD_WAIT));
+            return Ok(Next::Again(meta::HOLD_WAIT));
         }
         let deal =
             purchases::find(&self.db, key.parse()?).await?.filter(|deal| deal.purchase.closed_at.is_none());
