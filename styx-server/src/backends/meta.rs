@@ -43,7 +43,7 @@ pub async fn begin_hold(tx: &mut Tx, why: &str) -> Result<()> {
     Ok(())
 }
 
-/// `false` if the hold is no longer the one that was begun for `why`.
-pub async fn end_hold(db: &Db, why: &str) -> Result<bool> {
-    Ok(db.write(sql("DELETE FROM meta WHERE key = $1 AND value = $2").bind(HOLD).bind(why)).await? == 1)
+/// Does nothing if the hold is no longer the one that was begun for `why`.
+pub async fn end_hold(db: &Db, why: &str) -> Result<()> {
+    db.write(sql("DELETE FROM meta WHERE key = $1 AND value = $2").bind(HOLD).bind(why)).await.map(drop)
 }

@@ -197,10 +197,9 @@ pub async fn mark_paid(
 }
 
 /// Gives its amount back as credit, unless it has changed since it was read.
-pub async fn refund(tx: &mut Tx, stored: &Stored, at: Timestamp) -> Result<bool> {
+pub async fn refund(tx: &mut Tx, stored: &Stored, at: Timestamp) -> Result<()> {
     let Payout { id, owner, amount, .. } = stored.payout;
-    let cancelled = advance(tx, stored, PayoutState::Cancelled, 0, None).await?;
-    if cancelled {
+    if advance(tx, stored, PayoutState::Cancelled, 0, None).await? {
         ledger::cancel_withdrawal(
             tx,
             &Posting { owner, golem: None, amount, reference: &id.to_string(), at },
@@ -208,5 +207,5 @@ pub async fn refund(tx: &mut Tx, stored: &Stored, at: Timestamp) -> Result<bool>
         .await?;
         Deed { owner, actor: Actor::Server, at }.record(tx, "withdrawal_cancelled", id).await?;
     }
-    Ok(cancelled)
+    Ok(())
 }
