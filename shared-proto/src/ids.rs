@@ -253,7 +253,7 @@ impl EntryId {
 pub struct GolemName(String);
 
 impl GolemName {
-    pub const MAX_CHARS: usize = 40;
+    const MAX_CHARS: usize = 40;
 
     /// The name of a golem that was given none.
     pub fn default_for(golem: GolemId) -> Self {

@@ -1,7 +1,7 @@
 //! Limits that both ends enforce.
 
 /// The content of one sealed object, if it does not compress.
-pub const MAX_BLOB_CONTENT_BYTES: u64 = 1 << 30;
+const MAX_BLOB_CONTENT_BYTES: u64 = 1 << 30;
 /// One sealed object: the content, and room for the header, a tag per chunk and the signature.
 pub const MAX_BLOB_BYTES: u64 = MAX_BLOB_CONTENT_BYTES + (1 << 20);
 /// What one sealed object may unpack to, so that a hostile one cannot fill a disk without bound.
@@ -21,7 +21,7 @@ pub const MAX_BATCH_BYTES: usize = 8 << 20;
 /// Items in one page of a list.
 pub const MAX_PAGE: u32 = 200;
 /// Levels of nesting in users' JSON.
-pub const MAX_JSON_DEPTH: usize = 64;
+pub(crate) const MAX_JSON_DEPTH: usize = 64;
 /// Golems in one roster, revoked ones included. Every client downloads and checks all of it.
 pub const MAX_GOLEMS: usize = 2_000;
 /// Epochs of one owner. Each revocation and each rekey uses one, and an envelope holds the key of each.

@@ -131,7 +131,7 @@ impl RecallPrices {
     };
     pub const FREE: Self = Self { index: Usdc::ZERO, index_in_bulk: Usdc::ZERO, query: Usdc::ZERO };
     /// The least entries that are priced in bulk.
-    pub const BULK: u64 = 10;
+    const BULK: u64 = 10;
 
     pub fn of_batch(&self, entries: u64) -> Usdc {
         let each = if entries >= Self::BULK { self.index_in_bulk } else { self.index };
