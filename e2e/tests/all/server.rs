@@ -116,6 +116,29 @@ fn a_blob_store_that_is_away_is_503_and_costs_nothing() {
 }
 
 #[test]
+fn past_the_limit_a_connection_waits_until_another_closes() {
+    use std::io::{Read, Write};
+
+    let world = World::with(Stack::Embedded, &[("STYX_MAX_CONNECTIONS", "1")]);
+    let ask = || {
+        let mut stream = std::net::TcpStream::connect(world.url.trim_start_matches("http://")).unwrap();
+        stream.write_all(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
+        stream
+    };
+    let is_answered = |mut stream: &std::net::TcpStream, millis: u64| {
+        stream.set_read_timeout(Some(Duration::from_millis(millis))).unwrap();
+        let mut status = [0; 12];
+        stream.read_exact(&mut status).is_ok() && &status == b"HTTP/1.1 200"
+    };
+    let first = ask();
+    assert!(is_answered(&first, 30_000));
+    let second = ask();
+    assert!(!is_answered(&second, 300));
+    drop(first);
+    assert!(is_answered(&second, 30_000));
+}
+
+#[test]
 fn past_its_rate_a_caller_is_told_when_to_come_back() {
     let world =
         World::with(Stack::Embedded, &[("STYX_RATE_LIMIT", "8"), ("STYX_ANONYMOUS_RATE_LIMIT", "20")]);

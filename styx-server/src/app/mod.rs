@@ -220,7 +220,8 @@ impl App {
                 stop.cancelled().await;
                 self.clade.closing.cancel();
             };
-            tokio::join!(http::listen(listener, self.router(), stop.clone()), end_waits);
+            let most = self.config.limits.connections;
+            tokio::join!(http::listen(listener, self.router(), most, stop.clone()), end_waits);
             self.gate.drain().await;
         };
         let wake_ups = async {

@@ -1,9 +1,11 @@
-//! Settings for how much one caller may do.
+//! Settings for how much callers may do.
 
 use shared_proto::limits::MAX_BLOB_BYTES;
 
 use super::Reader;
 
+/// Each running golem holds one. Their unfinished heads can take 256 MiB in all.
+const DEFAULT_CONNECTIONS: u64 = 4_096;
 /// Requests a minute. A golem that syncs 100,000 entries one at a time stays under it.
 const DEFAULT_RATE: u64 = 120_000;
 /// Requests a minute from one network address. A command of the `golem` program makes two.
@@ -21,6 +23,8 @@ const DEFAULT_INDEX_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
+    /// Open at once, in one process.
+    pub connections: usize,
     pub rate_per_minute: u64,
     pub anonymous_rate_per_minute: u64,
     pub chain_rate_per_minute: u64,
@@ -50,6 +54,8 @@ impl Limits {
             anonymous_rate_per_minute: read
                 .number("STYX_ANONYMOUS_RATE_LIMIT", rates)
                 .unwrap_or(DEFAULT_ANONYMOUS_RATE),
+            connections: read.number("STYX_MAX_CONNECTIONS", 1..=1_000_000).unwrap_or(DEFAULT_CONNECTIONS)
+                as usize,
         }
     }
 }
