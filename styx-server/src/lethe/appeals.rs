@@ -102,9 +102,7 @@ impl Lethe {
                 "SELECT * FROM lethe_appeals WHERE (lineage <> $1 OR $4 = 1) AND state = 'open' AND place < $2 ORDER BY place DESC LIMIT $3",
             )
         } else {
-            sql(
-                "SELECT * FROM lethe_appeals WHERE lineage = $1 AND $4 >= 0 AND place < $2 ORDER BY place DESC LIMIT $3",
-            )
+            sql("SELECT * FROM lethe_appeals WHERE lineage = $1 AND place < $2 ORDER BY place DESC LIMIT $3")
         };
         let select =
             select.bind(self.keys().await?.lineage(caller.owner())).bind(pager.position.unwrap_or(u64::MAX));

@@ -81,12 +81,7 @@ impl Lethe {
             }
         };
         let select = select.bind(pager.position.unwrap_or(u64::MAX)).bind(pager.wanted());
-        let rows = params
-            .lineage
-            .into_iter()
-            .fold(select, |select, lineage| select.bind(lineage))
-            .all(&self.db)
-            .await?;
+        let rows = select.bind(params.lineage).all(&self.db).await?;
         let (items, next_cursor) = pager.finish(rows.iter().map(read).collect::<Result<_>>()?);
         Ok(ModerationLog { items, next_cursor })
     }
