@@ -192,6 +192,7 @@ fn what_is_removed_or_expires_is_gone_everywhere(store: Store) {
             + world.count("idempotency_keys WHERE result LIKE '%quokka%'"),
         1
     );
+    assert_eq!(world.api("ada/golem.key", "alice").get("/index").send().ok::<IndexStatus>().entries, 1);
     assert_eq!((block_on(world.app.reindex()).unwrap(), found()), ((1, 1), (1, false)));
 
     block_on(world.app.erase(world.key("alice.key").address().into())).unwrap();

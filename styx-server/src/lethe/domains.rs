@@ -108,7 +108,6 @@ impl Lethe {
             max_delay_seconds: config.delay.end().as_secs(),
             members,
             quorum: lineages::quorum(members),
-
             domains,
         })
     }

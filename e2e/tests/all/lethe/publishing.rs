@@ -124,7 +124,8 @@ fn the_same_words_are_one_entry_and_stay_withdrawn_unless_asked_again(stack: Sta
     let copy = published(&world, &bo, "gas", SUNDAY);
     assert_eq!((own_entry(&bo, copy).state, found(&world, "Sunday")), (NoteState::Duplicate, vec![id]));
     assert_eq!([&ada, &bo].map(|api| standing(api).due), ["0.0018", "0"].map(usdc));
-    assert_eq!(info(&world).domains.iter().map(|domain| domain.entries).sum::<u64>(), 1);
+    let counted = || info(&world).domains.iter().map(|domain| domain.entries).sum::<u64>();
+    assert_eq!(counted(), 1);
 
     judge(&world, &[&bo], &[id], false);
     assert_eq!(withdraw(&bo, id).send().outcome(), "404 not_found");
@@ -133,6 +134,7 @@ fn the_same_words_are_one_entry_and_stay_withdrawn_unless_asked_again(stack: Sta
     let gone = own_entry(&ada, id);
     assert_eq!((gone.state, gone.content, found(&world, "Sunday")), (NoteState::Withdrawn, None, vec![copy]));
     assert_eq!(withdraw(&bo, copy).send().status, 204);
+    assert_eq!(counted(), 0);
 
     // It comes back with the votes that it had.
     assert_eq!(publish_with(&ada, "gas", SUNDAY, json!({ "again": true })).send().status, 200);
