@@ -299,6 +299,8 @@ CREATE TABLE search_owners (
     generation TEXT NOT NULL,
     -- The last position given to one of its entries. It rises in commit order.
     head INTEGER NOT NULL,
+    -- How many of its entries have a record, and the size of those.
+    entries INTEGER NOT NULL,
     bytes INTEGER NOT NULL
 ) STRICT;
 
@@ -564,6 +566,8 @@ CREATE INDEX lethe_entries_source ON lethe_entries (source) WHERE source IS NOT 
 CREATE INDEX lethe_entries_words ON lethe_entries (fingerprint);
 CREATE INDEX lethe_entries_age ON lethe_entries (published_at);
 CREATE INDEX lethe_entries_state ON lethe_entries (state, domain, published_at);
+CREATE INDEX lethe_entries_keys ON lethe_entries (domain, epoch, COALESCE(model, ''))
+    WHERE sealed IS NOT NULL AND state <> 'waiting';
 
 CREATE TABLE lethe_votes (
     entry TEXT NOT NULL,
@@ -573,6 +577,7 @@ CREATE TABLE lethe_votes (
     PRIMARY KEY (entry, voter)
 ) STRICT;
 CREATE INDEX lethe_votes_voter ON lethe_votes (voter);
+CREATE INDEX lethe_votes_against ON lethe_votes (entry) WHERE confirms = 0;
 
 CREATE TABLE lethe_log (
     place INTEGER PRIMARY KEY,

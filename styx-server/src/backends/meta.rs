@@ -1,11 +1,15 @@
 //! Facts about the database as a whole, by name.
 
+use std::time::Duration;
+
 use anyhow::Result;
 
 use super::db::{Db, Target, Tx, sql};
 
 /// Present from a restore until an audit has squared the books. It says how the restore came to be known.
 const HOLD: &str = "hold";
+/// How long a job that a hold stops waits before it looks again.
+pub const HOLD_WAIT: Duration = Duration::from_secs(600);
 
 const SET_IF_MISSING: &str = "INSERT INTO meta (key, value) VALUES ($1, $2) ON CONFLICT DO NOTHING";
 
@@ -39,7 +43,7 @@ pub async fn begin_hold(tx: &mut Tx, why: &str) -> Result<()> {
     Ok(())
 }
 
-/// `false` if the hold is no longer the one that was begun for `why`.
-pub async fn end_hold(db: &Db, why: &str) -> Result<bool> {
-    Ok(db.write(sql("DELETE FROM meta WHERE key = $1 AND value = $2").bind(HOLD).bind(why)).await? == 1)
+/// Does nothing if the hold is no longer the one that was begun for `why`.
+pub async fn end_hold(db: &Db, why: &str) -> Result<()> {
+    db.write(sql("DELETE FROM meta WHERE key = $1 AND value = $2").bind(HOLD).bind(why)).await.map(drop)
 }
