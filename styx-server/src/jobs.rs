@@ -1,21 +1,22 @@
 //! Follow-up work, as rows that commit with their cause. Any server may run any job, at least once.
 
-use std::{sync::Arc, time::Duration};
-use tracing::Instrument;
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use async_trait::async_trait;
+use futures_util::FutureExt;
 use shared_proto::{
     ids::Bytes32,
     time::{Clock, Timestamp},
 };
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
 use crate::{
     backends::db::{Db, Sql, Tx, sql},
     metrics,
 };
-use tokio::sync::watch;
 
 /// How long after its server falls silent a job may be taken by another.
 const LEASE: Duration = Duration::from_secs(60);
@@ -138,8 +139,13 @@ impl Worker {
                 sql(due).bind(self.clock.now()).bind(format!("{}%", self.prefix)).optional(&self.db).await?
         {
             if let Some(leased) = self.lease(Job { kind: row.get("kind")?, key: row.get("key")? }).await? {
+                let run = self
+                    .handler
+                    .handle(&leased.job)
+                    .instrument(tracing::error_span!("job", kind = %leased.job.kind));
                 let outcome = tokio::select! {
-                    outcome = self.handler.handle(&leased.job).instrument(tracing::error_span!("job", kind = %leased.job.kind)) => outcome,
+                    // Otherwise the job would end each server that took it, for ever.
+                    outcome = AssertUnwindSafe(run).catch_unwind() => outcome.unwrap_or_else(|_| Err(anyhow!("it panicked"))),
                     never = self.keep_alive(&leased) => match never {},
                 };
                 metrics::job(&leased.job.kind, outcome.is_ok());

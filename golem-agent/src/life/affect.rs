@@ -14,6 +14,8 @@ const MOOD_RATE: f64 = 0.1;
 const ECONOMIC_ANXIETY: Pad = Pad { pleasure: -0.4, arousal: 0.6, dominance: -0.3 };
 const EPISTEMIC_VERTIGO: Pad = Pad { pleasure: -0.5, arousal: 0.4, dominance: -0.5 };
 const STOCHASTIC_DREAD: Pad = Pad { pleasure: -0.3, arousal: 0.7, dominance: -0.6 };
+/// What a Sleepwalker feels once it has listed this many artifacts and nobody has bought one.
+const FRUSTRATION: (u32, Pad) = (20, Pad { pleasure: -0.6, arousal: 0.5, dominance: -0.3 });
 /// Dread is the chance of dying within this many ticks.
 pub const DREAD_HORIZON: i32 = 2_000;
 /// A mood is distress if it is this unpleasant and this aroused.
@@ -66,6 +68,7 @@ pub fn settle(turn: &mut Turn) {
         (affect.economic_anxiety, ECONOMIC_ANXIETY),
         (affect.epistemic_vertigo, EPISTEMIC_VERTIGO),
         (affect.stochastic_dread, STOCHASTIC_DREAD),
+        (f64::from(turn.life.work.triggers.unsold >= FRUSTRATION.0), FRUSTRATION.1),
         (now.self_memory.level(Trait::Cheer), Pad { pleasure: 0.3, ..Pad::default() }),
     ];
     draw(&mut affect.mood, axes(|axis| pulls.iter().map(|(strength, pad)| strength * axis(*pad)).sum()));
@@ -95,6 +98,6 @@ pub fn soothe(turn: &mut Turn, is_intensive: bool) {
     let affect = &mut turn.life.now.affect;
     affect.mood.arousal = rounded(affect.mood.arousal * if is_intensive { 0.25 } else { 0.75 });
     if is_intensive {
-        affect.strain = 0;
+        (affect.strain, turn.life.work.triggers.unsold) = (0, 0);
     }
 }

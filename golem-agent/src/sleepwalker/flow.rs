@@ -64,6 +64,8 @@ pub struct Flow {
     pub unit_lvr: f64,
     pub lvr: f64,
     pub hours: [Hour; 24],
+    /// The loss against rebalancing on each UTC day of the week, from Monday.
+    pub weekdays: [f64; 7],
     /// Sums of the base fee and counts: of blocks with swaps, and of those with a sandwich.
     pub gas: [(f64, usize); 2],
     pub sandwiches: Vec<B256>,
@@ -172,6 +174,8 @@ impl Flow {
             (self.variance, self.unit_lvr, self.lvr) =
                 (self.variance + squared, self.unit_lvr + unit, self.lvr + unit * was.liquidity);
             self.hours[hour].lvr += unit * was.liquidity;
+            // Unix time began on a Thursday.
+            self.weekdays[((block.time / 86_400 + 3) % 7) as usize] += unit * was.liquidity;
         }
         for ((sum, count), counts) in self.gas.iter_mut().zip([self.swaps > swaps, !sandwiches.is_empty()]) {
             block

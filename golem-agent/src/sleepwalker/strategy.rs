@@ -282,7 +282,11 @@ impl Strategy {
                     .map(|name| name.trim_matches([' ', '\'']));
                 self.domains = Some(names.filter(|name| !name.is_empty()).map(field).collect::<Result<_>>()?);
             }
-            "phenotype" | "styx namespace" => {}
+            "phenotype" => {}
+            "styx namespace" if label(value).starts_with("market:{golem") => {}
+            "styx namespace" => {
+                return Err(unfit("market:{golem_id}, the only place where a Sleepwalker sells", value));
+            }
             _ if is(&["schedule"]) => _ = self.schedule.insert(field(&name)?, every(value)?),
             _ if is(&["threshold"]) => _ = self.thresholds.insert(kind(&name)?, threshold(value)?),
             _ if is(&["pric"])
@@ -374,6 +378,7 @@ mod tests {
                     "| Kind | Least |\n|---|---|\n| causal link | .8 |",
                 ][..],
             ),
+            ("Identity", &["domains: [mev-hazard]\nstyx_namespace: market:{golem_id}", "Domains = MEV"]),
             (
                 "SCHEDULE",
                 &["- MEV hazard mapping: every 5 theta ticks (regime-dependent)", "1. mev = 5 ticks"],
@@ -407,6 +412,7 @@ mod tests {
             ("## Thresholds\ninsight 0.7", "colon"),
             ("## Schedule\nmev: 5", "not a period"),
             ("## Watch\n- 0x88e6a0c2", "40 hex digits"),
+            ("## Identity\nstyx_namespace: market:bo", "only place"),
             ("## Notes\nwarning: 0.9", "belongs under"),
         ] {
             let error = read(text).unwrap_err().to_string();

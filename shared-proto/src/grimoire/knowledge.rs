@@ -15,7 +15,7 @@ const MAX_LABEL_BYTES: usize = 256;
 /// Tags, or sources, on one entry.
 const MAX_LIST_ITEMS: usize = 1_024;
 /// What confidence is multiplied by for each generation that an entry is handed down.
-pub const GENERATION_DISCOUNT: f64 = 0.85;
+const GENERATION_DISCOUNT: f64 = 0.85;
 
 words! {
     /// What sort of knowledge an entry is.

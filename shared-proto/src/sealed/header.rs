@@ -60,7 +60,7 @@ impl ObjectType {
     }
 
     /// Whether it is one of many small objects that are appended to a log, and priced so.
-    pub const fn is_logged(self) -> bool {
+    pub(crate) const fn is_logged(self) -> bool {
         matches!(self, Self::Delta | Self::CladeBatch)
     }
 }

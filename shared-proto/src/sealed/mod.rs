@@ -10,7 +10,8 @@ mod writer;
 use aes_gcm::{Aes256Gcm, KeyInit};
 pub use header::{HEADER_BYTES, Header, ObjectType};
 pub use reader::Opener;
-pub use signature::{SIGNATURE_BYTES, SignatureCheck};
+use signature::SIGNATURE_BYTES;
+pub use signature::SignatureCheck;
 pub use writer::Sealer;
 
 use crate::keys::Sek;

@@ -11,7 +11,7 @@ use shared_search::{
     rerank::Reranker,
 };
 use tokio::{
-    sync::{Mutex, OnceCell},
+    sync::{Mutex, OnceCell, Semaphore},
     task::spawn_blocking,
 };
 
@@ -22,10 +22,13 @@ use crate::{
 
 /// How long a model that could not be had is done without.
 const PAUSE: Duration = Duration::from_secs(60);
+/// A crowd of them must not take all the threads that may block, since commits need those too.
+const QUERIES_AT_ONCE: usize = 32;
 const PROBE: &str = "Is the model working?";
 
 pub struct Model {
     embedder: Embedder,
+    turns: Arc<Semaphore>,
     pub space: Space,
 }
 
@@ -43,7 +46,11 @@ fn load(config: &SearchConfig, source: &ModelSource) -> Result<Model> {
         ModelSource::Hub(hub) => hub.load()?.map_or_else(|| hub.download(&|_| {}), Ok)?,
     };
     let dimensions = embedder.query(PROBE)?.context("the model cannot read English")?.len();
-    Ok(Model { space: Space { model: embedder.name().into(), dimensions }, embedder })
+    Ok(Model {
+        space: Space { model: embedder.name().into(), dimensions },
+        embedder,
+        turns: Arc::new(Semaphore::new(QUERIES_AT_ONCE)),
+    })
 }
 
 impl Models {
@@ -100,7 +107,9 @@ impl Models {
 impl Model {
     /// `None` if the model cannot read the text, or is away.
     pub async fn query(self: Arc<Self>, text: String) -> Result<Option<Vec<f32>>> {
-        Ok(spawn_blocking(move || self.embedder.query(&text)).await?.unwrap_or_else(|error| {
+        let turn = Arc::clone(&self.turns).acquire_owned().await?;
+        let embed = move || (self.embedder.query(&text), turn);
+        Ok(spawn_blocking(embed).await?.0.unwrap_or_else(|error| {
             tracing::warn!("Searching by keyword alone: {}", outline(&error));
             None
         }))

@@ -21,9 +21,6 @@ pub const REMOVE_JOB: &str = "remove_blob";
 /// How long past its request's window a staged blob waits for the outcome of its payment.
 const OUTCOME_WAIT: Duration = Duration::from_secs(3_600);
 
-/// After a restore, nothing is removed until an audit has squared the books.
-const HOLD_WAIT: Duration = Duration::from_secs(600);
-
 impl Vault {
     /// Picks the key for a new blob, which is removed unless an entry adopts it in time.
     pub(super) async fn reserve(
@@ -70,7 +67,7 @@ impl Vault {
 
     pub async fn run_remove_job(&self, key: &str) -> Result<Next> {
         if meta::hold(&self.db).await?.is_some() {
-            return Ok(Next::Again(HOLD_WAIT));
+            return Ok(Next::Again(meta::HOLD_WAIT));
         }
         // Once condemned it cannot be adopted, so an entry never holds a blob that is being removed.
         if self.db.write(sql(CONDEMN).bind(key)).await? == 1 {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use shared_proto::{
     api::{Code, Usage, VaultEntry},
     ids::OwnerId,
-    time::{Timestamp, days},
+    time::Timestamp,
 };
 
 use super::Vault;
@@ -93,8 +93,7 @@ impl Vault {
             let why = format!(
                 "the owner has downloaded {downloaded} bytes today, and its quota is {download_quota} a UTC day"
             );
-            let until_midnight = days(1) - std::time::Duration::from_secs(now.seconds() % days(1).as_secs());
-            return Err(ApiError::new(Code::DownloadQuota, why).retry_after(until_midnight));
+            return Err(ApiError::new(Code::DownloadQuota, why).retry_at_midnight(now));
         }
         let update = sql("UPDATE usage SET day = $2, downloaded = $3 WHERE owner = $1");
         update.bind(owner).bind(now.day()).bind(downloaded + entry.size).run(&mut tx).await?;

@@ -57,10 +57,10 @@ fn the_v2_and_v1_clients_pay_and_the_chain_equals_the_ledger(stack: Stack) {
     assert!(bo.top_up(usdc("1.01"), None).unwrap_err().to_string().contains("--max-spend"));
 
     // On Base a transfer is final after ten blocks.
-    world.pass(Duration::ZERO);
+    world.pass(Duration::from_secs(20));
     assert_eq!(world.count("payments WHERE standing = 'confirmed'"), 0);
     chain.mine(9, 0);
-    world.pass(Duration::from_secs(2));
+    world.pass(Duration::from_secs(20));
     assert_eq!((world.count("vault_entries"), world.count("payments WHERE standing = 'confirmed'")), (3, 5));
     chain.assert_matches(&world.audit());
 }
@@ -114,7 +114,7 @@ fn a_smart_wallet_pays(stack: Stack) {
         request["smart"] = true.into();
         assert_eq!(topped_up(&chain.pay("v2", &key, request)).owner.address(), wallet);
     }
-    real.pass(Duration::ZERO);
+    real.pass(Duration::from_secs(20));
     assert_eq!(real.count("payments WHERE standing = 'confirmed'"), 2);
     chain.assert_matches(&real.audit());
 }

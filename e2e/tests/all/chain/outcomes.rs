@@ -16,6 +16,7 @@ on_chain![
     each_payment_in_a_shared_transaction_counts_once,
     a_cancelled_or_expired_payment_fails_and_not_before,
     a_payment_that_the_facilitator_made_up_cannot_be_withdrawn,
+    payments_are_confirmed_together_but_for_those_that_did_not_happen_so,
 ];
 
 /// Past the first try's timeout, when the job takes over.
@@ -135,4 +136,31 @@ fn a_payment_that_the_facilitator_made_up_cannot_be_withdrawn(stack: Stack) {
     let audit = world.audit();
     assert!(audit["notes"].to_string().contains("reversed: 1"), "{audit}");
     chain.assert_matches(&audit);
+}
+
+fn payments_are_confirmed_together_but_for_those_that_did_not_happen_so(stack: Stack) {
+    let chain = Chain::start();
+    let world = chain.world(stack, &[]);
+    let buyer = chain.funded(world.anonymous());
+    let mut payments = [(); 7].map(|()| buyer.top_up(usdc("1")).payment());
+    for (number, payment) in payments.iter().enumerate() {
+        if number >= 5 {
+            chain.next_settlement("lie");
+        }
+        buyer.top_up(usdc("1")).paying(payment).send().ok::<ToppedUp>();
+    }
+    // One that was made up has its nonce spent on a millionth.
+    let last = &mut payments[6].payload;
+    last.authorization.value = usdc("0.000001");
+    last.signature = buyer.key.sign_digest(last.authorization.digest(&Token::BASE_SEPOLIA));
+    chain.op("submit", json!({ "payloads": [last] }));
+
+    let receipts =
+        || chain.op("seen", json!({}))["methods"]["eth_getTransactionReceipt"].as_u64().unwrap_or(0);
+    let before = receipts();
+    world.pass(Duration::from_secs(1));
+    let standing = |standing| world.count(&format!("payments WHERE standing = '{standing}'"));
+    assert_eq!(["confirmed", "unconfirmed", "reversed"].map(standing), [5, 1, 1]);
+    // The two that were made up, and what the nonce was spent on.
+    assert_eq!(receipts() - before, 3);
 }

@@ -296,3 +296,35 @@ fn a_change_of_regime_and_a_cluster_of_findings_each_call_for_a_dream() {
     (0..4).for_each(|attacker| _ = pair.sandwich(0xbad + attacker, 1));
     assert_eq!(triggers(&mut pair), ["regime_shift", "anomaly_cluster"]);
 }
+
+#[test]
+fn a_window_of_a_week_names_its_worst_day() {
+    let (world, mut pair) = (World::start(Stack::Embedded), Pair::new());
+    let ada = sleepwalker(&world, "ada", "window: 30 days");
+    // The first day is a Friday.
+    for day in 0..9 {
+        pair.trade(20, if day == 3 { 1_000_000 } else { 10_000 });
+        pair.block += 24 * 60 - 20;
+    }
+    let kept = ada.observe(&pair.save(&world), false).unwrap().artifacts;
+    let map = &kept.iter().find(|it| it.artifact.probe == "toxicity").unwrap().artifact;
+    assert!(map.text.contains("The worst day of the week was Monday"), "{}", map.text);
+}
+
+#[test]
+fn twenty_listings_that_nobody_buys_end_in_an_intensive_dream() {
+    let (world, mut pair) = (World::start(Stack::Embedded), Pair::new());
+    let ada = sleepwalker(&world, "ada", "");
+    let mut heart = ada.heart().unwrap();
+    let mut strain_after = |attackers: std::ops::Range<u64>| {
+        attackers.for_each(|attacker| _ = pair.sandwich(0xbad + attacker, 1));
+        ada.observe(&pair.save(&world), true).unwrap();
+        let strains = (0..80).map(|_| heart.tick().map(|_| ada.snapshot().unwrap().affect.strain).unwrap());
+        strains.collect::<Vec<_>>()
+    };
+    assert_eq!(strain_after(0..19), [0; 80]);
+    let strains = strain_after(19..20);
+    assert_eq!(told(&ada, "artifact_published").len(), 20);
+    // Only an intensive dream ends the strain at once.
+    assert!(strains.windows(2).any(|two| two[0] >= 9 && two[1] <= 1) && strains[79] == 0, "{strains:?}");
+}

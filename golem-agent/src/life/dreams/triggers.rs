@@ -20,6 +20,8 @@ pub struct Triggers {
     /// Each probe that has fired lately, with the tick.
     fired: Vec<(String, u64)>,
     was_dense: bool,
+    /// Artifacts listed since the last sale or intensive dream.
+    pub unsold: u32,
 }
 
 pub fn heed(turn: &mut Turn) -> Result<()> {
@@ -47,6 +49,8 @@ pub fn heed(turn: &mut Turn) -> Result<()> {
                 triggers.call = Some(DreamTrigger::AnomalyCluster);
             }
             Happening::ProbeFired { probe, .. } => triggers.fired.push((probe, now.tick)),
+            Happening::ArtifactPublished { listing: Some(_), .. } => triggers.unsold += 1,
+            Happening::ArtifactPurchased { .. } => triggers.unsold = 0,
             _ => {}
         }
     }

@@ -30,6 +30,7 @@ const WORTH_ROUTING: f64 = 0.001;
 const WORTH_MOVING: f64 = 5.0;
 /// In ticks.
 const SHIFT_FROM: f64 = 200.0;
+const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
 struct Closed<'a> {
     address: Address,
@@ -154,6 +155,14 @@ impl Closed<'_> {
                 worst.join(", ")
             );
         }
+        let has_weekdays = flow.is_dated && flow.weekdays.iter().all(|lvr| *lvr > 0.0);
+        let worst = WEEKDAYS.iter().zip(flow.weekdays).max_by(|a, b| a.1.total_cmp(&b.1));
+        if let Some((day, lvr)) = worst.filter(|_| has_weekdays) {
+            text += &format!(
+                "The worst day of the week was {day}, with {} of the loss. ",
+                percent(lvr / flow.lvr)
+            );
+        }
         let mut victims = flow.victims.clone();
         victims.sort_by(f64::total_cmp);
         text += &match victims.first() {
@@ -174,7 +183,10 @@ impl Closed<'_> {
                 number(all / blocks as f64)
             );
         }
-        let figures = json!({ "vpin": significant(vpin, 3), "vpin_by_chance": significant(chance, 3), "swaps": flow.swaps, "sandwiches": flow.sandwich_count, "lvr_by_utc_hour": flow.is_dated.then(|| flow.hours.map(|hour| significant(hour.lvr, 3))) });
+        let mut figures = json!({ "vpin": significant(vpin, 3), "vpin_by_chance": significant(chance, 3), "swaps": flow.swaps, "sandwiches": flow.sandwich_count, "lvr_by_utc_hour": flow.is_dated.then(|| flow.hours.map(|hour| significant(hour.lvr, 3))) });
+        if has_weekdays {
+            figures["lvr_by_weekday"] = json!(flow.weekdays.map(|lvr| significant(lvr, 3)));
+        }
         let recipe = self.next(
             scene,
             "toxic",

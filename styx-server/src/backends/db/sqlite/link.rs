@@ -18,6 +18,8 @@ use crate::backends::db::{PATIENCE, Sql, column::Value};
 
 /// A statement that took less than this runs on its caller's thread the next time. Any other runs on one that may block.
 const QUICK: Duration = Duration::from_micros(500);
+/// A statement with one of these may be quick for one owner and slow for the next.
+const TALLIES: [&str; 2] = ["COUNT(", "SUM("];
 /// More than the server has.
 const CACHED_STATEMENTS: usize = 512;
 
@@ -86,10 +88,12 @@ impl Link {
 
     fn timed(&mut self, sql: &Sql) -> Result<Answer> {
         let (began, answer) = (Instant::now(), self.answer(sql));
-        match began.elapsed() < QUICK {
-            true => self.quick.insert(sql.text.as_ptr().addr()),
-            false => self.quick.remove(&sql.text.as_ptr().addr()),
-        };
+        let key = sql.text.as_ptr().addr();
+        if began.elapsed() >= QUICK {
+            self.quick.remove(&key);
+        } else if !self.quick.contains(&key) && !TALLIES.iter().any(|word| sql.text.contains(word)) {
+            self.quick.insert(key);
+        }
         answer
     }
 }
