@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Sourced by the scripts: a scratch folder, processes that end with the script, and a Styx server.
 
+[[ -z ${STYX_TEST_PROGRAMS:-} ]] || STYX_TEST_PROGRAMS=$(realpath -e "$STYX_TEST_PROGRAMS")
 cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 
 # A developer's own settings must not point a demo or a test at real data.
@@ -46,6 +47,27 @@ build() {
   [[ -z ${2:-} ]] || which=(--package "$2")
   cargo build --locked --profile "$1" "${which[@]}"
   PATH="$(target_folder)/${1/#dev/debug}:$PATH"
+}
+
+# provide_programs PROFILE: puts both programs first on the PATH. It builds them, unless STYX_TEST_PROGRAMS names a
+# folder that has them, under their own names or those that `cargo test` gives them.
+provide_programs() {
+  if [[ -z ${STYX_TEST_PROGRAMS:-} ]]; then
+    build "$1"
+    return
+  fi
+  local name program
+  mkdir "$scratch/programs"
+  for name in golem styx-server; do
+    program=$STYX_TEST_PROGRAMS/e2e-${name#styx-}
+    [[ -x $program ]] || program=$STYX_TEST_PROGRAMS/$name
+    if [[ ! -x $program ]]; then
+      echo "$STYX_TEST_PROGRAMS has no $name." >&2
+      return 1
+    fi
+    ln -s "$program" "$scratch/programs/$name"
+  done
+  PATH="$scratch/programs:$PATH"
 }
 
 # start_styx DIR: serves on a free port with its data in DIR, and points golems at it. Sets styx_pid.
