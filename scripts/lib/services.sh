@@ -27,15 +27,15 @@ provide() {
   PATH="$prefix/bin:$PATH"
 }
 
-# Sets venv to a Python environment with the packages in e2e/qdrant/requirements.txt.
+# provide_python NAME REQUIREMENTS: sets venv to the Python environment of that name, with the packages in that file.
 provide_python() {
   local stamp
-  venv="$cache/python"
-  stamp=$(cksum <e2e/qdrant/requirements.txt) || return
+  venv="$cache/$1"
+  stamp=$(cksum <"$2") || return
   if [[ $stamp != "$(cat "$venv/.installed" 2>/dev/null)" || ! -x $venv/bin/python ]]; then
-    echo "Installing e2e/qdrant/requirements.txt from PyPI into $venv" >&2
+    echo "Installing $2 from PyPI into $venv" >&2
     (umask 022 && python3 -m venv --clear "$venv" >&2 &&
-      "$venv/bin/pip" install -q --disable-pip-version-check -r e2e/qdrant/requirements.txt >&2) || return
+      "$venv/bin/pip" install -q --disable-pip-version-check -r "$2" >&2) || return
     echo "$stamp" >"$venv/.installed"
   fi
 }
@@ -96,7 +96,7 @@ start_s3() {
 # Sets STYX_TEST_QDRANT_URL to a stand-in's address, unless it already names a real server's gRPC port.
 start_qdrant() {
   [[ -z ${STYX_TEST_QDRANT_URL:-} ]] || return 0
-  provide_python || return
+  provide_python python e2e/qdrant/requirements.txt || return
   local log="$scratch/qdrant.log" port
   port=$(free_ports 1) || return
   "$venv/bin/python" e2e/qdrant/stand_in.py "$port" >"$log" 2>&1 &
