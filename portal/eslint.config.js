@@ -6,7 +6,7 @@ import ts from "typescript-eslint";
 const asMarkup = "Users' text stays text: build elements instead.";
 
 export default defineConfig(
-  { ignores: ["dist", "client/dist", "client/src/openapi.ts"] },
+  { ignores: ["dist", "client/dist", "client/generated"] },
   {
     files: ["src/**/*.{ts,tsx}", "client/src/**/*.ts"],
     extends: [js.configs.recommended, ts.configs.strictTypeChecked],

@@ -2,8 +2,8 @@
 
 import createClient, { type Client } from "openapi-fetch";
 
+import type { paths } from "./api.js";
 import { sentence, StyxError } from "./errors.js";
-import type { paths } from "./openapi.js";
 
 export type Http = Client<paths>;
 

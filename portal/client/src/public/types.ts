@@ -1,7 +1,6 @@
 // The package's public types. What the server sends keeps the names and forms of the HTTP API.
 
-import type { Api } from "../api.js";
-import type { paths } from "../openapi.js";
+import type { Api, paths } from "../api.js";
 
 export type VaultEntry = Api["VaultEntry"];
 export type Answer = Api["Answer"];

@@ -1,8 +1,7 @@
 // What is searched for. It lives in the route, so that it can be linked to.
 
-import type { Api } from "styx-client/internal/api";
+import type { Api, operations } from "styx-client/internal/api";
 import { parseUsdc } from "styx-client/internal/money";
-import type { operations } from "styx-client/internal/openapi";
 
 import { DELIVERIES, KINDS, TIERS } from "../names";
 
