@@ -11,17 +11,26 @@ else
   unprivileged=(env)
 fi
 
-# provide PACKAGE VERSION: puts the package's programs on the PATH, installing it first if need be.
+# provide PACKAGE: puts the package's programs on the PATH, installing it first if need be.
 provide() {
-  local prefix="$cache/$1-$2" installer
+  local version
+  case $1 in
+    docker-compose) version=5 ;;
+    go-yq) version=4 ;;
+    postgresql) version=18 ;;
+    seaweedfs) version=4 ;;
+    shellcheck) version=0.11 ;;
+    valkey-server) version=9 ;;
+  esac
+  local prefix="$cache/$1-$version" installer
   if [[ ! -e $prefix/.installed ]]; then
     if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
       echo "Cannot install $1: none of micromamba, mamba and conda is on the PATH." >&2
       return 1
     fi
-    echo "Installing $1 $2 from conda-forge into $prefix" >&2
+    echo "Installing $1 $version from conda-forge into $prefix" >&2
     rm -rf "$prefix"
-    (umask 022 && "$installer" create -q -y -p "$prefix" --override-channels -c conda-forge "$1=$2" >&2) || return
+    (umask 022 && "$installer" create -q -y -p "$prefix" --override-channels -c conda-forge "$1=$version" >&2) || return
     touch "$prefix/.installed"
   fi
   PATH="$prefix/bin:$PATH"
@@ -54,7 +63,7 @@ free_ports() {
 
 # start_postgres [OPTION…]: sets STYX_TEST_POSTGRES_URL.
 start_postgres() {
-  provide postgresql 18 || return
+  provide postgresql || return
   local data="$scratch/postgres" log="$scratch/postgres.log" port
   port=$(free_ports 1) || return
   mkdir "$data"
@@ -71,7 +80,7 @@ start_postgres() {
 
 # Sets STYX_TEST_S3_URL. The access key and the secret are both "styx-test".
 start_s3() {
-  provide seaweedfs 4 || return
+  provide seaweedfs || return
   local data="$scratch/seaweedfs" log="$scratch/seaweedfs.log" ports
   read -r -a ports < <(free_ports 8) || return
   mkdir "$data"
