@@ -2,8 +2,8 @@ import { describe, expect, test } from "vitest";
 
 import { UNFILTERED } from "../../src/browsing/filters";
 import { lagOf } from "../../src/browsing/lag";
+import { Shelf } from "../../src/opening/shelf";
 import { Layout } from "../../src/pages/knowledge/graph/layout";
-import { Shelf } from "../../src/pages/vault/opening/shelf";
 import { label } from "../../src/records/search";
 import { ADA, batch, BO, entry, id, stamp } from "../support/records";
 

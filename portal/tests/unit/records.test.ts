@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 
 import { Catalogue } from "../../src/browsing/catalogue";
-import { detailOf } from "../../src/pages/vault/opening/detail";
+import { detailOf } from "../../src/opening/detail";
 import { BatchReader } from "../../src/records/batch";
 import { Grimoire } from "../../src/records/grimoire";
 import { ADA, ancestor, batch, BO, CY, entry, id, stamp } from "../support/records";

@@ -2,8 +2,8 @@ import { createElement } from "react";
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test, vi } from "vitest";
 
+import { Shelf } from "../../src/opening/shelf";
 import { OpenedContext } from "../../src/pages/knowledge/answer";
-import { Shelf } from "../../src/pages/vault/opening/shelf";
 import { StateView } from "../../src/pages/vault/reader/StateView";
 import { DAY_MS, tickStyleOf } from "../../src/ui/format";
 import { ADA, batch, id, stamp } from "../support/records";

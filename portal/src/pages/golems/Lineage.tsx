@@ -5,8 +5,8 @@ import { useState, type ReactNode } from "react";
 import { body } from "styx-client/internal/http";
 
 import { useAccount, useSession } from "../../app/context";
+import { glance } from "../../opening/glance";
 import { formatBytes } from "../../ui/format";
-import { glance } from "../vault/opening/glance";
 
 /** A backup is read to its end before any of it is believed. A larger one is read only when asked for. */
 const UNASKED_BYTES = 4 << 20;

@@ -2,9 +2,9 @@
 
 import { createContext, use, useState, type ReactNode } from "react";
 
+import { MAX_LISTED, type Row } from "../../opening/views";
 import { formatCount, shorten } from "../../ui/format";
 import { KindBadge } from "../shared/KindBadge";
-import { MAX_LISTED, type Row } from "../vault/opening/views";
 import { useRows } from "./answer";
 import { Pnl } from "./labels";
 

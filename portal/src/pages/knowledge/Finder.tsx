@@ -1,9 +1,9 @@
 import { useState, type ReactNode } from "react";
 
+import { MAX_LISTED } from "../../opening/views";
 import { fold, matcher } from "../../records/search";
 import { plural } from "../../ui/format";
 import { Input } from "../../ui/forms";
-import { MAX_LISTED } from "../vault/opening/views";
 
 interface Props {
   passages: string[];

@@ -7,12 +7,12 @@ import { newestEntry } from "styx-client/internal/vault";
 import { Link } from "wouter";
 
 import { useAccount, useSession, type Golem } from "../../app/context";
+import { glance } from "../../opening/glance";
 import { formatTime } from "../../ui/format";
 import { Input } from "../../ui/forms";
 import { Card, Page } from "../../ui/layout";
 import { Empty } from "../../ui/states";
 import { findGolems } from "../shared/golems";
-import { glance } from "../vault/opening/glance";
 import { POLL_MS } from "./useFollowing";
 import { Vitals } from "./Vitals";
 

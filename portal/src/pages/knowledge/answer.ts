@@ -3,9 +3,9 @@
 import type { Remote } from "comlink";
 import { createContext, use, useCallback, useEffect, useState } from "react";
 
-import type { Opener } from "../vault/opening/opener";
-import type { Shelf } from "../vault/opening/shelf";
-import type { Row, Summary } from "../vault/opening/views";
+import type { Opener } from "../../opening/opener";
+import type { Shelf } from "../../opening/shelf";
+import type { Row, Summary } from "../../opening/views";
 
 export type Question<T> = (shelf: Remote<Shelf>) => Promise<T>;
 

@@ -6,9 +6,9 @@ import { hasCode, StyxError } from "styx-client/internal/errors";
 import type { Session } from "styx-client/internal/session";
 import { newestBackup, newestEntry, type Backup } from "styx-client/internal/vault";
 
-import { entryName } from "../vault/names";
-import { Opener } from "../vault/opening/opener";
-import { decrypting, Sequel, type Progress } from "../vault/opening/sequel";
+import { entryName } from "../../opening/names";
+import { Opener } from "../../opening/opener";
+import { decrypting, Sequel, type Progress } from "../../opening/sequel";
 import type { Opened } from "./answer";
 
 /** Faults that may be gone at the next look. After any other, the same objects are not fetched again unasked. */

@@ -6,12 +6,12 @@ import type { ReactNode } from "react";
 import { useSession } from "../../app/context";
 import { stands } from "../../browsing/catalogue";
 import { DOTS, type Feeling } from "../../browsing/emotion";
+import type { Row } from "../../opening/views";
 import type { Severity } from "../../records/particulars";
 import type { Emotion } from "../../records/types";
 import { formatPnl, formatWord } from "../../ui/format";
 import { Badge, type Tone } from "../../ui/states";
 import { KindBadge } from "../shared/KindBadge";
-import type { Row } from "../vault/opening/views";
 
 const SEVERITIES: Record<Severity, Tone> = { low: "info", medium: "warn", high: "bad", critical: "bad" };
 const PHASES = new Map<string, Tone>([

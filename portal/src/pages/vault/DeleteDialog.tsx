@@ -4,12 +4,12 @@ import { randomBytes, toHex } from "styx-client/internal/bytes";
 import { hasCode } from "styx-client/internal/errors";
 
 import { useGolemName, useSession } from "../../app/context";
+import { entryName } from "../../opening/names";
 import { Dialog } from "../../ui/Dialog";
 import { formatBytes, formatTime } from "../../ui/format";
 import { Form } from "../../ui/forms";
 import { Loaded, Notice } from "../../ui/states";
 import { toast } from "../../ui/toast";
-import { entryName } from "./names";
 import { useChanged, useNewestBundle } from "./queries";
 import { isInNewestBackup } from "./renewal";
 

@@ -3,11 +3,11 @@ import { useEffect, useRef, useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 
 import { useAccount, useGolemName, useSession } from "../../app/context";
+import { fileName } from "../../opening/names";
+import { Opener } from "../../opening/opener";
 import { useAction } from "../../ui/forms";
 import { saveFile } from "../../ui/save";
 import { Spinner } from "../../ui/states";
-import { fileName } from "./names";
-import { Opener } from "./opening/opener";
 
 interface Props {
   entry: Api["VaultEntry"];

@@ -7,16 +7,16 @@ import { fetchEntry } from "styx-client/internal/vault";
 import { Link, useLocation } from "wouter";
 
 import { useGolemName, useSession } from "../../app/context";
+import { entryName } from "../../opening/names";
 import { formatRelative, formatTime } from "../../ui/format";
 import { Page } from "../../ui/layout";
 import { Empty, Loaded, Notice } from "../../ui/states";
+import { Failure } from "../shared/Failure";
 import { DeleteDialog } from "./DeleteDialog";
 import { DownloadButton } from "./DownloadButton";
 import { canExtend, graceEnd, isNear, Marks, Renewal } from "./Expiry";
 import { ExtendDialog } from "./ExtendDialog";
-import { Failure } from "./Failure";
 import { Keeping } from "./Keeping";
-import { entryName } from "./names";
 import { Contents } from "./reader/Contents";
 
 /** `list` is the route of the list, with the filters that it had. */

@@ -4,6 +4,7 @@ import type { Means } from "styx-client/internal/pay";
 import { daysOf, extendedExpiry, isFree, TTLS } from "styx-client/internal/prices";
 
 import { useCredit, useGolemName, useSession } from "../../app/context";
+import { entryName } from "../../opening/names";
 import { Choice } from "../../ui/Choice";
 import { Dialog } from "../../ui/Dialog";
 import { formatBytes, formatTime } from "../../ui/format";
@@ -13,7 +14,6 @@ import { toast } from "../../ui/toast";
 import { Money } from "../../ui/values";
 import { PayFrom } from "../billing/PayFrom";
 import { extend, priceOf, unansweredFor, type Tier } from "./extend";
-import { entryName } from "./names";
 import { useChanged } from "./queries";
 
 export function ExtendDialog({

@@ -6,9 +6,9 @@ import { OBJECT_TYPES } from "styx-client/internal/sealed/header";
 import { useLocation, useSearch } from "wouter";
 
 import { useGolems } from "../../app/context";
+import { typeName } from "../../opening/names";
 import { shorten } from "../../ui/format";
 import { Input, Select } from "../../ui/forms";
-import { typeName } from "./names";
 
 /** Each is empty if it is not set. The days are the browser's own, and both are included. */
 export interface Filter {

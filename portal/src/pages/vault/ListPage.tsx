@@ -6,6 +6,7 @@ import { body } from "styx-client/internal/http";
 import { Link } from "wouter";
 
 import { useGolemName, useSession } from "../../app/context";
+import { entryName } from "../../opening/names";
 import { formatBytes, formatTime } from "../../ui/format";
 import { Card, Page } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";
@@ -15,7 +16,6 @@ import { DeleteDialog } from "./DeleteDialog";
 import { canExtend, Expiry, Marks } from "./Expiry";
 import { ExtendDialog } from "./ExtendDialog";
 import { Filters, queryOf, useFilter, type Filter } from "./Filters";
-import { entryName } from "./names";
 
 type VaultEntry = Api["VaultEntry"];
 

@@ -3,11 +3,11 @@
 import { Moon } from "lucide-react";
 import { useCallback, useState, type ReactNode } from "react";
 
+import type { Dreamt } from "../../../opening/past";
 import type { Dream } from "../../../records/life";
 import { formatCount, formatShare, formatTime, plural } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Badge, Empty } from "../../../ui/states";
-import type { Dreamt } from "../../vault/opening/past";
 import { useAnswer, useOpened, useRows, type Question } from "../answer";
 import { EntryLink, FoldedLinks, Mention } from "../EntryLinks";
 import { Bar, SeverityBadge } from "../labels";

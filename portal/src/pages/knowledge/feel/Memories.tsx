@@ -2,10 +2,10 @@ import { useMemo, useState, type ReactNode } from "react";
 
 import { FEELINGS, UNFILTERED } from "../../../browsing/filters";
 import type { Browsing } from "../../../browsing/ranking";
+import type { Feelings } from "../../../opening/past";
 import { formatCount, formatWord } from "../../../ui/format";
 import { Segments } from "../../../ui/forms";
 import { Card } from "../../../ui/layout";
-import type { Feelings } from "../../vault/opening/past";
 import { useAnswer, type Question } from "../answer";
 import { Results } from "../grimoire/Results";
 

@@ -16,9 +16,9 @@ import {
 
 import { useSession } from "../../../app/context";
 import type { Browsing } from "../../../browsing/ranking";
+import type { Mark, Rows } from "../../../opening/shelf";
 import { formatCount, plural } from "../../../ui/format";
 import { Empty } from "../../../ui/states";
-import type { Mark, Rows } from "../../vault/opening/shelf";
 import { useAnswer, useOpened, type Question } from "../answer";
 import { EntryRow } from "./EntryRow";
 

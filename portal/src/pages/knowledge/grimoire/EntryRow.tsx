@@ -1,7 +1,7 @@
 import { memo, type ReactNode } from "react";
 
+import type { Row } from "../../../opening/views";
 import { formatCount, formatShare, formatTime, plural } from "../../../ui/format";
-import type { Row } from "../../vault/opening/views";
 import { FeelingTag, Pnl, Standing } from "../labels";
 
 /** `row` is undefined until the worker has given it. */

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 
+import type { Detail } from "../../../opening/detail";
 import type { Episode } from "../../../records/particulars";
 import { formatCount, formatShare, formatWord } from "../../../ui/format";
-import type { Detail } from "../../vault/opening/detail";
 import { EntryLinks } from "../EntryLinks";
 import { Pnl } from "../labels";
 

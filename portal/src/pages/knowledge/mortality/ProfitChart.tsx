@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 
+import type { Profit } from "../../../opening/past";
 import { Chart } from "../../../ui/Chart";
 import { formatPnl, formatTime, tickStyleOf } from "../../../ui/format";
-import type { Profit } from "../../vault/opening/past";
 import { useAnswer, type Question } from "../answer";
 
 const question: Question<Profit[]> = (shelf) => shelf.profit();

@@ -1,6 +1,7 @@
 import { useCallback, useState, type ReactNode } from "react";
 
 import { feelingOf } from "../../../browsing/emotion";
+import { MAX_LISTED, type Cited } from "../../../opening/views";
 import { readSettlement } from "../../../records/life";
 import { CITATIONS, type Testament } from "../../../records/types";
 import { Plot } from "../../../ui/Chart";
@@ -9,7 +10,6 @@ import { Select } from "../../../ui/forms";
 import { Facts } from "../../../ui/layout";
 import { Badge } from "../../../ui/states";
 import { Money, Written } from "../../../ui/values";
-import { MAX_LISTED, type Cited } from "../../vault/opening/views";
 import { useAnswer, useOpened, type Question } from "../answer";
 import { EntryLink } from "../EntryLinks";
 import { AXES } from "../feel/Dial";

@@ -3,11 +3,11 @@ import { formatUsdc } from "styx-client/internal/money";
 import { Link } from "wouter";
 
 import { useSession, type Golem } from "../../../app/context";
+import { entryName } from "../../../opening/names";
 import { formatBytes, formatTime, plural } from "../../../ui/format";
 import { Card, Facts } from "../../../ui/layout";
 import { Money } from "../../../ui/values";
 import { useMonthsFees } from "../../shared/golems";
-import { entryName } from "../../vault/names";
 import type { Known } from "../follower";
 
 /** What the Vault and the list of golems tell of its syncing and its spending. */

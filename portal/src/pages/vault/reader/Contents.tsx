@@ -7,13 +7,13 @@ import type { Api } from "styx-client/internal/api";
 import { hasCode } from "styx-client/internal/errors";
 
 import { useAccount, useSession } from "../../../app/context";
+import { Opener } from "../../../opening/opener";
+import { read, type Reading } from "../../../opening/read";
+import type { Progress } from "../../../opening/sequel";
 import { Card } from "../../../ui/layout";
 import { Empty } from "../../../ui/states";
-import { Failure } from "../Failure";
-import { Opener } from "../opening/opener";
-import { read, type Reading } from "../opening/read";
-import type { Progress } from "../opening/sequel";
-import { Opening } from "./notices";
+import { Failure } from "../../shared/Failure";
+import { Opening } from "../../shared/notices";
 import { Records } from "./Records";
 
 type State = { progress: Progress } | { error: Error } | { opener: Opener; reading: Reading };

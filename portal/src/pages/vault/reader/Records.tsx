@@ -4,6 +4,9 @@ import { Inbox, ShieldCheck } from "lucide-react";
 import { Activity, useCallback, useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 
+import type { Opener } from "../../../opening/opener";
+import type { Followed } from "../../../opening/read";
+import type { Summary } from "../../../opening/views";
 import { formatCount, plural } from "../../../ui/format";
 import { Segments } from "../../../ui/forms";
 import { Card } from "../../../ui/layout";
@@ -14,10 +17,7 @@ import { Timeline } from "../../knowledge/dreams/Timeline";
 import { Entries } from "../../knowledge/grimoire/Entries";
 import { TestamentView } from "../../knowledge/mortality/TestamentView";
 import { Playbooks } from "../../knowledge/playbook/Playbooks";
-import type { Opener } from "../opening/opener";
-import type { Followed } from "../opening/read";
-import type { Summary } from "../opening/views";
-import { Gaps } from "./notices";
+import { Gaps } from "../../shared/notices";
 import { StateView } from "./StateView";
 
 type Part = "entries" | "playbook" | "testament" | "dreams" | "state";

@@ -1,9 +1,9 @@
 // The parts of a Grimoire that the worker hands to the page. Each is small, however large the Grimoire is.
 
-import type { Catalogue, Item } from "../../../browsing/catalogue";
-import type { Grimoire, State } from "../../../records/grimoire";
-import { cut } from "../../../records/lenient";
-import { CITATIONS, type Ancestor, type Testament } from "../../../records/types";
+import type { Catalogue, Item } from "../browsing/catalogue";
+import type { Grimoire, State } from "../records/grimoire";
+import { cut } from "../records/lenient";
+import { CITATIONS, type Ancestor, type Testament } from "../records/types";
 
 /** More than two lines of a row can show. */
 const EXCERPT_CHARACTERS = 300;

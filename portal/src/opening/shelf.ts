@@ -1,13 +1,13 @@
 // What a worker has opened, and the page's questions about it.
 
-import { Catalogue } from "../../../browsing/catalogue";
-import type { Filters } from "../../../browsing/filters";
-import { evidenceOf, graphOf, type Graph } from "../../../browsing/graph";
-import { livesOf, type Life } from "../../../browsing/lineage";
-import { CALM, rank, type Browsing, type Ranking } from "../../../browsing/ranking";
-import { MAX_HELD_BYTES, type Batch } from "../../../records/batch";
-import { Grimoire } from "../../../records/grimoire";
-import type { Playbook } from "../../../records/types";
+import { Catalogue } from "../browsing/catalogue";
+import type { Filters } from "../browsing/filters";
+import { evidenceOf, graphOf, type Graph } from "../browsing/graph";
+import { livesOf, type Life } from "../browsing/lineage";
+import { CALM, rank, type Browsing, type Ranking } from "../browsing/ranking";
+import { MAX_HELD_BYTES, type Batch } from "../records/batch";
+import { Grimoire } from "../records/grimoire";
+import type { Playbook } from "../records/types";
 import { detailOf, type Detail } from "./detail";
 import { dreamsOf, feelingsOf, profitOf, versionsOf } from "./past";
 import type { Dreamt, Feelings, Profit, Version } from "./past";

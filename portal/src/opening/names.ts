@@ -2,7 +2,7 @@
 
 import type { Api } from "styx-client/internal/api";
 
-import { formatWord } from "../../ui/format";
+import { formatWord } from "../ui/format";
 
 const TYPES: Partial<Record<string, string>> = {
   grimoire_bundle: "Bundle",

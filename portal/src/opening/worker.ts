@@ -4,8 +4,8 @@ import { expose } from "comlink";
 import { StyxError } from "styx-client/internal/errors";
 import { openEntry, type Source, type Wanted } from "styx-client/internal/sealed/open";
 
-import { BatchReader } from "../../../records/batch";
-import { Grimoire } from "../../../records/grimoire";
+import { BatchReader } from "../records/batch";
+import { Grimoire } from "../records/grimoire";
 import { Shelf } from "./shelf";
 import { BlobSink, MAX_PREVIEW_BYTES } from "./sinks";
 

@@ -1,11 +1,11 @@
 // One entry in full, as the worker hands it to the page.
 
-import type { Catalogue } from "../../../browsing/catalogue";
-import { flatten } from "../../../records/exact";
-import type { Entry } from "../../../records/grimoire";
-import { cut, isObject } from "../../../records/lenient";
-import { readEpisode, readPattern, type Episode, type Pattern } from "../../../records/particulars";
-import { timeOf, type Fact, type Kind } from "../../../records/types";
+import type { Catalogue } from "../browsing/catalogue";
+import { flatten } from "../records/exact";
+import type { Entry } from "../records/grimoire";
+import { cut, isObject } from "../records/lenient";
+import { readEpisode, readPattern, type Episode, type Pattern } from "../records/particulars";
+import { timeOf, type Fact, type Kind } from "../records/types";
 import { MAX_LISTED, newest, rowOf, type Row } from "./views";
 
 /** Indenting can make JSON a hundred times longer. */

@@ -1,12 +1,12 @@
 // What a Grimoire tells of a golem's past: its dreams, feelings, profit and playbooks.
 
-import type { Catalogue, Item } from "../../../browsing/catalogue";
-import { changesOf, type Change } from "../../../browsing/changes";
-import type { FEELINGS } from "../../../browsing/filters";
-import type { Grimoire } from "../../../records/grimoire";
-import { isObject } from "../../../records/lenient";
-import { readDream, type Dream } from "../../../records/life";
-import type { Playbook } from "../../../records/types";
+import type { Catalogue, Item } from "../browsing/catalogue";
+import { changesOf, type Change } from "../browsing/changes";
+import type { FEELINGS } from "../browsing/filters";
+import type { Grimoire } from "../records/grimoire";
+import { isObject } from "../records/lenient";
+import { readDream, type Dream } from "../records/life";
+import type { Playbook } from "../records/types";
 import { isOwnDream, MAX_LISTED, newest } from "./views";
 
 /** What another golem lived through. */

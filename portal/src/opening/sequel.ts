@@ -3,7 +3,7 @@
 import type { Api } from "styx-client/internal/api";
 import { hasCode } from "styx-client/internal/errors";
 
-import { entryName } from "../names";
+import { entryName } from "./names";
 import type { Opener } from "./opener";
 
 type VaultEntry = Api["VaultEntry"];

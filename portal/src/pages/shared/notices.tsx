@@ -3,9 +3,9 @@
 import { LockKeyholeOpen } from "lucide-react";
 import type { ReactNode } from "react";
 
-import { Card } from "../../../ui/layout";
-import { Empty, Notice } from "../../../ui/states";
-import type { Progress } from "../opening/sequel";
+import type { Progress } from "../../opening/sequel";
+import { Card } from "../../ui/layout";
+import { Empty, Notice } from "../../ui/states";
 
 export function Opening({ task, percent }: Progress): ReactNode {
   return (
