@@ -69,6 +69,10 @@ interface ChoiceProps<T extends string> {
   onChange: (value: T) => void;
 }
 
+export function optionsOf<T extends string>(names: Record<T, string>): [T, string][] {
+  return Object.entries(names) as [T, string][];
+}
+
 export function Select<T extends string>({
   label,
   hint,

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 
-import { addMonths, lastDays, lastMonths } from "../../src/pages/analytics/calendar";
-import { daily, dailyHitRate, latencyAt } from "../../src/pages/analytics/counts";
-import { leaders, payerOf, seriesOf } from "../../src/pages/analytics/fees";
+import { daily, dailyHitRate, latencyAt } from "../../src/pages/shared/counts";
+import { leaders, payerOf, seriesOf } from "../../src/pages/shared/fees";
+import { addMonths, lastDays, lastMonths } from "../../src/ui/calendar";
 import { formatShare } from "../../src/ui/format";
 
 test("days and months cross leap days and new years", () => {

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 
+import { dayAxis } from "../../ui/calendar";
 import { Chart } from "../../ui/Chart";
-import { dayAxis } from "./calendar";
-import { daily, dailyHitRate, LATENCIES, total, type Counted } from "./counts";
-import { QueriesChart } from "./QueriesChart";
+import { daily, dailyHitRate, LATENCIES, total, type Counted } from "../shared/counts";
+import { QueriesChart } from "../shared/QueriesChart";
 
 export function ActivityCharts({ items, days }: { items: Counted[]; days: string[] }): ReactNode {
   const axis = dayAxis(days);

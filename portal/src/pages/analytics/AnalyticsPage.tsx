@@ -6,15 +6,15 @@ import { useState, type ReactNode } from "react";
 import { body } from "styx-client/internal/http";
 
 import { useGolemName, useGolems, useSession } from "../../app/context";
+import { lastDays, lastMonths } from "../../ui/calendar";
 import { DAY_MS } from "../../ui/format";
 import { Segments, Select } from "../../ui/forms";
 import { Card, Page } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";
 import { Snippet } from "../../ui/values";
+import { usesIndex } from "../shared/counts";
+import { OWNER, payerOf, sum } from "../shared/fees";
 import { ActivityCharts } from "./ActivityCharts";
-import { lastDays, lastMonths } from "./calendar";
-import { usesIndex } from "./counts";
-import { OWNER, payerOf, sum } from "./fees";
 import { Gateway } from "./Gateway";
 import { Headlines } from "./Headlines";
 import { Spending } from "./Spending";

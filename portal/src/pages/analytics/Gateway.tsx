@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 
+import { dayAxis } from "../../ui/calendar";
 import { Chart } from "../../ui/Chart";
 import { formatCount, formatShare } from "../../ui/format";
 import { Stat, Stats } from "../../ui/layout";
-import { dayAxis } from "./calendar";
-import { daily, total, type Counted } from "./counts";
+import { daily, total, type Counted } from "../shared/counts";
 
 /** What `golem gateway` has reported, if anything. Each downgrade had context, and each context a request. */
 export function Gateway({ items, days }: { items: Counted[]; days: string[] }): ReactNode {

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { formatCount, formatShare } from "../../ui/format";
 import { Stat, Stats } from "../../ui/layout";
 import { Money } from "../../ui/values";
-import { latencyAt, total, type Counted } from "./counts";
+import { latencyAt, total, type Counted } from "../shared/counts";
 
 export function Headlines({ items, spent }: { items: Counted[]; spent: bigint }): ReactNode {
   const count = (counter: string) => formatCount(total(items, counter));

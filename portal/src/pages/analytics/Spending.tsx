@@ -1,12 +1,12 @@
 import { useState, type ReactNode } from "react";
 import { formatUsdc } from "styx-client/internal/money";
 
+import { dayAxis, monthAxis } from "../../ui/calendar";
 import { Chart } from "../../ui/Chart";
 import { Card } from "../../ui/layout";
 import { Table, type Column } from "../../ui/Table";
-import { kindName } from "../billing/kinds";
-import { dayAxis, monthAxis } from "./calendar";
-import { leaders, payerOf, ranked, seriesOf, sumsBy, type Fee } from "./fees";
+import { leaders, payerOf, ranked, seriesOf, sumsBy, type Fee } from "../shared/fees";
+import { kindName } from "../shared/kinds";
 
 /** Rows before "Show all". An owner may have 2,000 golems. */
 const FIRST_ROWS = 10;

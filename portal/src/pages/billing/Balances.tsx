@@ -3,10 +3,10 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 
 import { useCredit, useSession } from "../../app/context";
+import { monthOf } from "../../ui/calendar";
 import { Stat, Stats } from "../../ui/layout";
 import { Problem, Spinner } from "../../ui/states";
 import { Address, Money } from "../../ui/values";
-import { monthOf } from "../analytics/calendar";
 import { useFeesSince, useRefresh, useWalletBalance } from "./queries";
 
 export function Balances(): ReactNode {

@@ -6,14 +6,14 @@ import { body, type Http } from "styx-client/internal/http";
 import { formatUsdc } from "styx-client/internal/money";
 
 import { useGolemName, useSession } from "../../app/context";
+import { addMonths, formatMonth, formatUtcTime, monthOf, startOf } from "../../ui/calendar";
 import { Select, useAction } from "../../ui/forms";
 import { Card } from "../../ui/layout";
 import { saveFile } from "../../ui/save";
 import { Empty, Loaded, Problem, Spinner } from "../../ui/states";
 import { More, PAGED, Table } from "../../ui/Table";
 import { Address } from "../../ui/values";
-import { addMonths, formatMonth, formatUtcTime, monthOf, startOf } from "../analytics/calendar";
-import { kindName } from "./kinds";
+import { kindName } from "../shared/kinds";
 
 const ALL = "all";
 const PATH = "/v1/styx/statement";

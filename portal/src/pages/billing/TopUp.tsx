@@ -10,8 +10,8 @@ import { Facts } from "../../ui/layout";
 import { Notice } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import { Money } from "../../ui/values";
+import { networkName, WholeAddress } from "../shared/Terms";
 import { useRefresh, useWalletBalance } from "./queries";
-import { networkName, WholeAddress } from "./Terms";
 
 const PRESETS = ["1", "5", "20", "50"].map((amount) => [amount, amount] as const);
 

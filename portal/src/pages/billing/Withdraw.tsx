@@ -16,8 +16,8 @@ import { Facts } from "../../ui/layout";
 import { Notice } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import { Money } from "../../ui/values";
+import { networkName, WholeAddress } from "../shared/Terms";
 import { useRefresh } from "./queries";
-import { networkName, WholeAddress } from "./Terms";
 
 interface Props {
   credit: bigint;

@@ -13,9 +13,9 @@ import { isOpen } from "styx-client/internal/credit";
 import { body } from "styx-client/internal/http";
 
 import { useSession } from "../../app/context";
+import { startOf } from "../../ui/calendar";
 import { PAGED } from "../../ui/Table";
-import { startOf } from "../analytics/calendar";
-import { sum } from "../analytics/fees";
+import { sum } from "../shared/fees";
 
 /** About a block of Base. */
 const OPEN_WITHDRAWAL_POLL_MS = 2_000;

@@ -7,7 +7,8 @@ import { Link } from "wouter";
 
 import { formatTime, plural } from "../../ui/format";
 import { Badge, type Tone } from "../../ui/states";
-import { listingPath, MARKS, TIERS } from "./names";
+import { TIERS } from "../shared/tiers";
+import { listingPath, MARKS } from "./names";
 
 const PURCHASES: Record<Api["PurchaseState"], [string, Tone?]> = {
   awaiting_key: ["Awaiting the key", "warn"],

@@ -13,15 +13,6 @@ export const DELIVERIES: Record<Api["KeyDelivery"], string> = {
   direct: "Direct, by the seller",
 };
 
-/** Lowest first. */
-export const TIERS: Record<Api["ReputationTier"], string> = {
-  sandbox: "Sandbox",
-  basic: "Basic",
-  verified: "Verified",
-  trusted: "Trusted",
-  sovereign: "Sovereign",
-};
-
 /** With the time in which a price halves, in an ordinary regime. */
 export const DECAYS: Record<Api["Decay"], { name: string; halves?: string }> = {
   fixed: { name: "None" },
@@ -34,10 +25,6 @@ export const DECAYS: Record<Api["Decay"], { name: string; halves?: string }> = {
 };
 
 export const MARKS = ["accuracy", "actionability", "novelty"] as const;
-
-export function optionsOf<T extends string>(names: Record<T, string>): [T, string][] {
-  return Object.entries(names) as [T, string][];
-}
 
 export function decays({ decay }: Api["ListingTerms"]): boolean {
   return decay !== undefined && decay !== "fixed";

@@ -8,15 +8,15 @@ import { body } from "styx-client/internal/http";
 import { Link } from "wouter";
 
 import { useSession } from "../../app/context";
+import { dayAxis } from "../../ui/calendar";
 import { Chart } from "../../ui/Chart";
 import { formatTime, formatWord } from "../../ui/format";
 import { Card, Page } from "../../ui/layout";
 import { Badge, Empty, Loaded, Notice, Spinner } from "../../ui/states";
 import { Snippet } from "../../ui/values";
-import { dayAxis } from "../analytics/calendar";
-import { leaders, seriesOf, type Fee } from "../analytics/fees";
-import { QueriesChart } from "../analytics/QueriesChart";
-import { kindName } from "../billing/kinds";
+import { leaders, seriesOf, type Fee } from "../shared/fees";
+import { kindName } from "../shared/kinds";
+import { QueriesChart } from "../shared/QueriesChart";
 import { grouped, isFault, textOf, type Metric } from "./figures";
 
 /** Where the faults that wait for a ruling are decided. */

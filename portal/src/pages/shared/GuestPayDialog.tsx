@@ -12,7 +12,7 @@ import { Dialog } from "../../ui/Dialog";
 import { Form } from "../../ui/forms";
 import { Facts } from "../../ui/layout";
 import { Empty, Notice } from "../../ui/states";
-import { networkName, WholeAddress } from "../billing/Terms";
+import { networkName, WholeAddress } from "./Terms";
 
 interface Props<T> {
   title: string;

@@ -7,7 +7,7 @@ import { useCredit, useSession } from "../../app/context";
 import { Dialog } from "../../ui/Dialog";
 import { Form } from "../../ui/forms";
 import { Notice } from "../../ui/states";
-import { PayFrom } from "../billing/PayFrom";
+import { PayFrom } from "./PayFrom";
 import { useChanged } from "./queries";
 
 interface Props<T> {

@@ -12,7 +12,7 @@ import { Form } from "../../ui/forms";
 import { Notice } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import { Money } from "../../ui/values";
-import { PayFrom } from "../billing/PayFrom";
+import { PayFrom } from "../shared/PayFrom";
 import { extend, priceOf, unansweredFor, type Tier } from "./extend";
 import { useChanged } from "./queries";
 

@@ -9,11 +9,10 @@ import { formatUsdc } from "styx-client/internal/money";
 
 import { useDoor, useServerInfo } from "../../../app/context";
 import { plural } from "../../../ui/format";
-import { Form, Input, Select } from "../../../ui/forms";
+import { Form, Input, optionsOf, Select } from "../../../ui/forms";
 import { Card, Facts } from "../../../ui/layout";
 import { Empty, Notice } from "../../../ui/states";
 import { Money } from "../../../ui/values";
-import { optionsOf } from "../../market/names";
 import { GuestPayDialog } from "../../shared/GuestPayDialog";
 import { PayDialog } from "../../shared/PayDialog";
 import { publicHttp } from "../../shared/queries";

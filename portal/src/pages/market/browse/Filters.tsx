@@ -3,8 +3,9 @@ import { useId, useState, type ReactNode } from "react";
 import { useLocation } from "wouter";
 
 import { shorten } from "../../../ui/format";
-import { Input, PRIVATE, Select } from "../../../ui/forms";
-import { DELIVERIES, KINDS, optionsOf, TIERS } from "../names";
+import { Input, optionsOf, PRIVATE, Select } from "../../../ui/forms";
+import { TIERS } from "../../shared/tiers";
+import { DELIVERIES, KINDS } from "../names";
 import { browsePath, ORDERS, type Filter } from "./filter";
 
 /** A choice applies at once, and what is typed when it is submitted. */

@@ -3,7 +3,8 @@
 import type { Api, operations } from "styx-client/internal/api";
 import { parseUsdc } from "styx-client/internal/money";
 
-import { DELIVERIES, KINDS, TIERS } from "../names";
+import { TIERS } from "../../shared/tiers";
+import { DELIVERIES, KINDS } from "../names";
 
 export const ORDERS: Record<Exclude<Api["ListingOrder"], "relevance">, string> = {
   newest: "Newest",

@@ -1,7 +1,7 @@
 // UTC days, such as `2026-03-09`, and months, such as `2026-03`: what the server sums by.
 
-import type { Axis } from "../../ui/Chart";
-import { DAY_MS } from "../../ui/format";
+import type { Axis } from "./Chart";
+import { DAY_MS } from "./format";
 
 function utc(options: Intl.DateTimeFormatOptions): (time: string) => string {
   const format = new Intl.DateTimeFormat("en-GB", { ...options, timeZone: "UTC" });

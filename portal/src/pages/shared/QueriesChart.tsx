@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 
+import { dayAxis } from "../../ui/calendar";
 import { Chart } from "../../ui/Chart";
-import { dayAxis } from "./calendar";
 import { daily, type Counted } from "./counts";
 
 export function QueriesChart({ items, days }: { items: Counted[]; days: string[] }): ReactNode {
