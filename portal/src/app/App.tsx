@@ -4,8 +4,8 @@ import { hasCode } from "styx-client/internal/errors";
 import { Router } from "wouter";
 
 import { useTheme } from "../ui/theme";
-import { DoorContext, type Visit } from "./context";
-import { useIdleLock } from "./idle";
+import { DoorContext, type Visit } from "../visit/context";
+import { useIdleLock } from "../visit/idle";
 import { useFragmentPath, useFragmentSearch } from "./location";
 import { Shell } from "./Shell";
 

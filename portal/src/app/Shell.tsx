@@ -15,7 +15,7 @@ import mark from "../ui/mark.svg";
 import { Badge, Empty, Loading, Problem } from "../ui/states";
 import { theme } from "../ui/theme";
 import { Toasts } from "../ui/toast";
-import { useDoor, useServerInfo } from "./context";
+import { useDoor, useServerInfo } from "../visit/context";
 import { SECTIONS, type Section } from "./sections";
 
 const THEMES = { system: [Monitor, "light"], light: [Sun, "dark"], dark: [Moon, "system"] } as const;

@@ -3,8 +3,6 @@ import { useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 import { body } from "styx-client/internal/http";
 
-import { useAccount, useGolemName, useSession } from "../../app/context";
-import { idleMinutes } from "../../app/idle";
 import { Dialog } from "../../ui/Dialog";
 import { formatBytes, formatTime, formatWord, shorten } from "../../ui/format";
 import { Select } from "../../ui/forms";
@@ -12,6 +10,8 @@ import { Card, Facts, Page } from "../../ui/layout";
 import { Loaded, Notice } from "../../ui/states";
 import { More, PAGED, Table, type Column } from "../../ui/Table";
 import { Address, Snippet } from "../../ui/values";
+import { useAccount, useGolemName, useSession } from "../../visit/context";
+import { idleMinutes } from "../../visit/idle";
 
 const ACTORS: Record<string, string> = { owner: "Your wallet", recovery: "Your recovery code" };
 

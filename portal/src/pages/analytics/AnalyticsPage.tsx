@@ -5,13 +5,13 @@ import { ChartColumn } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { body } from "styx-client/internal/http";
 
-import { useGolemName, useGolems, useSession } from "../../app/context";
 import { lastDays, lastMonths } from "../../ui/calendar";
 import { DAY_MS } from "../../ui/format";
 import { Segments, Select } from "../../ui/forms";
 import { Card, Page } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";
 import { Snippet } from "../../ui/values";
+import { useGolemName, useGolems, useSession } from "../../visit/context";
 import { usesIndex } from "../shared/counts";
 import { OWNER, payerOf, sum } from "../shared/fees";
 import { ActivityCharts } from "./ActivityCharts";

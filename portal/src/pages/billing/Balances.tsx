@@ -2,11 +2,11 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 
-import { useCredit, useSession } from "../../app/context";
 import { monthOf } from "../../ui/calendar";
 import { Stat, Stats } from "../../ui/layout";
 import { Problem, Spinner } from "../../ui/states";
 import { Address, Money } from "../../ui/values";
+import { useCredit, useSession } from "../../visit/context";
 import { useFeesSince, useRefresh, useWalletBalance } from "./queries";
 
 export function Balances(): ReactNode {

@@ -4,9 +4,9 @@ import { ArrowUpRight, Gift, Plus } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { tokenOf } from "styx-client/internal/pay";
 
-import { useCredit, useSession } from "../../app/context";
 import { Card, Page } from "../../ui/layout";
 import { Empty, Notice } from "../../ui/states";
+import { useCredit, useSession } from "../../visit/context";
 import { Terms } from "../shared/Terms";
 import { Balances } from "./Balances";
 import { Statement } from "./Statement";

@@ -5,7 +5,6 @@ import type { Api } from "styx-client/internal/api";
 import { body, type Http } from "styx-client/internal/http";
 import { formatUsdc } from "styx-client/internal/money";
 
-import { useGolemName, useSession } from "../../app/context";
 import { addMonths, formatMonth, formatUtcTime, monthOf, startOf } from "../../ui/calendar";
 import { Select, useAction } from "../../ui/forms";
 import { Card } from "../../ui/layout";
@@ -13,6 +12,7 @@ import { saveFile } from "../../ui/save";
 import { Empty, Loaded, Problem, Spinner } from "../../ui/states";
 import { More, PAGED, Table } from "../../ui/Table";
 import { Address } from "../../ui/values";
+import { useGolemName, useSession } from "../../visit/context";
 import { kindName } from "../shared/kinds";
 
 const ALL = "all";

@@ -3,13 +3,13 @@ import { Cashier } from "styx-client/internal/credit";
 import { hasCode, StyxError } from "styx-client/internal/errors";
 import { formatUsdc, parseUsdc } from "styx-client/internal/money";
 
-import { useSession } from "../../app/context";
 import { Dialog } from "../../ui/Dialog";
 import { Form, Input, Segments } from "../../ui/forms";
 import { Facts } from "../../ui/layout";
 import { Notice } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import { Money } from "../../ui/values";
+import { useSession } from "../../visit/context";
 import { networkName, WholeAddress } from "../shared/Terms";
 import { useRefresh, useWalletBalance } from "./queries";
 

@@ -9,13 +9,13 @@ import {
 import { formatUsdc, parseUsdc } from "styx-client/internal/money";
 import { getAddress } from "viem";
 
-import { useSession } from "../../app/context";
 import { Dialog } from "../../ui/Dialog";
 import { Form, Input } from "../../ui/forms";
 import { Facts } from "../../ui/layout";
 import { Notice } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import { Money } from "../../ui/values";
+import { useSession } from "../../visit/context";
 import { networkName, WholeAddress } from "../shared/Terms";
 import { useRefresh } from "./queries";
 

@@ -1,7 +1,6 @@
 import { useEffect, useRef, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 
-import { useSession } from "../../app/context";
 import { formatUtcTime } from "../../ui/calendar";
 import { formatWord } from "../../ui/format";
 import { useAction } from "../../ui/forms";
@@ -9,6 +8,7 @@ import { Card } from "../../ui/layout";
 import { Badge, Loaded, Problem, type Tone } from "../../ui/states";
 import { More, Table } from "../../ui/Table";
 import { Address, Money } from "../../ui/values";
+import { useSession } from "../../visit/context";
 import { useRefresh, useWithdrawals } from "./queries";
 
 const STATES: Partial<Record<string, { tone?: Tone; means?: string }>> = {

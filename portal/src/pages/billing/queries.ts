@@ -12,9 +12,9 @@ import type { Api } from "styx-client/internal/api";
 import { isOpen } from "styx-client/internal/credit";
 import { body } from "styx-client/internal/http";
 
-import { useSession } from "../../app/context";
 import { startOf } from "../../ui/calendar";
 import { PAGED } from "../../ui/Table";
+import { useSession } from "../../visit/context";
 import { sum } from "../shared/fees";
 
 /** About a block of Base. */

@@ -7,12 +7,12 @@ import { StyxError } from "styx-client/internal/errors";
 import { parseUsdc } from "styx-client/internal/money";
 import { active } from "styx-client/internal/roster";
 
-import { SERVER_URL, useAccount, useSession } from "../../app/context";
 import { Dialog } from "../../ui/Dialog";
 import { Field, Form, Input, PRIVATE } from "../../ui/forms";
 import { Facts } from "../../ui/layout";
 import { Notice } from "../../ui/states";
 import { Snippet } from "../../ui/values";
+import { SERVER_URL, useAccount, useSession } from "../../visit/context";
 
 const AT_THIS_SERVER = `export BARDO_STYX_URL=${/^[\w:/.-]+$/.test(SERVER_URL) ? SERVER_URL : `'${SERVER_URL.replaceAll("'", "%27")}'`}`;
 

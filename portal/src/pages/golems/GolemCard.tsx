@@ -3,7 +3,6 @@ import { useState, type ReactNode } from "react";
 import { formatUsdc, parseUsdc } from "styx-client/internal/money";
 import { Link } from "wouter";
 
-import { useAccount, useSession, type Golem } from "../../app/context";
 import { Dialog } from "../../ui/Dialog";
 import { formatRelative, formatTime } from "../../ui/format";
 import { Form, Input } from "../../ui/forms";
@@ -11,6 +10,7 @@ import { Facts } from "../../ui/layout";
 import { Notice } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import { Address, Money } from "../../ui/values";
+import { useAccount, useSession, type Golem } from "../../visit/context";
 import { StateBadge, stateOf } from "../shared/golems";
 import { Lineage } from "./Lineage";
 

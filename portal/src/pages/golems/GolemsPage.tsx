@@ -3,7 +3,7 @@ import "./golems.css";
 import { Bot, Plus, SearchX } from "lucide-react";
 import { useState, type ReactNode } from "react";
 
-import { useGolems, useSession, type Golem } from "../../app/context";
+import { useGolems, useSession, type Golem } from "../../visit/context";
 
 import { Input } from "../../ui/forms";
 import { Card, Page, Stat, Stats } from "../../ui/layout";

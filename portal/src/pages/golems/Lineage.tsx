@@ -4,9 +4,9 @@ import { skipToken, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import { body } from "styx-client/internal/http";
 
-import { useAccount, useSession } from "../../app/context";
 import { glance } from "../../opening/glance";
 import { formatBytes } from "../../ui/format";
+import { useAccount, useSession } from "../../visit/context";
 
 /** A backup is read to its end before any of it is believed. A larger one is read only when asked for. */
 const UNASKED_BYTES = 4 << 20;

@@ -6,12 +6,12 @@ import { useState, type ReactNode } from "react";
 import { newestEntry } from "styx-client/internal/vault";
 import { Link } from "wouter";
 
-import { useAccount, useSession, type Golem } from "../../app/context";
 import { glance } from "../../opening/glance";
 import { formatTime } from "../../ui/format";
 import { Input } from "../../ui/forms";
 import { Card, Page } from "../../ui/layout";
 import { Empty } from "../../ui/states";
+import { useAccount, useSession, type Golem } from "../../visit/context";
 import { findGolems } from "../shared/golems";
 import { POLL_MS } from "./useFollowing";
 import { Vitals } from "./Vitals";

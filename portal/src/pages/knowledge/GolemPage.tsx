@@ -4,11 +4,11 @@ import { ArchiveX, ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { Redirect } from "wouter";
 
-import type { Golem } from "../../app/context";
 import { formatTime } from "../../ui/format";
 import { Card, Page } from "../../ui/layout";
 import { Empty, Notice } from "../../ui/states";
 import { Tabs } from "../../ui/Tabs";
+import type { Golem } from "../../visit/context";
 import { Failure } from "../shared/Failure";
 import { Gaps, Opening } from "../shared/notices";
 import { Browser } from "./Browser";

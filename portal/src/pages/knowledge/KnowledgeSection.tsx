@@ -4,9 +4,9 @@ import { Bot, ChevronLeft } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 
-import { useGolems } from "../../app/context";
 import { Page } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";
+import { useGolems } from "../../visit/context";
 import { GolemList } from "./GolemList";
 import { GolemPage } from "./GolemPage";
 

@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 
-import type { Golem } from "../../app/context";
 import { lagOf } from "../../browsing/lag";
 import type { Snapshot } from "../../records/life";
 import { formatCount, plural } from "../../ui/format";
 import { Badge } from "../../ui/states";
+import type { Golem } from "../../visit/context";
 import { StateBadge, stateOf } from "../shared/golems";
 import { PhaseBadge } from "./labels";
 import { pendingOf } from "./self/SelfMemory";

@@ -3,7 +3,6 @@
 import { Zap } from "lucide-react";
 import type { ReactNode } from "react";
 
-import { useSession } from "../../app/context";
 import { stands } from "../../browsing/catalogue";
 import { DOTS, type Feeling } from "../../browsing/emotion";
 import type { Row } from "../../opening/views";
@@ -11,6 +10,7 @@ import type { Severity } from "../../records/particulars";
 import type { Emotion } from "../../records/types";
 import { formatPnl, formatWord } from "../../ui/format";
 import { Badge, type Tone } from "../../ui/states";
+import { useSession } from "../../visit/context";
 import { KindBadge } from "../shared/KindBadge";
 
 const SEVERITIES: Record<Severity, Tone> = { low: "info", medium: "warn", high: "bad", critical: "bad" };

@@ -1,7 +1,7 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
 
-import { useAccount, useSession } from "../../app/context";
+import { useAccount, useSession } from "../../visit/context";
 import { Follower, STARTING, type Following } from "./follower";
 
 /** Between looks at the Vault's list, each of which is one small request. */

@@ -5,9 +5,9 @@ import { useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 import { Link, useLocation } from "wouter";
 
-import { useDoor } from "../../app/context";
 import { shorten } from "../../ui/format";
 import { Notice, Problem } from "../../ui/states";
+import { useDoor } from "../../visit/context";
 import { formatObstacle, formatWeight, lineagePath } from "./names";
 import { useOwnStanding } from "./queries";
 

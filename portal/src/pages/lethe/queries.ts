@@ -4,7 +4,7 @@ import { skipToken, useQuery, type UseQueryResult } from "@tanstack/react-query"
 import type { Api } from "styx-client/internal/api";
 import { body } from "styx-client/internal/http";
 
-import { useDoor } from "../../app/context";
+import { useDoor } from "../../visit/context";
 import { publicHttp } from "../shared/queries";
 
 export function useLetheInfo(): UseQueryResult<Api["LetheInfo"]> {

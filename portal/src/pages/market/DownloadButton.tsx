@@ -3,12 +3,12 @@ import { useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 import { collect } from "styx-client/internal/market/buy";
 
-import { SERVER_URL, useDoor } from "../../app/context";
 import { Dialog } from "../../ui/Dialog";
 import { useAction } from "../../ui/forms";
 import { saveFile } from "../../ui/save";
 import { Problem, Spinner } from "../../ui/states";
 import { toast } from "../../ui/toast";
+import { SERVER_URL, useDoor } from "../../visit/context";
 import { useKeys } from "./queries";
 
 interface Props {

@@ -5,7 +5,7 @@ import type { Api } from "styx-client/internal/api";
 import { body } from "styx-client/internal/http";
 import type { Keyring } from "styx-client/internal/keys";
 
-import { useDoor, useSession } from "../../app/context";
+import { useDoor, useSession } from "../../visit/context";
 import { publicHttp, usePages } from "../shared/queries";
 
 export function useMarketInfo(): UseQueryResult<Api["MarketInfo"]> {

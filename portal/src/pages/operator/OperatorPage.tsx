@@ -7,13 +7,13 @@ import type { Api } from "styx-client/internal/api";
 import { body } from "styx-client/internal/http";
 import { Link } from "wouter";
 
-import { useSession } from "../../app/context";
 import { dayAxis } from "../../ui/calendar";
 import { Chart } from "../../ui/Chart";
 import { formatTime, formatWord } from "../../ui/format";
 import { Card, Page } from "../../ui/layout";
 import { Badge, Empty, Loaded, Notice, Spinner } from "../../ui/states";
 import { Snippet } from "../../ui/values";
+import { useSession } from "../../visit/context";
 import { leaders, seriesOf, type Fee } from "../shared/fees";
 import { kindName } from "../shared/kinds";
 import { QueriesChart } from "../shared/QueriesChart";

@@ -1,8 +1,8 @@
 import { use, type ReactNode } from "react";
 
-import { SERVER_URL } from "../../app/context";
 import { Badge, type Tone } from "../../ui/states";
 import { Snippet } from "../../ui/values";
+import { SERVER_URL } from "../../visit/context";
 import { curlOf } from "./curl";
 import { Field, SchemasContext } from "./Fields";
 import { Fold } from "./Fold";

@@ -5,11 +5,11 @@ import { FileJson, SearchX } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { send } from "styx-client/internal/http";
 
-import { SERVER_URL } from "../../app/context";
 import { formatWord, plural } from "../../ui/format";
 import { Input } from "../../ui/forms";
 import { Card, Facts, Page } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";
+import { SERVER_URL } from "../../visit/context";
 import { Endpoint } from "./Endpoint";
 import { SchemasContext } from "./Fields";
 import { byTag, operationsOf, type OpenApi } from "./operations";

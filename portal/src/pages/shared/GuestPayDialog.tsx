@@ -6,12 +6,12 @@ import { formatUsdc } from "styx-client/internal/money";
 import { place, unansweredOrder, type Order } from "styx-client/internal/orders";
 import { watchWallets, type Wallet } from "styx-client/internal/wallets";
 
-import { SERVER_URL, useServerInfo } from "../../app/context";
 import { Choice } from "../../ui/Choice";
 import { Dialog } from "../../ui/Dialog";
 import { Form } from "../../ui/forms";
 import { Facts } from "../../ui/layout";
 import { Empty, Notice } from "../../ui/states";
+import { SERVER_URL, useServerInfo } from "../../visit/context";
 import { networkName, WholeAddress } from "./Terms";
 
 interface Props<T> {

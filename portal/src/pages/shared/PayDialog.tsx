@@ -3,10 +3,10 @@ import { formatUsdc } from "styx-client/internal/money";
 import { place, unansweredOrder, type Order } from "styx-client/internal/orders";
 import type { Means } from "styx-client/internal/pay";
 
-import { useCredit, useSession } from "../../app/context";
 import { Dialog } from "../../ui/Dialog";
 import { Form } from "../../ui/forms";
 import { Notice } from "../../ui/states";
+import { useCredit, useSession } from "../../visit/context";
 import { PayFrom } from "./PayFrom";
 import { useChanged } from "./queries";
 

@@ -2,9 +2,9 @@ import type { ReactNode } from "react";
 import { tokenOf, type Means } from "styx-client/internal/pay";
 import { Link } from "wouter";
 
-import { useCredit, useSession } from "../../app/context";
 import { Choice } from "../../ui/Choice";
 import { Money } from "../../ui/values";
+import { useCredit, useSession } from "../../visit/context";
 
 interface Props {
   price: bigint;

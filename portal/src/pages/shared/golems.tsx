@@ -4,9 +4,9 @@ import { useQuery, type UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { body } from "styx-client/internal/http";
 
-import { useSession, type Golem } from "../../app/context";
 import { formatWord } from "../../ui/format";
 import { Badge } from "../../ui/states";
+import { useSession, type Golem } from "../../visit/context";
 
 /** In the order that they are listed. */
 const TONES = { alive: "good", dead: undefined, revoked: "bad" } as const;

@@ -4,8 +4,8 @@ import { useInfiniteQuery, useQueryClient, type UseInfiniteQueryResult } from "@
 import { useCallback } from "react";
 import { httpFor } from "styx-client/internal/http";
 
-import { SERVER_URL } from "../../app/context";
 import { PAGED } from "../../ui/Table";
+import { SERVER_URL } from "../../visit/context";
 
 /** What anyone may read is asked for with no session, so that browsing says nothing of who browses. */
 export const publicHttp = httpFor(SERVER_URL);

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-import { useDoor } from "../../app/context";
+import { useDoor } from "../../visit/context";
 import { NoKeys } from "./NoKeys";
 import { SignIn } from "./SignIn";
 

@@ -5,10 +5,10 @@ import { Account } from "styx-client/internal/account";
 import { parseSecret } from "styx-client/internal/codes";
 import { hasCode, StyxError } from "styx-client/internal/errors";
 
-import { useDoor, useVisit } from "../../app/context";
 import { Form } from "../../ui/forms";
 import { Card, Page } from "../../ui/layout";
 import { Notice } from "../../ui/states";
+import { useDoor, useVisit } from "../../visit/context";
 import { OpenAccount } from "./OpenAccount";
 import { SecretInput } from "./SecretInput";
 

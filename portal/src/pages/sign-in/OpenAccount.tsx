@@ -3,11 +3,11 @@ import { recoveryCode } from "styx-client/internal/codes";
 import { hasCode } from "styx-client/internal/errors";
 import { makeRoot, openAccount, type NewRoot } from "styx-client/internal/unlock";
 
-import { useDoor, useVisit } from "../../app/context";
 import { Form, Input } from "../../ui/forms";
 import { Card, Page } from "../../ui/layout";
 import { Notice } from "../../ui/states";
 import { Snippet } from "../../ui/values";
+import { useDoor, useVisit } from "../../visit/context";
 
 /** The recovery code is shown before the account exists, so that none is ever opened under a root that is lost. */
 export function OpenAccount(): ReactNode {

@@ -5,11 +5,11 @@ import { useEffect, useState, type ReactNode } from "react";
 import { parseSecret, readKeyFile } from "styx-client/internal/codes";
 import { watchWallets, type Wallet } from "styx-client/internal/wallets";
 
-import { useDoor, useServerInfo } from "../../app/context";
-import { idleMinutes } from "../../app/idle";
 import { Field, Form, Segments, useAction } from "../../ui/forms";
 import { Card, Page } from "../../ui/layout";
 import { Empty, Notice, Problem, Spinner } from "../../ui/states";
+import { useDoor, useServerInfo } from "../../visit/context";
+import { idleMinutes } from "../../visit/idle";
 import { bySecret, byWallet } from "./enter";
 import { SecretInput } from "./SecretInput";
 

@@ -4,8 +4,8 @@ import type { Secret } from "styx-client/internal/codes";
 import { enterBySecret, enterBySigner, type Entrance } from "styx-client/internal/enter";
 import { walletSigner, type Wallet } from "styx-client/internal/wallets";
 
-import { SERVER_URL, type Visit } from "../../app/context";
 import { store } from "../../ui/preferences";
+import { SERVER_URL, type Visit } from "../../visit/context";
 
 /** A session stands even without the keys: credit, and the operator's view, need none. */
 async function begin(entrance: Entrance): Promise<Visit> {

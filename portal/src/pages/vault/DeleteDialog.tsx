@@ -3,13 +3,13 @@ import type { Api } from "styx-client/internal/api";
 import { randomBytes, toHex } from "styx-client/internal/bytes";
 import { hasCode } from "styx-client/internal/errors";
 
-import { useGolemName, useSession } from "../../app/context";
 import { entryName } from "../../opening/names";
 import { Dialog } from "../../ui/Dialog";
 import { formatBytes, formatTime } from "../../ui/format";
 import { Form } from "../../ui/forms";
 import { Loaded, Notice } from "../../ui/states";
 import { toast } from "../../ui/toast";
+import { useGolemName, useSession } from "../../visit/context";
 import { useChanged, useNewestBundle } from "./queries";
 import { isInNewestBackup } from "./renewal";
 

@@ -2,12 +2,12 @@ import { Download } from "lucide-react";
 import { useEffect, useRef, useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 
-import { useAccount, useGolemName, useSession } from "../../app/context";
 import { fileName } from "../../opening/names";
 import { Opener } from "../../opening/opener";
 import { useAction } from "../../ui/forms";
 import { saveFile } from "../../ui/save";
 import { Spinner } from "../../ui/states";
+import { useAccount, useGolemName, useSession } from "../../visit/context";
 
 interface Props {
   entry: Api["VaultEntry"];

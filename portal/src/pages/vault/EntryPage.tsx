@@ -6,11 +6,11 @@ import { hasCode } from "styx-client/internal/errors";
 import { fetchEntry } from "styx-client/internal/vault";
 import { Link, useLocation } from "wouter";
 
-import { useGolemName, useSession } from "../../app/context";
 import { entryName } from "../../opening/names";
 import { formatRelative, formatTime } from "../../ui/format";
 import { Page } from "../../ui/layout";
 import { Empty, Loaded, Notice } from "../../ui/states";
+import { useGolemName, useSession } from "../../visit/context";
 import { Failure } from "../shared/Failure";
 import { DeleteDialog } from "./DeleteDialog";
 import { DownloadButton } from "./DownloadButton";

@@ -4,9 +4,9 @@ import type { ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 import { GRACE_MS, isFree } from "styx-client/internal/prices";
 
-import { useSession } from "../../app/context";
 import { DAY_MS, formatRelative, formatTime } from "../../ui/format";
 import { Badge } from "../../ui/states";
+import { useSession } from "../../visit/context";
 import { useOutlook } from "./queries";
 import type { Outlook } from "./renewal";
 

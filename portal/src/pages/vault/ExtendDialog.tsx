@@ -3,7 +3,6 @@ import type { Api } from "styx-client/internal/api";
 import type { Means } from "styx-client/internal/pay";
 import { daysOf, extendedExpiry, isFree, TTLS } from "styx-client/internal/prices";
 
-import { useCredit, useGolemName, useSession } from "../../app/context";
 import { entryName } from "../../opening/names";
 import { Choice } from "../../ui/Choice";
 import { Dialog } from "../../ui/Dialog";
@@ -12,6 +11,7 @@ import { Form } from "../../ui/forms";
 import { Notice } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import { Money } from "../../ui/values";
+import { useCredit, useGolemName, useSession } from "../../visit/context";
 import { PayFrom } from "../shared/PayFrom";
 import { extend, priceOf, unansweredFor, type Tier } from "./extend";
 import { useChanged } from "./queries";

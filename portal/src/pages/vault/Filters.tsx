@@ -5,10 +5,10 @@ import type { Api } from "styx-client/internal/api";
 import { OBJECT_TYPES } from "styx-client/internal/sealed/header";
 import { useLocation, useSearch } from "wouter";
 
-import { useGolems } from "../../app/context";
 import { typeName } from "../../opening/names";
 import { shorten } from "../../ui/format";
 import { Input, Select } from "../../ui/forms";
+import { useGolems } from "../../visit/context";
 
 /** Each is empty if it is not set. The days are the browser's own, and both are included. */
 export interface Filter {

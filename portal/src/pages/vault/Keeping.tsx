@@ -4,13 +4,13 @@ import { Pin, PinOff } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 
-import { useSession } from "../../app/context";
 import { formatBytes, formatTime } from "../../ui/format";
 import { useAction } from "../../ui/forms";
 import { Card, Facts } from "../../ui/layout";
 import { Problem } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import { Address, CopyButton } from "../../ui/values";
+import { useSession } from "../../visit/context";
 import { Renewal } from "./Expiry";
 import { useChanged, useNewestBundle } from "./queries";
 import { isInNewestBackup } from "./renewal";

@@ -5,13 +5,13 @@ import type { Api } from "styx-client/internal/api";
 import { body } from "styx-client/internal/http";
 import { Link } from "wouter";
 
-import { useGolemName, useSession } from "../../app/context";
 import { entryName } from "../../opening/names";
 import { formatBytes, formatTime } from "../../ui/format";
 import { Card, Page } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";
 import { More, PAGED, Table, type Column } from "../../ui/Table";
 import { Snippet } from "../../ui/values";
+import { useGolemName, useSession } from "../../visit/context";
 import { DeleteDialog } from "./DeleteDialog";
 import { canExtend, Expiry, Marks } from "./Expiry";
 import { ExtendDialog } from "./ExtendDialog";

@@ -4,7 +4,7 @@ import { useQuery, useQueryClient, type UseQueryResult } from "@tanstack/react-q
 import type { Api } from "styx-client/internal/api";
 import { newestBundle } from "styx-client/internal/vault";
 
-import { useCredit, useGolems, useSession } from "../../app/context";
+import { useCredit, useGolems, useSession } from "../../visit/context";
 import { isBackup, outlookOf, type Outlook } from "./renewal";
 
 /** So that the rows of a list share one request, whenever each appears. */

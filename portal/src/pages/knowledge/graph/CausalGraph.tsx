@@ -3,7 +3,6 @@ import "./graph.css";
 import { Waypoints } from "lucide-react";
 import { useCallback, useMemo, useRef, useState, type ReactNode } from "react";
 
-import { useSession } from "../../../app/context";
 import { UNFILTERED } from "../../../browsing/filters";
 import type { Graph } from "../../../browsing/graph";
 import { RELATIONSHIPS } from "../../../records/particulars";
@@ -11,6 +10,7 @@ import { fold, matcher } from "../../../records/search";
 import { formatWord, plural } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Empty, Loading } from "../../../ui/states";
+import { useSession } from "../../../visit/context";
 import { useAnswer, type Question } from "../answer";
 import { FilterBar } from "../FilterBar";
 import type { Choice } from "./geometry";

@@ -1,13 +1,13 @@
 import { FileQuestion } from "lucide-react";
 import { Fragment, useCallback, type ReactNode } from "react";
 
-import { useGolemName } from "../../../app/context";
 import type { Detail } from "../../../opening/detail";
 import { Plot } from "../../../ui/Chart";
 import { formatCount, formatShare, formatTime, formatWord, plural, tickStyleOf } from "../../../ui/format";
 import { Facts } from "../../../ui/layout";
 import { Badge, Empty } from "../../../ui/states";
 import { CopyButton, Written } from "../../../ui/values";
+import { useGolemName } from "../../../visit/context";
 import { useAnswer, type Question } from "../answer";
 import { EntryLinks } from "../EntryLinks";
 import { FeelingTag, formatEmotion, Pnl, Standing } from "../labels";

@@ -14,11 +14,11 @@ import {
   type ReactNode,
 } from "react";
 
-import { useSession } from "../../../app/context";
 import type { Browsing } from "../../../browsing/ranking";
 import type { Mark, Rows } from "../../../opening/shelf";
 import { formatCount, plural } from "../../../ui/format";
 import { Empty } from "../../../ui/states";
+import { useSession } from "../../../visit/context";
 import { useAnswer, useOpened, type Question } from "../answer";
 import { EntryRow } from "./EntryRow";
 

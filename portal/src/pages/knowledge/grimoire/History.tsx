@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 
-import { useGolemName } from "../../../app/context";
 import { timeOf, type Fact } from "../../../records/types";
 import { formatPnl, formatShare, formatTime, formatWord } from "../../../ui/format";
+import { useGolemName } from "../../../visit/context";
 import { EntryLink } from "../EntryLinks";
 
 function describe(fact: Fact, nameOf: (golem: string) => string): string {

@@ -2,11 +2,11 @@ import type { ReactNode } from "react";
 import { formatUsdc } from "styx-client/internal/money";
 import { Link } from "wouter";
 
-import { useSession, type Golem } from "../../../app/context";
 import { entryName } from "../../../opening/names";
 import { formatBytes, formatTime, plural } from "../../../ui/format";
 import { Card, Facts } from "../../../ui/layout";
 import { Money } from "../../../ui/values";
+import { useSession, type Golem } from "../../../visit/context";
 import { useMonthsFees } from "../../shared/golems";
 import type { Known } from "../follower";
 

@@ -2,12 +2,12 @@
 
 import { useCallback, useState, type ReactNode } from "react";
 
-import { useGolemName } from "../../../app/context";
 import type { Change } from "../../../browsing/changes";
 import type { Version } from "../../../opening/past";
 import { timeOf } from "../../../records/types";
 import { formatCount, formatTime, formatWord } from "../../../ui/format";
 import { Badge } from "../../../ui/states";
+import { useGolemName } from "../../../visit/context";
 import { useAnswer, useOpened, type Question } from "../answer";
 
 const PAGE = 10;

@@ -3,12 +3,12 @@ import { useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 import { Link } from "wouter";
 
-import { useDoor, useSession } from "../../../app/context";
 import { formatCount, formatTime } from "../../../ui/format";
 import { Input } from "../../../ui/forms";
 import { Card, Facts, Stat, Stats } from "../../../ui/layout";
 import { Table } from "../../../ui/Table";
 import { Written } from "../../../ui/values";
+import { useDoor, useSession } from "../../../visit/context";
 import { ActDialog } from "../../shared/ActDialog";
 import { Frame } from "../Frame";
 import { Opener, SignInLink } from "../labels";

@@ -7,7 +7,6 @@ import type { Api } from "styx-client/internal/api";
 import { sentence } from "styx-client/internal/errors";
 import { body } from "styx-client/internal/http";
 
-import { useSession } from "../../../app/context";
 import { Dialog } from "../../../ui/Dialog";
 import { formatTime } from "../../../ui/format";
 import { Form, Input } from "../../../ui/forms";
@@ -15,6 +14,7 @@ import { Card } from "../../../ui/layout";
 import { Badge, Loaded, Notice } from "../../../ui/states";
 import { Table } from "../../../ui/Table";
 import { Snippet } from "../../../ui/values";
+import { useSession } from "../../../visit/context";
 import { ActDialog } from "../../shared/ActDialog";
 import { useChanged } from "../../shared/queries";
 import { DomainPicker } from "../DomainPicker";

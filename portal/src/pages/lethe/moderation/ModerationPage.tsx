@@ -3,12 +3,12 @@ import { useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 import { StyxError } from "styx-client/internal/errors";
 
-import { useSession } from "../../../app/context";
 import { Choice } from "../../../ui/Choice";
 import { Card } from "../../../ui/layout";
 import { Empty, Loaded } from "../../../ui/states";
 import { More } from "../../../ui/Table";
 import { Written } from "../../../ui/values";
+import { useSession } from "../../../visit/context";
 import { RemarkDialog } from "../../shared/RemarkDialog";
 import { ContributionView } from "../ContributionView";
 import { Frame } from "../Frame";

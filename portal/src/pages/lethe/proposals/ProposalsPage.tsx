@@ -3,7 +3,6 @@ import type { ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 import { body } from "styx-client/internal/http";
 
-import { useDoor, useSession } from "../../../app/context";
 import { formatCount, formatTime, formatWord, plural } from "../../../ui/format";
 import { useAction } from "../../../ui/forms";
 import { Card, Facts } from "../../../ui/layout";
@@ -11,6 +10,7 @@ import { Badge, Empty, Loaded, Problem } from "../../../ui/states";
 import { More } from "../../../ui/Table";
 import { toast } from "../../../ui/toast";
 import { Written } from "../../../ui/values";
+import { useDoor, useSession } from "../../../visit/context";
 import { publicHttp, useChanged, usePages } from "../../shared/queries";
 import { Frame } from "../Frame";
 import { NoVote, Opener } from "../labels";

@@ -3,8 +3,8 @@ import type { Api } from "styx-client/internal/api";
 import { StyxError } from "styx-client/internal/errors";
 import { formatUsdc, parseUsdc } from "styx-client/internal/money";
 
-import { useSession } from "../../../app/context";
 import { Input, Select } from "../../../ui/forms";
+import { useSession } from "../../../visit/context";
 import { RemarkDialog } from "../../shared/RemarkDialog";
 import { ANONYMOUS, domainOptions, feeBounds, quotaBounds } from "../names";
 

@@ -5,12 +5,12 @@ import { useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 import { body } from "styx-client/internal/http";
 
-import { useSession } from "../../../app/context";
 import { Choice } from "../../../ui/Choice";
 import { formatWord } from "../../../ui/format";
 import { optionsOf, useAction } from "../../../ui/forms";
 import { Problem, Spinner } from "../../../ui/states";
 import { toast } from "../../../ui/toast";
+import { useSession } from "../../../visit/context";
 import { ActDialog } from "../../shared/ActDialog";
 import { RemarkDialog } from "../../shared/RemarkDialog";
 import { Opener } from "../labels";

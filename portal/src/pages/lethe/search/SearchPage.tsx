@@ -7,12 +7,12 @@ import { StyxError } from "styx-client/internal/errors";
 import { searchOrder, type Question } from "styx-client/internal/lethe";
 import { formatUsdc } from "styx-client/internal/money";
 
-import { useDoor, useServerInfo } from "../../../app/context";
 import { plural } from "../../../ui/format";
 import { Form, Input, optionsOf, Select } from "../../../ui/forms";
 import { Card, Facts } from "../../../ui/layout";
 import { Empty, Notice } from "../../../ui/states";
 import { Money } from "../../../ui/values";
+import { useDoor, useServerInfo } from "../../../visit/context";
 import { GuestPayDialog } from "../../shared/GuestPayDialog";
 import { PayDialog } from "../../shared/PayDialog";
 import { publicHttp } from "../../shared/queries";

@@ -3,12 +3,12 @@ import type { ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 import { body } from "styx-client/internal/http";
 
-import { useSession } from "../../../app/context";
 import { formatWord, shorten } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Badge, Loaded } from "../../../ui/states";
 import { More } from "../../../ui/Table";
 import { Written } from "../../../ui/values";
+import { useSession } from "../../../visit/context";
 import { usePages } from "../../shared/queries";
 import { RemarkDialog } from "../../shared/RemarkDialog";
 import { ANONYMOUS } from "../names";

@@ -5,10 +5,10 @@ import { body } from "styx-client/internal/http";
 import { lineageIn } from "styx-client/internal/lethe";
 import { Link } from "wouter";
 
-import { useSession } from "../../../app/context";
 import { shorten } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Empty, Loaded } from "../../../ui/states";
+import { useSession } from "../../../visit/context";
 import { publicHttp } from "../../shared/queries";
 import { RemarkDialog } from "../../shared/RemarkDialog";
 import { Frame } from "../Frame";

@@ -3,11 +3,11 @@ import type { ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 import { body } from "styx-client/internal/http";
 
-import { useSession } from "../../../app/context";
 import { Card } from "../../../ui/layout";
 import { Empty, Loaded } from "../../../ui/states";
 import { More } from "../../../ui/Table";
 import { Snippet, Written } from "../../../ui/values";
+import { useSession } from "../../../visit/context";
 import { ActDialog } from "../../shared/ActDialog";
 import { usePages } from "../../shared/queries";
 import { ContributionView } from "../ContributionView";

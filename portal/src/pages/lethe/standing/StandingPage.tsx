@@ -6,13 +6,13 @@ import { parseLineage } from "styx-client/internal/lethe";
 import { formatUsdc } from "styx-client/internal/money";
 import { Link, useLocation } from "wouter";
 
-import { useDoor, useSession } from "../../../app/context";
 import { formatCount } from "../../../ui/format";
 import { Form, Input, useAction } from "../../../ui/forms";
 import { Card, Stat, Stats } from "../../../ui/layout";
 import { Empty, Loaded, Notice, Problem, Spinner } from "../../../ui/states";
 import { toast } from "../../../ui/toast";
 import { Money } from "../../../ui/values";
+import { useDoor, useSession } from "../../../visit/context";
 import { useChanged } from "../../shared/queries";
 import { TIERS } from "../../shared/tiers";
 import { Frame } from "../Frame";

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 import { accessTo } from "styx-client/internal/market/buy";
 
-import { useSession } from "../../../app/context";
+import { useSession } from "../../../visit/context";
 import { DownloadButton } from "../DownloadButton";
 
 interface Props {

@@ -2,9 +2,9 @@ import { useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 import { formatUsdc } from "styx-client/internal/money";
 
-import { useSession } from "../../../app/context";
 import { TextArea } from "../../../ui/forms";
 import { toast } from "../../../ui/toast";
+import { useSession } from "../../../visit/context";
 import { PayDialog } from "../../shared/PayDialog";
 
 interface Props {

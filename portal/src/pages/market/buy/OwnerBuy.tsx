@@ -5,11 +5,11 @@ import type { Api } from "styx-client/internal/api";
 import { purchaseOrder } from "styx-client/internal/market/buy";
 import { Link } from "wouter";
 
-import { useSession } from "../../../app/context";
 import { Facts } from "../../../ui/layout";
 import { Loaded, Notice } from "../../../ui/states";
 import { toast } from "../../../ui/toast";
 import { Money } from "../../../ui/values";
+import { useSession } from "../../../visit/context";
 import { PayDialog } from "../../shared/PayDialog";
 import { Standing } from "../labels";
 import { useKeys, usePurchases } from "../queries";

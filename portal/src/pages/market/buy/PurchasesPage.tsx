@@ -3,12 +3,12 @@ import { useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 import { Link } from "wouter";
 
-import { useSession } from "../../../app/context";
 import { formatTime } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Empty, Loaded } from "../../../ui/states";
 import { More, Table } from "../../../ui/Table";
 import { Money } from "../../../ui/values";
+import { useSession } from "../../../visit/context";
 import { Frame } from "../Frame";
 import { ListingLink, Standing } from "../labels";
 import { usePurchases } from "../queries";

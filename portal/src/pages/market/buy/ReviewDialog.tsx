@@ -1,8 +1,8 @@
 import { useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 
-import { useSession } from "../../../app/context";
 import { formatWord } from "../../../ui/format";
+import { useSession } from "../../../visit/context";
 import { RemarkDialog } from "../../shared/RemarkDialog";
 import { MARKS } from "../names";
 

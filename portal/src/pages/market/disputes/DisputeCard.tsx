@@ -2,11 +2,11 @@ import { useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 import { body } from "styx-client/internal/http";
 
-import { useSession } from "../../../app/context";
 import { formatTime, shorten } from "../../../ui/format";
 import { Facts } from "../../../ui/layout";
 import { Badge, type Tone } from "../../../ui/states";
 import { Money, Written } from "../../../ui/values";
+import { useSession } from "../../../visit/context";
 import { RemarkDialog } from "../../shared/RemarkDialog";
 import { DownloadButton } from "../DownloadButton";
 import { ListingLink } from "../labels";

@@ -3,10 +3,10 @@ import type { ReactNode } from "react";
 import { hasCode } from "styx-client/internal/errors";
 import { body } from "styx-client/internal/http";
 
-import { useSession } from "../../../app/context";
 import { Card } from "../../../ui/layout";
 import { Empty, Loaded } from "../../../ui/states";
 import { More } from "../../../ui/Table";
+import { useSession } from "../../../visit/context";
 import { usePages } from "../../shared/queries";
 import { Frame } from "../Frame";
 import { DisputeCard } from "./DisputeCard";

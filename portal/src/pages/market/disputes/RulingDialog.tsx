@@ -2,8 +2,8 @@ import { useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 import { StyxError } from "styx-client/internal/errors";
 
-import { useSession } from "../../../app/context";
 import { Choice } from "../../../ui/Choice";
+import { useSession } from "../../../visit/context";
 import { RemarkDialog } from "../../shared/RemarkDialog";
 
 export function RulingDialog({

@@ -6,11 +6,11 @@ import { hasCode } from "styx-client/internal/errors";
 import { fetchListing } from "styx-client/internal/market/buy";
 import { Link } from "wouter";
 
-import { useDoor } from "../../../app/context";
 import { formatBytes, formatTime, plural } from "../../../ui/format";
 import { Card, Facts, Page } from "../../../ui/layout";
 import { Empty, Loaded, Notice } from "../../../ui/states";
 import { CopyButton, Written } from "../../../ui/values";
+import { useDoor } from "../../../visit/context";
 import { publicHttp } from "../../shared/queries";
 import { browsePath } from "../browse/filter";
 import { KINDS } from "../names";

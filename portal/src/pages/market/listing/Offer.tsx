@@ -5,10 +5,10 @@ import type { Api } from "styx-client/internal/api";
 import { formatUsdc } from "styx-client/internal/money";
 import { Link } from "wouter";
 
-import { useDoor } from "../../../app/context";
 import { formatBytes } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Money } from "../../../ui/values";
+import { useDoor } from "../../../visit/context";
 import { GuestBuy } from "../buy/GuestBuy";
 import { OwnerBuy } from "../buy/OwnerBuy";
 import { decays, listingPath } from "../names";

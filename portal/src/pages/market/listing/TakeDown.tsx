@@ -2,7 +2,7 @@ import { Ban } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 
-import { useSession } from "../../../app/context";
+import { useSession } from "../../../visit/context";
 import { RemarkDialog } from "../../shared/RemarkDialog";
 
 export function TakeDown({ listing }: { listing: Api["Listing"] }): ReactNode {

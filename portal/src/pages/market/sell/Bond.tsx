@@ -4,7 +4,6 @@ import { useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 import { parseUsdc } from "styx-client/internal/money";
 
-import { useSession } from "../../../app/context";
 import { Dialog } from "../../../ui/Dialog";
 import { formatCount } from "../../../ui/format";
 import { Form, Input } from "../../../ui/forms";
@@ -12,6 +11,7 @@ import { Card, Facts } from "../../../ui/layout";
 import { Badge } from "../../../ui/states";
 import { toast } from "../../../ui/toast";
 import { Money } from "../../../ui/values";
+import { useSession } from "../../../visit/context";
 import { PayDialog } from "../../shared/PayDialog";
 import { useChanged } from "../../shared/queries";
 import { TierBadge } from "../labels";

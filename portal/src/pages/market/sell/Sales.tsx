@@ -5,7 +5,6 @@ import { body } from "styx-client/internal/http";
 import { deliver } from "styx-client/internal/market/sell";
 import { Link } from "wouter";
 
-import { useVisit } from "../../../app/context";
 import { formatTime, plural } from "../../../ui/format";
 import { useAction } from "../../../ui/forms";
 import { Card } from "../../../ui/layout";
@@ -13,6 +12,7 @@ import { Empty, Loaded, Notice, Problem, Spinner } from "../../../ui/states";
 import { More, Table } from "../../../ui/Table";
 import { toast } from "../../../ui/toast";
 import { Address, Money } from "../../../ui/values";
+import { useVisit } from "../../../visit/context";
 import { useChanged, usePages } from "../../shared/queries";
 import { ListingLink, Standing } from "../labels";
 

@@ -5,11 +5,11 @@ import { sell } from "styx-client/internal/market/sell";
 import { formatUsdc, parseUsdc } from "styx-client/internal/money";
 import { Link, useLocation } from "wouter";
 
-import { useAccount, useSession } from "../../../app/context";
 import { Choice } from "../../../ui/Choice";
 import { Field, Form, Input, Select, TextArea } from "../../../ui/forms";
 import { Card, Page } from "../../../ui/layout";
 import { toast } from "../../../ui/toast";
+import { useAccount, useSession } from "../../../visit/context";
 import { useChanged } from "../../shared/queries";
 import { DECAYS, listingPath } from "../names";
 import { useStock } from "../queries";

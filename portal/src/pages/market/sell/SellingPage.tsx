@@ -5,13 +5,13 @@ import { body } from "styx-client/internal/http";
 import { formatUsdc } from "styx-client/internal/money";
 import { Link } from "wouter";
 
-import { useSession } from "../../../app/context";
 import { dayAxis, lastDays } from "../../../ui/calendar";
 import { Chart } from "../../../ui/Chart";
 import { formatCount } from "../../../ui/format";
 import { Stat, Stats } from "../../../ui/layout";
 import { Loaded } from "../../../ui/states";
 import { Money } from "../../../ui/values";
+import { useSession } from "../../../visit/context";
 import { Frame } from "../Frame";
 import { Bond } from "./Bond";
 import { Sales } from "./Sales";

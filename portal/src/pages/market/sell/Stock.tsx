@@ -2,7 +2,6 @@ import { Tag } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 
-import { useSession } from "../../../app/context";
 import { Dialog } from "../../../ui/Dialog";
 import { formatCount } from "../../../ui/format";
 import { Form } from "../../../ui/forms";
@@ -11,6 +10,7 @@ import { Badge, Empty, Loaded, type Tone } from "../../../ui/states";
 import { More, Table } from "../../../ui/Table";
 import { toast } from "../../../ui/toast";
 import { Money } from "../../../ui/values";
+import { useSession } from "../../../visit/context";
 import { useChanged } from "../../shared/queries";
 import { ListingLink } from "../labels";
 import { useStock } from "../queries";

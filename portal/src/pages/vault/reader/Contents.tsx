@@ -6,12 +6,12 @@ import { useEffect, useState, type ReactNode } from "react";
 import type { Api } from "styx-client/internal/api";
 import { hasCode } from "styx-client/internal/errors";
 
-import { useAccount, useSession } from "../../../app/context";
 import { Opener } from "../../../opening/opener";
 import { read, type Reading } from "../../../opening/read";
 import type { Progress } from "../../../opening/sequel";
 import { Card } from "../../../ui/layout";
 import { Empty } from "../../../ui/states";
+import { useAccount, useSession } from "../../../visit/context";
 import { Failure } from "../../shared/Failure";
 import { Opening } from "../../shared/notices";
 import { Records } from "./Records";
