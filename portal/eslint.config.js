@@ -1,9 +1,23 @@
 import js from "@eslint/js";
 import hooks from "eslint-plugin-react-hooks";
 import { defineConfig } from "eslint/config";
+import { readdirSync } from "node:fs";
 import ts from "typescript-eslint";
 
 const asMarkup = "Users' text stays text: build elements instead.";
+
+/** The folders of `src`. Each imports only those to its right. */
+const LAYERS = ["app", "pages", "visit", "opening", "ui", "browsing", "records"];
+const WITHOUT_REACT = ["opening", "browsing", "records"];
+const SECTIONS = readdirSync(`${import.meta.dirname}/src/pages`);
+/** What a folder of `src/pages` may import of the others, besides `shared`. */
+const BORROWS = { vault: ["knowledge"], market: ["sign-in"], lethe: ["sign-in"] };
+
+function forbid(path, folders, packages = []) {
+  const regex = [...folders.map((folder) => `^(\\.\\./)+${folder}/`), ...packages].join("|");
+  const patterns = [{ regex, message: "Imports point one way: see eslint.config.js." }];
+  return { files: [`${path}/**`], rules: { "no-restricted-imports": ["error", { patterns }] } };
+}
 
 export default defineConfig(
   { ignores: ["dist", "client/dist", "client/generated"] },
@@ -26,15 +40,14 @@ export default defineConfig(
       ],
     },
   },
-  {
-    files: ["client/src/**", "src/{browsing,records}/**"],
-    rules: {
-      "no-restricted-imports": [
-        "error",
-        { patterns: [{ regex: "react|/(ui|app|pages)/", message: "This code knows nothing of pages." }] },
-      ],
-    },
-  },
+  forbid("client/src", ["src"], ["react"]),
+  ...LAYERS.slice(1).map((layer, at) =>
+    forbid(`src/${layer}`, LAYERS.slice(0, at + 1), WITHOUT_REACT.includes(layer) ? ["react"] : []),
+  ),
+  ...SECTIONS.map((section) => {
+    const usable = [section, "shared", ...(BORROWS[section] ?? [])];
+    return forbid(`src/pages/${section}`, ["app", ...SECTIONS.filter((other) => !usable.includes(other))]);
+  }),
   {
     files: ["tests/**/*.ts", "*.js"],
     extends: [js.configs.recommended, ts.configs.recommended],
