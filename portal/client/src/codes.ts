@@ -9,7 +9,7 @@ import { StyxError } from "./errors.js";
 const VERSION = 1;
 
 /** A key or a recovery code, with room for comments. */
-export const MAX_KEY_FILE_BYTES = 64 << 10;
+const MAX_KEY_FILE_BYTES = 64 << 10;
 
 /** An owner's secret: its wallet's private key, or the root that its recovery code holds. */
 export type Secret = { kind: "key"; key: Uint8Array } | { kind: "root"; root: Uint8Array };

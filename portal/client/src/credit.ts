@@ -11,7 +11,7 @@ import { addressing, serverInfo, type Session } from "./session.js";
 import * as signed from "./signed.js";
 
 /** The server's limits, in millionths. They are checked here to spare a wallet's prompt. */
-export const MIN_TOP_UP = 1_000n;
+const MIN_TOP_UP = 1_000n;
 export const MIN_WITHDRAWAL = 1_000_000n;
 
 export interface Transfer {

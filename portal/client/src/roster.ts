@@ -7,7 +7,7 @@ import * as signed from "./signed.js";
 
 export type Roster = Api["Signed_Roster"]["message"];
 
-export const MAX_GOLEMS = 2_000;
+const MAX_GOLEMS = 2_000;
 export const MAX_EPOCHS = 2_048;
 
 function refuse(why: string): StyxError {

@@ -14,7 +14,7 @@ const formatDay = utc({ dateStyle: "medium" });
 const dayTick = utc({ day: "numeric", month: "short" });
 const monthTick = utc({ month: "short" });
 
-export function dayOf(time: number): string {
+function dayOf(time: number): string {
   return new Date(time).toISOString().slice(0, 10);
 }
 

@@ -9,12 +9,12 @@ import { afterAll, expect, onTestFinished } from "vitest";
 import type { Styx } from "./styx";
 import type { TestWallet } from "./wallet";
 
-export const PHONE = { viewport: { width: 375, height: 740 }, hasTouch: true, isMobile: true };
+const PHONE = { viewport: { width: 375, height: 740 }, hasTouch: true, isMobile: true };
 
 let browser: Promise<Browser> | undefined;
 afterAll(async () => (await browser)?.close());
 
-export function launch() {
+function launch() {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const found = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
     folders.map((folder) => join(folder, name)),
