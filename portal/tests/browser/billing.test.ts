@@ -56,11 +56,6 @@ function loseReplies(path: string) {
     method === "POST" && url === path && answer.status < 300 ? null : answer;
 }
 
-async function playMoneyOf(address: string) {
-  const reply = await fetch(`${styx.relay.url}/v1/styx/sandbox/wallets/${address}`);
-  return BigInt((await reply.json()).balance);
-}
-
 test("a top-up moves exactly its amount, after a declined prompt and one for too much", async () => {
   const { page, wallet, dialog, count } = await customer();
   await sees(page, "This is play money");
@@ -89,7 +84,7 @@ test("a top-up moves exactly its amount, after a declined prompt and one for too
   styx.sql(`UPDATE sandbox_wallets SET amount = 101000000 WHERE address = '${wallet.address}'`);
   await pay(page, "100");
   await expectFigure(page, "Credit", "104.02 USDC");
-  expect(await playMoneyOf(wallet.address)).toBe(1_000_000n);
+  expect(await styx.playMoney(wallet.address)).toBe(1_000_000n);
 });
 
 test("a top-up whose reply is lost is paid once, even if its page is left meanwhile", async () => {
@@ -105,7 +100,7 @@ test("a top-up whose reply is lost is paid once, even if its page is left meanwh
   await button(page, "Top up").click();
   await button(page, "Pay 7.00 USDC").click();
   await sees(page, "Your top-up of 7.00 USDC is in your credit.");
-  expect([count(TRANSFER), await playMoneyOf(wallet.address)]).toEqual([1, 93_000_000n]);
+  expect([count(TRANSFER), await styx.playMoney(wallet.address)]).toEqual([1, 93_000_000n]);
 
   await button(page, "Top up").click();
   await pay(page, "7");
@@ -161,7 +156,7 @@ test("a withdrawal is checked, reviewed, and paid once though its reply is lost"
   await button(page, "Send again").click();
   await dialog.waitFor({ state: "detached" });
   await expectFigure(page, "Credit", "7.50 USDC");
-  expect([count("Withdrawal"), await playMoneyOf(FRIEND)]).toEqual([1, 103_000_000n]);
+  expect([count("Withdrawal"), await styx.playMoney(FRIEND)]).toEqual([1, 103_000_000n]);
 
   await button(page, "Withdraw").click();
   await button(dialog, "All").click();

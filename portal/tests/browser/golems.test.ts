@@ -5,12 +5,11 @@ import { afterEach, beforeEach, expect, test } from "vitest";
 import { button, expectAccessible, goTo, sees, signedIn, typeSecret } from "../support/browser";
 import { Styx } from "../support/styx";
 import { TestWallet } from "../support/wallet";
+import { card } from "./figures";
 
 let styx: Styx;
 beforeEach(async () => void (styx = await Styx.start()));
 afterEach(() => styx.stop());
-
-const card = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
 
 async function approve(page: Page, request: string) {
   await button(page, "Enrol a golem").click();

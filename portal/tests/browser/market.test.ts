@@ -46,10 +46,6 @@ async function expectDownload(page: Page) {
   expect([name, bytes.equals(CONTENT)]).toEqual(["notes.bin", true]);
 }
 
-async function playMoneyOf({ address }: TestWallet) {
-  return (await (await fetch(`${styx.relay.url}/v1/styx/sandbox/wallets/${address}`)).json()).balance;
-}
-
 test("a visitor finds a golem's listing, pays once though a reply is lost, and gets the exact bytes", async () => {
   const about = ["--preview", HTML, "--domain", "oracles", "--tag", "sundays", "--decay", "yield"];
   const id = await list("ada", "When the oracle freezes", "0.80", ...about);
@@ -93,9 +89,9 @@ test("a visitor finds a golem's listing, pays once though a reply is lost, and g
   await button(page, "Close").click();
   styx.relay.behave();
   await expectDownload(page);
-  expect([wallet.signed, await playMoneyOf(wallet)]).toEqual([
+  expect([wallet.signed, await styx.playMoney(wallet.address)]).toEqual([
     [TRANSFER],
-    String(100_000_000n - parseUsdc(pay.slice(4))),
+    100_000_000n - parseUsdc(pay.slice(4)),
   ]);
 
   await follow(page, "Sign in");

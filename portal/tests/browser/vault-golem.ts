@@ -1,12 +1,8 @@
 // Having a real golem fill the Vault.
 
-import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 
 import type { Styx } from "../support/styx";
-
-const programs = process.env.STYX_TEST_PROGRAMS ?? join(import.meta.dirname, "../../../target/debug");
 
 /** Lines that are text are taken as they are, so that a number can have more digits than a double. */
 export function importing(styx: Styx, name: string, lines: (object | string)[]) {
@@ -29,14 +25,4 @@ export async function put(styx: Styx, name: string, content: string | Buffer) {
 export async function newest(styx: Styx, name: string, type: string) {
   const { items } = await styx.golem(name, "vault", "list", "--golem", name);
   return items.find((entry: any) => entry.type === type);
-}
-
-/** `golem export` prints a line for each entry, and so no one JSON value. */
-export function exported(styx: Styx, name: string) {
-  const env = { GOLEM_HOME: styx.path(name), GOLEM_MODEL: "none" };
-  const lines = execFileSync(join(programs, "e2e-golem"), ["export"], { env, encoding: "utf8" });
-  return lines
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
 }

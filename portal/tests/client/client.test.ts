@@ -64,10 +64,6 @@ async function client(credential: Credential = styx.ownerKey, options = {}) {
 const text = (bytes: Uint8Array) => Buffer.from(bytes).toString();
 const refused = (call: Promise<unknown>, code: string) => expect(call).rejects.toMatchObject({ code });
 
-async function playMoney(address: string) {
-  return BigInt((await (await fetch(`${styx.relay.url}/v1/styx/sandbox/wallets/${address}`)).json()).balance);
-}
-
 test("the manual's example runs, in plain Node on the compiled package", async () => {
   const manual = readFileSync(join(PORTAL, "../docs/typescript.md"), "utf8");
   const node = (args: string[], env = {}) =>
@@ -134,17 +130,17 @@ test("what is altered, forged or by a revoked golem is refused, and sealing foll
 
 test("a query is paid from credit, within maxSpend", async () => {
   const owner = await client();
-  const funds = await playMoney(owner.owner);
+  const funds = await styx.playMoney(owner.owner);
   await refused(owner.query("oracle", { maxSpend: 1_999n }), "over_max_spend");
   expect((await owner.query("oracle", { kind: ["warning"] })).hits).toMatchObject([{ content: NOTE }]);
   expect((await owner.query("oracle", { kind: ["episode"] })).hits).toEqual([]);
-  expect(await playMoney(owner.owner)).toBe(funds);
+  expect(await styx.playMoney(owner.owner)).toBe(funds);
 });
 
 test("a viem account buys within maxSpend and once, and collects a direct delivery", async () => {
   const buyer = await client(privateKeyToAccount(generatePrivateKey()));
   const { market } = buyer;
-  const funds = await playMoney(buyer.owner);
+  const funds = await styx.playMoney(buyer.owner);
   await refused(market.download(listings.escrowed), "not_found");
   await refused(market.buy(listings.escrowed, { maxSpend: parseUsdc("0.01") }), "over_max_spend");
   for (const options of [undefined, { maxSpend: "250000" }, { maxSpend: 1 }])
@@ -152,7 +148,7 @@ test("a viem account buys within maxSpend and once, and collects a direct delive
   const buy = () => market.buy(listings.escrowed, { maxSpend });
   const [first, second] = await Promise.all([buy(), buy()]);
   expect([second.id, (await buy()).id]).toEqual([first.id, first.id]);
-  expect(funds - (await playMoney(buyer.owner))).toBe(BigInt(first.price));
+  expect(funds - (await styx.playMoney(buyer.owner))).toBe(BigInt(first.price));
 
   await refused(market.buy(listings.direct, { maxSpend }), "no_account");
   expect(await buyer.createAccount()).toBe(await buyer.createAccount());
@@ -166,14 +162,14 @@ test("an upload whose reply is lost is stored and paid for once", async () => {
   const [owner, author] = [await client(generatePrivateKey()), generatePrivateKey()];
   await owner.createAccount();
   await owner.enrol("scribe", author);
-  const funds = await playMoney(owner.owner);
+  const funds = await styx.playMoney(owner.owner);
   const put = () => owner.vault.put("Once", { author, ttl: "7d" });
   styx.relay.meddle = (_, answer) => (answer.status === 201 ? null : answer);
   await refused(put(), "unreachable");
   styx.relay.behave();
   const [{ id }, ids] = [await put(), [] as string[]];
   for await (const entry of owner.vault.list()) ids.push(entry.id);
-  expect([ids, funds - (await playMoney(owner.owner))]).toEqual([[id], 1_001n]);
+  expect([ids, funds - (await styx.playMoney(owner.owner))]).toEqual([[id], 1_001n]);
 });
 
 test("a query from credit is charged once, though its reply breaks off and the next try is turned away", async () => {

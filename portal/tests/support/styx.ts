@@ -75,6 +75,12 @@ export class Styx {
     return this.read("owner.key");
   }
 
+  /** What a wallet has in the sandbox, in millionths. */
+  async playMoney(address: string) {
+    const reply = await fetch(`${this.relay.url}/v1/styx/sandbox/wallets/${address}`);
+    return BigInt((await reply.json()).balance);
+  }
+
   /** Runs `styx-server` with these arguments on the same data, and gives what it prints. */
   admin(...args: string[]) {
     const options = { cwd: this.folder, env: this.env, encoding: "utf8" } as const;

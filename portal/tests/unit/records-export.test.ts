@@ -3,7 +3,6 @@ import { expect, onTestFinished, test } from "vitest";
 
 import { BatchReader } from "../../src/records/batch";
 import { Grimoire } from "../../src/records/grimoire";
-import { exported } from "../browser/vault-golem";
 import { Styx } from "../support/styx";
 
 test("a bundle and its deltas read as `golem export` prints them", async () => {
@@ -54,7 +53,8 @@ test("a bundle and its deltas read as `golem export` prints them", async () => {
     const { fields, confidence, provenance, generations } = grimoire.entry(id)!;
     return { id, ...fields, confidence, provenance, ...(generations > 0 && { generations }) };
   });
-  expect(ours).toEqual(exported(styx, "bo"));
+  const exported = (await styx.run("bo", "export")).stdout.trim().split("\n");
+  expect(ours).toEqual(exported.map((line) => JSON.parse(line)));
   expect(new Set(ours.map(({ provenance }) => provenance))).toEqual(
     new Set(["predecessor", "dream", "clade", "self"]),
   );
