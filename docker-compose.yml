@@ -72,7 +72,7 @@ services:
       # Over TCP, since the first start sets up the database with a server that has only a socket.
       test: [CMD, pg_isready, -h, 127.0.0.1, -U, styx]
 
-  # It holds only rate counts and wake-ups, so it saves nothing.
+  # It holds only rate counts, wake-ups and a cache, so it saves nothing.
   redis:
     image: valkey/valkey:9.1.0-alpine
     restart: unless-stopped
@@ -107,7 +107,7 @@ services:
       <<: *health
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]
 
-  # For search, which this version of the server does not use yet. So Styx does not wait for it.
+  # Styx does not wait for it, since it serves backups without it.
   qdrant:
     image: qdrant/qdrant:v1.19.2
     restart: unless-stopped
