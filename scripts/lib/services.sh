@@ -11,31 +11,40 @@ else
   unprivileged=(env)
 fi
 
-# provide PACKAGE VERSION: puts the package's programs on the PATH, installing it first if need be.
+# provide PACKAGE: puts the package's programs on the PATH, installing it first if need be.
 provide() {
-  local prefix="$cache/$1-$2" installer
+  local version
+  case $1 in
+    docker-compose) version=5 ;;
+    go-yq) version=4 ;;
+    postgresql) version=18 ;;
+    seaweedfs) version=4 ;;
+    shellcheck) version=0.11 ;;
+    valkey-server) version=9 ;;
+  esac
+  local prefix="$cache/$1-$version" installer
   if [[ ! -e $prefix/.installed ]]; then
     if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
       echo "Cannot install $1: none of micromamba, mamba and conda is on the PATH." >&2
       return 1
     fi
-    echo "Installing $1 $2 from conda-forge into $prefix" >&2
+    echo "Installing $1 $version from conda-forge into $prefix" >&2
     rm -rf "$prefix"
-    (umask 022 && "$installer" create -q -y -p "$prefix" --override-channels -c conda-forge "$1=$2" >&2) || return
+    (umask 022 && "$installer" create -q -y -p "$prefix" --override-channels -c conda-forge "$1=$version" >&2) || return
     touch "$prefix/.installed"
   fi
   PATH="$prefix/bin:$PATH"
 }
 
-# Sets venv to a Python environment with the packages in e2e/qdrant/requirements.txt.
+# provide_python NAME REQUIREMENTS: sets venv to the Python environment of that name, with the packages in that file.
 provide_python() {
   local stamp
-  venv="$cache/python"
-  stamp=$(cksum <e2e/qdrant/requirements.txt) || return
+  venv="$cache/$1"
+  stamp=$(cksum <"$2") || return
   if [[ $stamp != "$(cat "$venv/.installed" 2>/dev/null)" || ! -x $venv/bin/python ]]; then
-    echo "Installing e2e/qdrant/requirements.txt from PyPI into $venv" >&2
+    echo "Installing $2 from PyPI into $venv" >&2
     (umask 022 && python3 -m venv --clear "$venv" >&2 &&
-      "$venv/bin/pip" install -q --disable-pip-version-check -r e2e/qdrant/requirements.txt >&2) || return
+      "$venv/bin/pip" install -q --disable-pip-version-check -r "$2" >&2) || return
     echo "$stamp" >"$venv/.installed"
   fi
 }
@@ -54,7 +63,7 @@ free_ports() {
 
 # start_postgres [OPTION…]: sets STYX_TEST_POSTGRES_URL.
 start_postgres() {
-  provide postgresql 18 || return
+  provide postgresql || return
   local data="$scratch/postgres" log="$scratch/postgres.log" port
   port=$(free_ports 1) || return
   mkdir "$data"
@@ -71,7 +80,7 @@ start_postgres() {
 
 # Sets STYX_TEST_S3_URL. The access key and the secret are both "styx-test".
 start_s3() {
-  provide seaweedfs 4 || return
+  provide seaweedfs || return
   local data="$scratch/seaweedfs" log="$scratch/seaweedfs.log" ports
   read -r -a ports < <(free_ports 8) || return
   mkdir "$data"
@@ -96,7 +105,7 @@ start_s3() {
 # Sets STYX_TEST_QDRANT_URL to a stand-in's address, unless it already names a real server's gRPC port.
 start_qdrant() {
   [[ -z ${STYX_TEST_QDRANT_URL:-} ]] || return 0
-  provide_python || return
+  provide_python python e2e/qdrant/requirements.txt || return
   local log="$scratch/qdrant.log" port
   port=$(free_ports 1) || return
   "$venv/bin/python" e2e/qdrant/stand_in.py "$port" >"$log" 2>&1 &

@@ -4,13 +4,13 @@ import { ArchiveX, ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { Redirect } from "wouter";
 
-import type { Golem } from "../../app/context";
 import { formatTime } from "../../ui/format";
 import { Card, Page } from "../../ui/layout";
 import { Empty, Notice } from "../../ui/states";
 import { Tabs } from "../../ui/Tabs";
-import { Failure } from "../vault/Failure";
-import { Gaps, Opening } from "../vault/reader/notices";
+import type { Golem } from "../../visit/context";
+import { Failure } from "../shared/Failure";
+import { Gaps, Opening } from "../shared/notices";
 import { Browser } from "./Browser";
 import { DreamExplorer } from "./dreams/DreamExplorer";
 import { Feel } from "./feel/Feel";

@@ -6,13 +6,13 @@ import { formatUsdc } from "styx-client/internal/money";
 import { place, unansweredOrder, type Order } from "styx-client/internal/orders";
 import { watchWallets, type Wallet } from "styx-client/internal/wallets";
 
-import { SERVER_URL, useServerInfo } from "../../app/context";
 import { Choice } from "../../ui/Choice";
 import { Dialog } from "../../ui/Dialog";
 import { Form } from "../../ui/forms";
 import { Facts } from "../../ui/layout";
 import { Empty, Notice } from "../../ui/states";
-import { networkName, WholeAddress } from "../billing/Terms";
+import { SERVER_URL, useServerInfo } from "../../visit/context";
+import { networkName, WholeAddress } from "./Terms";
 
 interface Props<T> {
   title: string;

@@ -3,11 +3,11 @@ import { formatUsdc } from "styx-client/internal/money";
 import { place, unansweredOrder, type Order } from "styx-client/internal/orders";
 import type { Means } from "styx-client/internal/pay";
 
-import { useCredit, useSession } from "../../app/context";
 import { Dialog } from "../../ui/Dialog";
 import { Form } from "../../ui/forms";
 import { Notice } from "../../ui/states";
-import { PayFrom } from "../billing/PayFrom";
+import { useCredit, useSession } from "../../visit/context";
+import { PayFrom } from "./PayFrom";
 import { useChanged } from "./queries";
 
 interface Props<T> {

@@ -1,10 +1,10 @@
 // What is searched for. It lives in the route, so that it can be linked to.
 
-import type { Api } from "styx-client/internal/api";
+import type { Api, operations } from "styx-client/internal/api";
 import { parseUsdc } from "styx-client/internal/money";
-import type { operations } from "styx-client/internal/openapi";
 
-import { DELIVERIES, KINDS, TIERS } from "../names";
+import { TIERS } from "../../shared/tiers";
+import { DELIVERIES, KINDS } from "../names";
 
 export const ORDERS: Record<Exclude<Api["ListingOrder"], "relevance">, string> = {
   newest: "Newest",
