@@ -111,3 +111,27 @@ test("Styx's share is reported, counted and in its ledger, and its silence costs
   assert.deepEqual([books.discrepancies, Number(books.total)], [[], books.matched * 2000]);
   assert.ok(books.matched >= 2 && books.matched + books.other_queries <= 3);
 });
+
+test("a gateway that is running follows its golem to another Styx", async (t) => {
+  const [stage, next, provider] = [await Stage.open(t), await Stage.open(t), await startProvider(t)];
+  await stage.golem("ada", "init", "--searchable");
+  delete stage.env.BARDO_STYX_URL;
+  const places = ["--listen", "127.0.0.1:0", "--openai", `${provider.url}/v1`];
+  const args = ["gateway", ...places, "--from", "styx", "--patience", "60"];
+  await stage.start("golem", args, stage.envOf("ada"));
+  const baseURL = `${stage.read("ada/.golem/gateway.url")}/v1`;
+  const openai = new OpenAI({ baseURL, apiKey: KEY, maxRetries: 0 });
+  const ask = async () => {
+    await openai.chat.completions.create({ model: "large", messages: [user("When is gas cheap?")] });
+    return JSON.stringify(provider.asked.at(-1).body.messages);
+  };
+  // Each of the gateway's two threads opens a session with the first server.
+  for (let asked = 0; asked < 4; asked++) await ask();
+
+  await stage.golem("ada", "owner", "move", next.env.BARDO_STYX_URL);
+  await stage.golem("ada", "remember", FACT, "--confidence", "0.9");
+  await stage.golem("ada", "sync");
+  assert.match(await ask(), /cheapest at dawn/);
+  const books = await stage.golem("ada", "gateway", "reconcile");
+  assert.deepEqual([books.matched, books.discrepancies], [1, []]);
+});

@@ -110,8 +110,8 @@ impl Golem {
         Ok(hits.iter().any(|hit| entries.contains(&hit.entry.id) && settles(hit, question)))
     }
 
-    pub(crate) fn note_relay_charge(&self, Augmented { id, cost, .. }: &Augmented) -> Result<()> {
-        id.map_or(Ok(()), |id| self.state.note_relay_charge(id, &self.config.url, *cost, self.now()))
+    pub(crate) fn note_relay_charge(&self, url: &str, Augmented { id, cost, .. }: &Augmented) -> Result<()> {
+        id.map_or(Ok(()), |id| self.state.note_relay_charge(id, url, *cost, self.now()))
     }
 
     pub(crate) fn count_relayed(&self, has_context: bool, is_downgraded: bool) -> Result<()> {

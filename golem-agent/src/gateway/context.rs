@@ -42,17 +42,18 @@ pub struct Scouts {
     recent: Mutex<VecDeque<(String, Context, Instant)>>,
 }
 
-/// `oracle` is the session, which is opened when there is none and dropped when it fails.
+/// `oracle` is the session, which is opened when there is none and dropped when it fails or the golem has moved.
 fn from_styx<'a>(
     golem: &'a Golem,
     oracle: &mut Option<Oracle<'a>>,
     question: &str,
     judges: bool,
 ) -> Result<Context> {
-    let session = oracle.take().map_or_else(|| golem.oracle(Some(Usdc::MAX)), Ok)?;
+    let kept = oracle.take().filter(|session| session.url() == golem.config().after_any_move().url);
+    let session = kept.map_or_else(|| golem.oracle(Some(Usdc::MAX)), Ok)?;
     let augmented = session.augment(Augment { query: question.into(), ..Augment::default() })?;
+    golem.note_relay_charge(session.url(), &augmented)?;
     *oracle = Some(session);
-    golem.note_relay_charge(&augmented)?;
     let suffices = judges && golem.is_answered(question, &augmented.entries).unwrap_or_default();
     Ok(Context { block: augmented.context, cost: augmented.cost, suffices })
 }

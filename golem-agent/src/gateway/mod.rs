@@ -32,7 +32,7 @@ pub struct Options {
     /// Base URLs, as each provider's own client takes them.
     pub openai: Option<String>,
     pub anthropic: Option<String>,
-    /// Whether context comes from Styx's searchable index. By default it does if the golem has opted in to that.
+    /// Whether context comes from Styx's searchable index.
     pub from_styx: bool,
     /// Each model, and the one to ask instead when the context has the answer.
     pub downgrades: Vec<(String, String)>,

@@ -26,6 +26,11 @@ impl<'a> Oracle<'a> {
         Ok(Self { session: member.connect()?.session, member, max_spend, spent: Cell::default() })
     }
 
+    /// The server that it signed in to.
+    pub(crate) fn url(&self) -> &str {
+        &self.session.http.url
+    }
+
     pub fn uses_play_money(&self) -> bool {
         self.session.uses_play_money()
     }
