@@ -19,10 +19,7 @@ use shared_search::{embed::Embedder, sap::Sap};
 use ureq::http::Method;
 
 use super::{Bought, Member, Purpose, Session, http::Request};
-use crate::{
-    error::{Error, ErrorKind, Result},
-    home::Config,
-};
+use crate::error::{Error, ErrorKind, Result};
 
 /// A golem's session with whichever process serves Lethe.
 pub struct Commons<'a> {
@@ -38,10 +35,11 @@ fn request(method: Method, path: &str) -> Request<'static> {
 
 impl<'a> Commons<'a> {
     pub fn connect(member: Member<'a>) -> Result<Self> {
-        let url =
-            member.config.lethe.url.clone().unwrap_or_else(|| member.config.after_any_move().url.clone());
-        let session =
-            Member { config: &Config { url, ..member.config.clone() }, ..member }.connect()?.session;
+        let mut config = member.config.clone();
+        if let Some(url) = &member.config.lethe.url {
+            (config.url, config.url_is_from_file) = (url.clone(), false);
+        }
+        let session = Member { config: &config, ..member }.connect()?.session;
         Ok(Self {
             info: session.call(&request(Method::GET, ""))?,
             member,

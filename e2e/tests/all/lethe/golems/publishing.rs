@@ -322,3 +322,16 @@ fn lethe_may_be_at_another_address_and_its_absence_holds_up_no_backup() {
     assert_eq!(given(&ada), [GAS, ORACLE]);
     assert!(contains(&wire.seen(), PUBLISHING) && !contains(&wire.seen(), b"POST /v1/styx/entries"));
 }
+
+#[test]
+fn lethes_address_holds_when_the_settings_name_styx_too() {
+    let world = commons(&[]);
+    let wire = Proxy::to(&world.second_server().1);
+    world.golem("ada");
+    let lines = format!("[styx]\nurl = '{}'\n[lethe]\nurl = '{}'", world.url, wire.url);
+    std::fs::write(world.path("ada/golem.toml"), lines).unwrap();
+    let mut settings = world.settings("ada");
+    settings.url = None;
+    Golem::open(settings).unwrap().lethe(None).unwrap();
+    assert!(contains(&wire.seen(), b"GET /v1/styx/lethe"));
+}
