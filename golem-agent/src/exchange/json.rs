@@ -87,11 +87,12 @@ pub fn read(text: impl Read, emit: Emit) -> Result<()> {
         line: 1,
         emit,
     };
+    let mut is_first = true;
     while let Some(first) = scanner.skip_space()? {
         let line = scanner.line;
         match first {
             b'[' => scanner.list()?,
-            b'{' => scanner.object()?,
+            b'{' => scanner.object(std::mem::take(&mut is_first))?,
             _ => {
                 let text = scanner.rest_of_line()?;
                 if !is_fence(&String::from_utf8_lossy(&text)) {
@@ -105,6 +106,13 @@ pub fn read(text: impl Read, emit: Emit) -> Result<()> {
 
 fn too_long(line: u64) -> Error {
     Error::invalid(format!("line {line}: a record is over the limit of {MAX_IMPORT_LINE_BYTES} bytes"))
+}
+
+fn ambiguous(line: u64, content: &str, list: &str) -> Error {
+    Error::invalid(format!(
+        "line {line}: this may be one entry, in {content:?}, or a list of them, in {list:?}"
+    ))
+    .hint(format!("take {content:?} out to import the list, or put [ and ] round it all for one entry"))
 }
 
 impl<R: Read> Scanner<'_, R> {
@@ -215,16 +223,23 @@ impl<R: Read> Scanner<'_, R> {
         }
     }
 
-    /// A record, or else a wrapper.
-    fn object(&mut self) -> Result<()> {
+    /// A record, or else a wrapper. One that could be either is a record among others, and refused alone.
+    fn object(&mut self, is_first: bool) -> Result<()> {
         let (line, text) = (self.line, self.value()?);
-        let holds_records =
-            |(name, value): &(String, Box<RawValue>)| is_list(name) && value.get().starts_with('[');
         if text.len() <= MAX_IMPORT_LINE_BYTES {
             let members = std::str::from_utf8(&text).map_err(|_| not_utf8()).and_then(members);
-            if members.as_ref().ok().is_none_or(|all| {
-                !all.iter().any(holds_records) || all.iter().any(|(name, _)| row::is_content(name))
-            }) {
+            let all = members.as_deref().unwrap_or_default();
+            let content = all.iter().find(|(name, _)| row::is_content(name));
+            let mut lists = all.iter().filter(|(name, value)| is_list(name) && value.get().starts_with('['));
+            let is_record = content.is_some() || lists.clone().next().is_none();
+            let filled = lists.find(|(_, value)| value.get()[1..].trim_start().starts_with(['{', '"']));
+            if let Some(((content, _), (list, _))) = content.zip(filled)
+                && is_first
+                && matches!(self.skip_space()?, None | Some(b'`'))
+            {
+                return Err(ambiguous(line, content, list));
+            }
+            if is_record {
                 return (self.emit)(Item::Record(line, members));
             }
         }

@@ -199,6 +199,17 @@ fn mem0s_export_keeps_all_that_it_says() {
 }
 
 #[test]
+fn a_file_that_may_be_one_entry_or_a_list_is_refused() {
+    let both = r#"{"text": "My notes", "memories": ["Likes tea"]}"#;
+    let alone = read("a.json", both);
+    assert!(alone.rows.is_empty() && alone.faults[0].contains("or a list of them"), "{alone:?}");
+
+    assert_eq!(fields(&read("a.json", format!("[{both}]")), &["content"]), json!([["My notes"]]));
+    assert_eq!(read("a.jsonl", format!("{both}\n{both}")).rows.len(), 2);
+    assert_eq!(read("a.json", r#"{"text": "Prices", "data": [1, 2]}"#).rows.len(), 1);
+}
+
+#[test]
 fn a_folder_of_notes_gives_an_entry_for_each_item_or_section() {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir_all(folder.path().join("defi/.git")).unwrap();
