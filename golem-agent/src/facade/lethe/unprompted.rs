@@ -58,17 +58,17 @@ impl<'a> Visit<'a> {
         if due == PublishTrigger::CuratorSweep {
             report.collected = self.lethe()?.collect()?;
         }
-        let mut gifts = grimoire.gifts(&self.golem.config.lethe.allowed_domains())?;
-        gifts.retain(|gift| gift.trigger <= due);
+        let (mut gifts, mut reviewed) = grimoire.due_gifts(due, self.golem.config.lethe.allowed_domains())?;
         if !gifts.is_empty() {
             let lethe = self.lethe()?;
-            gifts.retain(|gift| lethe.info().domains.iter().any(|domain| domain.name == gift.domain));
+            reviewed.domains.retain(|name| lethe.info().domains.iter().any(|domain| domain.name == *name));
+            gifts.retain(|gift| reviewed.domains.contains(&gift.domain));
             // Such as a Reasoner that is away. It must not put off the votes, nor the next backup.
             if let Err(error) = lethe.give(&gifts, &mut report.published) {
                 report.published.obstacle = Some(error.to_string());
             }
         }
-        if report.published.waiting == 0 { grimoire.set_trigger_done(due) } else { Ok(()) }
+        if report.published.waiting == 0 { grimoire.set_trigger_done(due, reviewed) } else { Ok(()) }
     }
 
     fn vote(&self, report: &mut LetheReport) -> Result<()> {

@@ -52,6 +52,13 @@ pub struct Gift {
     pub trigger: PublishTrigger,
 }
 
+/// The entries that a promotion or a sweep has looked through: those in these domains, up to a value of the change counter.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Reviewed {
+    change: i64,
+    pub domains: Vec<DomainName>,
+}
+
 /// What the Reasoner made of a text.
 #[derive(Serialize, Deserialize)]
 pub struct Draft {
@@ -147,16 +154,34 @@ impl Grimoire {
 
     /// What this golem wrote in one of these domains and has not published, the most urgent first.
     pub fn gifts(&self, domains: &[DomainName]) -> Result<Vec<Gift>> {
+        self.gifts_since(0, domains)
+    }
+
+    /// Those that are due under a trigger. Between sweeps, only the entries that have changed are read.
+    pub fn due_gifts(&self, due: PublishTrigger, domains: Vec<DomainName>) -> Result<(Vec<Gift>, Reviewed)> {
+        let (last, change) = (self.lethe_progress()?.reviewed, self.change()?);
+        // A testament makes gifts of entries that have not changed.
+        let reads_all =
+            due == PublishTrigger::CuratorSweep || last.domains != domains || self.own_testament()?.is_some();
+        let mut gifts = self.gifts_since(if reads_all { 0 } else { last.change }, &domains)?;
+        gifts.retain(|gift| gift.trigger <= due);
+        Ok((gifts, Reviewed { change, domains }))
+    }
+
+    fn gifts_since(&self, change: i64, domains: &[DomainName]) -> Result<Vec<Gift>> {
         self.check_present()?;
         let db = self.snapshot()?;
         let (lineage, testament) = (Lineage::load(&db, &self.keeper)?, self.own_testament()?);
         let legacy: HashSet<_> =
             testament.iter().flat_map(|last| last.advice.iter().chain(&last.learned)).collect();
         let mut select = db.prepare(
-            "SELECT e.record, l.settled FROM entries e LEFT JOIN lethe l USING (id) WHERE forgotten = 0 AND private = 0 AND withdrawn IS NOT 1
+            "SELECT e.record, l.settled FROM entries e LEFT JOIN lethe l USING (id)
+             WHERE place IN (SELECT place FROM entries WHERE change > ?1 UNION ALL
+                 SELECT place FROM facts INDEXED BY facts_change JOIN entries ON id = entry WHERE facts.change > ?1)
+             AND forgotten = 0 AND private = 0 AND withdrawn IS NOT 1
              AND (instr(record, '\"domain\"') OR instr(record, '\"death_reflection\"')) ORDER BY place DESC",
         )?;
-        let (mut rows, mut gifts) = (select.query([])?, Vec::new());
+        let (mut rows, mut gifts) = (select.query([change])?, Vec::new());
         while let Some(row) = rows.next()? {
             let record: EntryRecord = serde_json::from_str(text(row, 0)?)?;
             let (id, stored) = (record.id, record.knowledge()?);
@@ -198,12 +223,12 @@ impl Grimoire {
     }
 
     /// All that was due under this trigger has been seen to.
-    pub fn set_trigger_done(&self, trigger: PublishTrigger) -> Result<()> {
+    pub fn set_trigger_done(&self, trigger: PublishTrigger, reviewed: Reviewed) -> Result<()> {
         if trigger < PublishTrigger::ExpelPromotion {
             return Ok(());
         }
         self.note_lethe(|progress| {
-            progress.episodes = self.count_episodes()?;
+            (progress.episodes, progress.reviewed) = (self.count_episodes()?, reviewed);
             progress.swept_at =
                 (trigger == PublishTrigger::CuratorSweep).then(|| self.clock.now()).or(progress.swept_at);
             Ok(())

@@ -5,6 +5,7 @@ mod retracting;
 mod taking;
 mod tracker;
 
+use giving::Reviewed;
 pub use giving::{Draft, Gift, PublishTrigger, source_of};
 use serde::{Deserialize, Serialize};
 use shared_proto::{ids::Bytes32, time::Timestamp};
@@ -32,6 +33,7 @@ pub struct Progress {
     /// How many episodes it had at its last promotion.
     episodes: u64,
     swept_at: Option<Timestamp>,
+    reviewed: Reviewed,
     /// Lethe takes no more from it until then.
     pub resting_until: Option<Timestamp>,
     /// Those that wait to be put.

@@ -4,7 +4,7 @@ use rusqlite::params;
 use shared_proto::ids::{Bytes32, EntryId, LetheId};
 use shared_search::anonymise::{self, Known};
 
-use super::giving::{digest, is_retired};
+use super::giving::{Reviewed, digest, is_retired};
 use crate::{
     error::Result,
     grimoire::{
@@ -90,6 +90,10 @@ impl Grimoire {
         self.note_lethe(|progress| {
             for id in ids {
                 self.db.prepare_cached("UPDATE lethe SET settled = NULL WHERE id = ?1")?.execute([id.0])?;
+            }
+            // What had a name that is now private is published again without it, though it has not changed.
+            if progress.private != hashes {
+                progress.reviewed = Reviewed::default();
             }
             (progress.retracted, progress.private) = (change, hashes);
             Ok(())

@@ -138,6 +138,19 @@ fn each_entry_goes_on_its_own_occasion() {
 }
 
 #[test]
+fn an_entry_that_a_sweep_passed_over_is_promoted_once_it_is_borne_out() {
+    let world = commons(&[]);
+    let ada = publisher(&world, "ada");
+    let doubted = learn(&ada, json!({ "content": RANGES, "domain": "dex-lp", "confidence": 0.7 }));
+    ada.validate(doubted, Verdict::Contradicted, None).unwrap();
+    assert_eq!(given(&ada), NOTHING);
+
+    let episodes: Vec<_> = (1..=10).map(|number| episode(&ada, number)).collect();
+    ada.validate(doubted, Verdict::Confirmed, Some(episodes[0])).unwrap();
+    assert_eq!(given(&ada), [RANGES]);
+}
+
+#[test]
 fn a_sweep_takes_only_what_is_the_golems_own_sure_and_for_others() {
     let world = commons(&[]);
     let eve = reader(&world, "publish = true");
