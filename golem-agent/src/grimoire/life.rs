@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use rusqlite::{OptionalExtension, Params};
 use serde::de::DeserializeOwned;
 use shared_proto::{
     grimoire::{Ancestor, EntryRecord, Kind, Life, PlaybookVersion, Testament},
@@ -11,7 +10,7 @@ use shared_proto::{
 };
 
 use super::{Entry, Grimoire, history::facts, lineage::Lineage, notes, text};
-use crate::error::Result;
+use crate::{error::Result, home::sqlite};
 
 /// What is known of one golem of the lineage.
 pub struct Ancestry {
@@ -70,7 +69,7 @@ impl Grimoire {
             Ok(Ancestry {
                 testament: testaments.iter().find(|testament| testament.golem == golem).cloned(),
                 life: life.and_then(|life| serde_json::from_str(life.state.get()).ok()),
-                playbook: self.json(last, [golem.to_string()])?,
+                playbook: sqlite::json(&self.db, last, [golem.to_string()])?,
                 insights: insights.get(&golem).copied().unwrap_or_default(),
                 ancestor,
             })
@@ -78,14 +77,8 @@ impl Grimoire {
         self.lineage()?.into_iter().map(of).collect()
     }
 
-    fn json<T: DeserializeOwned>(&self, select: &str, params: impl Params) -> Result<Option<T>> {
-        let json: Option<String> =
-            self.db.prepare_cached(select)?.query_row(params, |row| row.get(0)).optional()?;
-        Ok(json.map(|json| serde_json::from_str(&json)).transpose()?)
-    }
-
     pub fn prediction<T: DeserializeOwned>(&self, id: EntryId) -> Result<Option<T>> {
-        self.json("SELECT json FROM predictions WHERE id = ?1", [id.0])
+        sqlite::json(&self.db, "SELECT json FROM predictions WHERE id = ?1", [id.0])
     }
 
     pub fn count_predictions(&self) -> Result<u64> {

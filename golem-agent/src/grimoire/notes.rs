@@ -1,14 +1,12 @@
 //! What one copy of a Grimoire notes about itself. None of it is knowledge.
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::Connection;
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::error::Result;
+use crate::{error::Result, home::sqlite};
 
 pub(super) fn get<T: DeserializeOwned + Default>(db: &Connection, name: &str) -> Result<T> {
-    let mut select = db.prepare_cached("SELECT json FROM notes WHERE name = ?1")?;
-    let json: Option<String> = select.query_row([name], |row| row.get(0)).optional()?;
-    Ok(json.map(|json| serde_json::from_str(&json)).transpose()?.unwrap_or_default())
+    Ok(sqlite::json(db, "SELECT json FROM notes WHERE name = ?1", [name])?.unwrap_or_default())
 }
 
 pub(super) fn set(db: &Connection, name: &str, value: &impl Serialize) -> Result<()> {

@@ -1,6 +1,5 @@
 //! Where a Sleepwalker keeps its place on the chain and its artifacts, so that they commit with its entries and events.
 
-use rusqlite::OptionalExtension;
 use serde::de::DeserializeOwned;
 use shared_proto::{
     grimoire::{Knowledge, Provenance},
@@ -8,7 +7,7 @@ use shared_proto::{
 };
 
 use super::{Grimoire, entries, text, writer::Writer};
-use crate::error::Result;
+use crate::{error::Result, home::sqlite};
 
 /// Checkpoints that are kept: the newest few, and the first in each of the last few spans of blocks.
 const NEWEST: i64 = 12;
@@ -82,9 +81,7 @@ impl Grimoire {
     }
 
     pub fn artifact<T: DeserializeOwned>(&self, id: EntryId) -> Result<Option<T>> {
-        let mut select = self.db.prepare_cached("SELECT json FROM artifacts WHERE id = ?1")?;
-        let json: Option<String> = select.query_row([id.0], |row| row.get(0)).optional()?;
-        Ok(json.map(|json| serde_json::from_str(&json)).transpose()?)
+        sqlite::json(&self.db, "SELECT json FROM artifacts WHERE id = ?1", [id.0])
     }
 
     /// Oldest first: all, or those with something still to be done.

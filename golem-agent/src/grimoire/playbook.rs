@@ -1,15 +1,13 @@
 //! Versions of `PLAYBOOK.md`, the golem's strategy in its owner's words.
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::Connection;
 use shared_proto::grimoire::{Kind, Knowledge, PlaybookVersion, Record};
 
 use super::{Grimoire, history::facts, markdown};
-use crate::error::Result;
+use crate::{error::Result, home::sqlite};
 
 pub(super) fn newest(db: &Connection) -> Result<Option<PlaybookVersion>> {
-    let select = "SELECT record FROM facts WHERE type = 'playbook' ORDER BY key DESC LIMIT 1";
-    let line: Option<String> = db.query_row(select, [], |row| row.get(0)).optional()?;
-    Ok(line.map(|line| serde_json::from_str(&line)).transpose()?)
+    sqlite::json(db, "SELECT record FROM facts WHERE type = 'playbook' ORDER BY key DESC LIMIT 1", [])
 }
 
 impl Grimoire {

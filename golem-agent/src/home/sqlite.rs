@@ -7,7 +7,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior, config::DbConfig};
+use rusqlite::{
+    Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Transaction, TransactionBehavior,
+    config::DbConfig,
+};
+use serde::de::DeserializeOwned;
 
 use crate::error::{AtPath, Error, ErrorKind, Result};
 
@@ -86,6 +90,12 @@ fn use_wal(db: &Connection) -> rusqlite::Result<()> {
 /// A transaction that holds the write lock from its start, so that it never fails for being second.
 pub fn begin(db: &Connection) -> Result<Transaction<'_>> {
     Ok(Transaction::new_unchecked(db, TransactionBehavior::Immediate)?)
+}
+
+/// The JSON in the first row that `select` gives, if it gives any.
+pub fn json<T: DeserializeOwned>(db: &Connection, select: &str, params: impl Params) -> Result<Option<T>> {
+    let json: Option<String> = db.prepare_cached(select)?.query_row(params, |row| row.get(0)).optional()?;
+    Ok(json.map(|json| serde_json::from_str(&json)).transpose()?)
 }
 
 /// While it lives, the connection keeps 32 MiB of its file in memory rather than 2. Ids are random, so work on a whole

@@ -113,7 +113,8 @@ impl State {
     }
 
     pub fn stream(&self, object_type: ObjectType) -> Result<Stream> {
-        Ok(self.find("SELECT json FROM streams WHERE type = ?1", [object_type.as_str()])?.unwrap_or_default())
+        let select = "SELECT json FROM streams WHERE type = ?1";
+        Ok(sqlite::json(&self.db, select, [object_type.as_str()])?.unwrap_or_default())
     }
 
     fn save_stream(&self, object_type: ObjectType, stream: &Stream) -> Result<()> {

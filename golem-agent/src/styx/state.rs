@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use rusqlite::{Connection, OptionalExtension, Params};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
 use shared_proto::{
     ids::{Address, GolemName, HexBytes},
     roster::Roster,
@@ -79,14 +79,8 @@ impl State {
         Ok(Self { db: sqlite::open(&home.state(), MIGRATIONS)?, home: home.clone() })
     }
 
-    /// The JSON that `select` gives, if it gives any.
-    pub(super) fn find<T: DeserializeOwned>(&self, select: &str, params: impl Params) -> Result<Option<T>> {
-        let json: Option<String> = self.db.query_row(select, params, |row| row.get(0)).optional()?;
-        Ok(json.map(|json| serde_json::from_str(&json)).transpose()?)
-    }
-
     pub fn find_identity(&self) -> Result<Option<Identity>> {
-        self.find("SELECT json FROM identity", [])
+        sqlite::json(&self.db, "SELECT json FROM identity", [])
     }
 
     pub fn identity(&self) -> Result<Identity> {

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 use shared_proto::{
     grimoire::{EntryRecord, Kind, Knowledge, Provenance, Status, Validation, Verdict},
@@ -19,6 +19,7 @@ use crate::{
         text,
         writer::live,
     },
+    home::sqlite,
 };
 
 const EPISODES_PER_PROMOTION: u64 = 10;
@@ -244,9 +245,7 @@ impl Grimoire {
     }
 
     pub fn draft(&self, id: EntryId) -> Result<Option<Draft>> {
-        let select = "SELECT draft FROM lethe WHERE id = ?1 AND draft IS NOT NULL";
-        let json: Option<String> = self.db.query_row(select, [id.0], |row| row.get(0)).optional()?;
-        Ok(json.map(|json| serde_json::from_str(&json)).transpose()?)
+        sqlite::json(&self.db, "SELECT draft FROM lethe WHERE id = ?1 AND draft IS NOT NULL", [id.0])
     }
 
     pub fn set_draft(&self, id: EntryId, draft: &Draft) -> Result<()> {
