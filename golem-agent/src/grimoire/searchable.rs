@@ -6,7 +6,7 @@ use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 use shared_proto::{
     api::{AboutEntry, IndexEntry, Revision},
-    grimoire::{Kind, Knowledge, Provenance, Status, Testament, Validation},
+    grimoire::{Knowledge, Provenance, Status, Testament, Validation},
     ids::{Bytes32, EntryId},
 };
 
@@ -69,19 +69,6 @@ struct Sources {
     reflection: Option<(EntryId, Knowledge)>,
 }
 
-/// A testament is no entry, so the clade's index is told of it by one that only it has.
-pub(super) fn reflection(testament: &Testament) -> (EntryId, Knowledge) {
-    let Testament { name, cause, recommendation, .. } = testament;
-    let successor = recommendation
-        .as_ref()
-        .map(|text| format!(" The successor that it recommends: {text}"))
-        .unwrap_or_default();
-    let mut knowledge = Knowledge::new(format!("{name} died: {cause}.{successor}"));
-    (knowledge.kind, knowledge.confidence, knowledge.created_at) =
-        (Kind::DeathReflection, testament::LAST_WORDS_CONFIDENCE, Some(testament.died_at));
-    (EntryId::derived_from(testament.stamp.to_string().as_bytes()), knowledge)
-}
-
 /// A change of confidence or status needs no new verdict.
 fn digest(knowledge: &Knowledge) -> Result<[u8; 32]> {
     let mut text = knowledge.clone();
@@ -118,7 +105,7 @@ impl Grimoire {
         Ok(Sources {
             lineage: Lineage::load(&self.db, &self.keeper)?,
             bloodstains: testament::all(&self.db)?.iter().flat_map(Testament::cited).collect(),
-            reflection: self.own_testament()?.as_ref().map(reflection),
+            reflection: self.own_testament()?.as_ref().map(testament::reflection),
         })
     }
 

@@ -20,7 +20,7 @@ const SECTION_ENTRIES: usize = 50;
 const ARC_POINTS: usize = 100;
 /// From this confidence an entry was learned. Under it, it is only suspected.
 const LEARNED_FROM: f64 = 0.5;
-pub(super) const LAST_WORDS_CONFIDENCE: f64 = 0.9;
+const LAST_WORDS_CONFIDENCE: f64 = 0.9;
 /// A cause or a recommendation.
 const MAX_REMARK_BYTES: usize = 4 << 10;
 
@@ -57,6 +57,19 @@ pub(super) fn all(db: &Connection) -> Result<Vec<Testament>> {
 
 pub(super) fn own(db: &Connection, keeper: &Keeper) -> Result<Option<Testament>> {
     Ok(all(db)?.into_iter().find(|testament| testament.golem == keeper.golem))
+}
+
+/// A testament is no entry, so the searchable index and a Death Archive get this one in its place.
+pub(super) fn reflection(testament: &Testament) -> (EntryId, Knowledge) {
+    let Testament { name, cause, recommendation, .. } = testament;
+    let successor = recommendation
+        .as_ref()
+        .map(|text| format!(" The successor that it recommends: {text}"))
+        .unwrap_or_default();
+    let mut knowledge = Knowledge::new(format!("{name} died: {cause}.{successor}"));
+    (knowledge.kind, knowledge.confidence, knowledge.created_at) =
+        (Kind::DeathReflection, LAST_WORDS_CONFIDENCE, Some(testament.died_at));
+    (EntryId::derived_from(testament.stamp.to_string().as_bytes()), knowledge)
 }
 
 /// The weightiest entries, and of equals the newest.

@@ -14,7 +14,7 @@ use shared_proto::{
 use super::{
     Grimoire, entries,
     lineage::Lineage,
-    searchable::reflection,
+    testament::reflection,
     writer::{Slot, live, slot},
 };
 use crate::{
