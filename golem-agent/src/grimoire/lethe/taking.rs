@@ -170,27 +170,25 @@ impl Grimoire {
         })
     }
 
-    /// The Curator has come to believe an insight.
-    pub fn note_cross_check(&self, insight: EntryId) -> Result<()> {
+    fn note_question(&self, trigger: QueryTrigger, about: Subject) -> Result<()> {
         self.note_lethe(|progress| {
-            progress.add(QueryTrigger::CuratorCrossCheck, Subject::Entry(insight));
+            progress.add(trigger, about);
             Ok(())
         })
+    }
+
+    /// The Curator has come to believe an insight.
+    pub fn note_cross_check(&self, insight: EntryId) -> Result<()> {
+        self.note_question(QueryTrigger::CuratorCrossCheck, Subject::Entry(insight))
     }
 
     /// The agent is weighing an action of which the golem knows nothing.
     pub fn note_exploration(&self, words: &str) -> Result<()> {
-        self.note_lethe(|progress| {
-            progress.add(QueryTrigger::StrategyExploration, Subject::Words(words.into()));
-            Ok(())
-        })
+        self.note_question(QueryTrigger::StrategyExploration, Subject::Words(words.into()))
     }
 
     pub fn note_gap(&self, query: &str) -> Result<()> {
-        self.note_lethe(|progress| {
-            progress.add(QueryTrigger::KnowledgeGap, Subject::Words(query.into()));
-            Ok(())
-        })
+        self.note_question(QueryTrigger::KnowledgeGap, Subject::Words(query.into()))
     }
 
     /// Those that wait, with what has happened since it last looked. At its first look it asks about `at_boot`.
