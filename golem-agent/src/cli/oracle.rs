@@ -63,7 +63,7 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
             out.result(&augmented, |Augmented { id, route, context, entries, cost, .. }| {
                 let feedback =
                     id.map(|id| format!(" Its id, for `golem feedback`, is {id}.")).unwrap_or_default();
-                let cost = usdc(*cost, oracle.uses_play_money());
+                let cost = usdc(*cost, oracle.is_play_money());
                 tell(&format!(
                     "Route {route}: {}, for {cost}.{feedback}",
                     count(entries.len() as u64, "entry", "entries")

@@ -31,7 +31,8 @@ impl<'a> Oracle<'a> {
         &self.session.http.url
     }
 
-    pub fn uses_play_money(&self) -> bool {
+    /// Whether the server is a sandbox.
+    pub fn is_play_money(&self) -> bool {
         self.session.uses_play_money()
     }
 
