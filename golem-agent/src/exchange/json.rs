@@ -9,7 +9,6 @@ use serde::{
     Deserialize, Deserializer,
     de::{MapAccess, Visitor},
 };
-use serde_json::value::RawValue;
 use shared_proto::limits::MAX_IMPORT_LINE_BYTES;
 
 use super::{Emit, Item, Members, is_fence, raw, row};
