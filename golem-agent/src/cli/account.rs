@@ -10,8 +10,8 @@ use shared_proto::{
 };
 
 use super::{
+    args::check_is_path,
     output::{Output, count, fields, size, table, when},
-    owner::check_is_path,
 };
 use crate::{Credential, Error, Mended, Owner, Rekeyed, Result, Settings};
 

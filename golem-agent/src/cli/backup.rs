@@ -3,11 +3,12 @@
 use shared_proto::{
     api::VaultEntry,
     ids::{GolemName, ObjectId},
-    money::Usdc,
-    pricing::Ttl,
 };
 
-use super::output::{Output, count, failed, size, table, usdc, when};
+use super::{
+    args::UploadArgs,
+    output::{Output, count, failed, size, table, usdc, when},
+};
 use crate::{
     Backup, BackupOptions, Delivery, Error, Farewell, Golem, Restored, Result, Verification,
     phrases::kept_until,
@@ -47,28 +48,6 @@ pub enum Command {
         #[command(flatten)]
         upload: UploadArgs,
     },
-}
-
-#[derive(clap::Args)]
-pub struct SpendArgs {
-    /// Refuse, before spending, if it would cost more [default: 1, and no cap on play money]
-    #[arg(long, value_name = "USDC")]
-    pub max_spend: Option<Usdc>,
-}
-
-#[derive(clap::Args)]
-pub struct UploadArgs {
-    /// How long Styx keeps it: 7d, 30d, 90d or 365d [default: 90d, 365d at death, for good on a free server]
-    #[arg(long)]
-    ttl: Option<Ttl>,
-    #[command(flatten)]
-    spend: SpendArgs,
-}
-
-impl From<UploadArgs> for BackupOptions {
-    fn from(args: UploadArgs) -> Self {
-        Self { ttl: args.ttl, max_spend: args.spend.max_spend }
-    }
 }
 
 pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    memory::or_stdin,
+    args::or_stdin,
     output::{Output, count},
 };
 use crate::{DateOrder, Format, Golem, ImportOptions, Imported, Result};

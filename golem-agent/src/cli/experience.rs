@@ -11,11 +11,10 @@ use shared_proto::{
     ids::EntryId,
     life::{Prediction, Report, Reported, Resolution, Situation, Tier},
     limits::MAX_RECORD_BYTES,
-    money::Usdc,
 };
 
 use super::{
-    memory::{not_an_option, or_stdin},
+    args::{ReasonerCap, not_an_option, or_stdin},
     output::{Output, count, fields, indented, percent, tell},
 };
 use crate::{
@@ -79,13 +78,6 @@ pub enum Command {
         #[command(flatten)]
         spend: ReasonerCap,
     },
-}
-
-#[derive(clap::Args)]
-pub struct ReasonerCap {
-    /// The most that the Reasoner may cost; rules do the rest [default: what the budgets allow]
-    #[arg(long, value_name = "USDC")]
-    pub max_spend: Option<Usdc>,
 }
 
 #[derive(clap::Args)]

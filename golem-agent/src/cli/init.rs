@@ -3,9 +3,9 @@
 use shared_proto::ids::{GolemName, HexBytes};
 
 use super::{
+    args::CredentialArgs,
     backup::describe_restored,
     output::{Output, tell},
-    owner::CredentialArgs,
 };
 use crate::{Born, Enrolment, Golem, Init, Result, Settings};
 

@@ -9,7 +9,7 @@ use shared_proto::{
     limits::MAX_TEXT_BYTES,
 };
 
-use super::output::Output;
+use super::{args::not_an_option, output::Output};
 use crate::{Golem, Knowledge, Result, error::AtPath, home::text::read_all};
 
 #[derive(clap::Subcommand)]
@@ -118,14 +118,6 @@ impl Fields {
     }
 }
 
-/// Text may begin with a hyphen, but a lone `--word` is a mistyped option unless it comes after `--`.
-pub fn not_an_option(text: &str) -> std::result::Result<String, &'static str> {
-    if text.starts_with("--") && !text.contains(' ') && !std::env::args_os().any(|arg| arg == "--") {
-        return Err("there is no such option; if this is the text, put `--` before it");
-    }
-    Ok(text.into())
-}
-
 pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
     match command {
         Command::Remember { mut text, source, gated, fields } => {
@@ -164,8 +156,4 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
             })
         }
     }
-}
-
-pub fn or_stdin(path: &Path) -> &Path {
-    if path == Path::new("-") { Path::new("/dev/stdin") } else { path }
 }

@@ -2,6 +2,7 @@
 
 mod account;
 mod agent;
+mod args;
 mod backup;
 mod credit;
 mod doctor;

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{
-    memory::not_an_option,
+    args::not_an_option,
     output::{Output, count, indented, table, tell},
 };
 use crate::{Decided, Error, Golem, MentalModel, MentalModels, ModelRecord, Result};

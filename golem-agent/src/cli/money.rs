@@ -4,7 +4,7 @@ use serde_json::json;
 use shared_proto::{api::ToppedUp, money::Usdc};
 
 use super::{
-    backup::SpendArgs,
+    args::SpendArgs,
     output::{Output, fields, table, usdc},
 };
 use crate::{Bought, Golem, Result, phrases::describe_funds};

@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use super::{
-    backup::SpendArgs,
+    args::{SpendArgs, check_is_path},
     output::{Output, count, size, usdc},
-    owner::check_is_path,
 };
 use crate::{Credential, MoveOptions, Moved, Owner, Result, Settings, proto::money::Usdc};
 

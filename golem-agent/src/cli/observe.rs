@@ -6,8 +6,7 @@ use serde_json::json;
 use shared_proto::ids::EntryId;
 
 use super::{
-    experience::ReasonerCap,
-    memory::or_stdin,
+    args::{ReasonerCap, or_stdin},
     output::{Output, count, fields, indented, table},
 };
 use crate::{Golem, Kept, Observed, Result};

@@ -9,8 +9,7 @@ use shared_proto::{
 };
 
 use super::{
-    backup::SpendArgs,
-    memory::not_an_option,
+    args::{SpendArgs, not_an_option},
     output::{Output, count, indented, tell, usdc},
     recall::preview,
 };

@@ -1,10 +1,5 @@
 //! `golem owner`.
 
-use std::{
-    io::{IsTerminal, stderr, stdin},
-    path::PathBuf,
-};
-
 use serde_json::json;
 use shared_proto::{
     api::GolemInfo,
@@ -14,56 +9,13 @@ use shared_proto::{
 };
 
 use super::{
-    account, agent, credit,
-    memory::or_stdin,
+    account, agent,
+    args::CredentialArgs,
+    credit,
     output::{Output, table, tell, when},
     vault::{DownloadArgs, ExtendArgs, ListArgs, describe_extension, print_download, print_list},
 };
-use crate::{Credential, Error, Owner, Pairing, Result, Settings, proto::keys::SecretKey};
-
-#[derive(clap::Args)]
-pub struct CredentialArgs {
-    /// A file with the owner's private key, as hex
-    #[arg(long, value_name = "FILE", global = true)]
-    owner_key: Option<PathBuf>,
-
-    /// A file with the recovery code, in place of the key; - asks for it, or reads standard input
-    #[arg(long, value_name = "FILE", global = true, conflicts_with = "owner_key")]
-    recovery_code: Option<PathBuf>,
-}
-
-/// Taken for a path, a secret would be printed in an error, or become the name of a new key file.
-pub fn check_is_path(path: &std::path::Path) -> Result<()> {
-    let text = path.to_string_lossy().to_lowercase();
-    if !path.exists() && (text.parse::<SecretKey>().is_ok() || (text.starts_with("styx1") && text.len() > 50))
-    {
-        let why = "give a file that holds the key or the code, not the secret itself, which other users can see here";
-        return Err(Error::invalid(why).hint("`--recovery-code -` reads it from standard input"));
-    }
-    Ok(())
-}
-
-impl CredentialArgs {
-    pub fn or_found(self, settings: &Settings) -> Result<Credential> {
-        self.given()?.map_or_else(|| Credential::find(settings), Ok)
-    }
-
-    pub fn given(self) -> Result<Option<Credential>> {
-        [&self.owner_key, &self.recovery_code]
-            .into_iter()
-            .flatten()
-            .try_for_each(|path| check_is_path(path))?;
-        match self.recovery_code {
-            Some(path) if path.as_os_str() == "-" && stdin().is_terminal() && stderr().is_terminal() => {
-                let terminal = console::Term::stderr();
-                terminal.write_str("Recovery code (it is not shown): ")?;
-                Ok(Some(Credential::RecoveryCode(terminal.read_secure_line()?.into())))
-            }
-            Some(path) => Credential::recovery_file(or_stdin(&path)).map(Some),
-            None => Ok(self.owner_key.map(Credential::KeyFile)),
-        }
-    }
-}
+use crate::{Owner, Pairing, Result, Settings};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -15,8 +15,7 @@ use shared_proto::{
 };
 
 use super::{
-    backup::SpendArgs,
-    memory::{not_an_option, or_stdin},
+    args::{SpendArgs, not_an_option, or_stdin},
     output::{Output, count, indented, tell, usdc},
 };
 use crate::{

@@ -4,8 +4,7 @@ use serde::Serialize;
 use shared_proto::life::{Amendment, Lane, NoteKind, Patch, PatchStatus, SelfMemory, Trait};
 
 use super::{
-    experience::ReasonerCap,
-    memory::not_an_option,
+    args::{ReasonerCap, not_an_option},
     output::{Output, count, failed, table},
 };
 use crate::{Error, ErrorKind, Golem, Result, phrases};

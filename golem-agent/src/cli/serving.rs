@@ -9,10 +9,10 @@ use shared_proto::{
 };
 
 use super::{
+    args::{CredentialArgs, seconds},
     backup::undelivered,
     output::{Output, count, failed, tell},
-    owner::CredentialArgs,
-    sync::{self, seconds},
+    sync::{self},
 };
 use crate::{
     Credit, Golem, Reconciled, Result, RunOptions, Settings, Synced,

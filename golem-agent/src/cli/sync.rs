@@ -9,13 +9,11 @@ use signal_hook::{
 };
 
 use super::{
-    backup::{SpendArgs, describe_delivery, undelivered},
+    args::{SpendArgs, seconds},
+    backup::{describe_delivery, undelivered},
     output::{Output, count, tell, usdc},
 };
 use crate::{Delivery, Golem, LocalApi, Result, RunOptions, Synced};
-
-/// In seconds: the shortest and the longest time between ticks.
-const INTERVALS: std::ops::RangeInclusive<f64> = 0.0..=86_400.0;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -36,13 +34,6 @@ pub enum Command {
         #[arg(long, value_name = "ADDRESS:PORT")]
         listen: Option<std::net::SocketAddr>,
     },
-}
-
-pub fn seconds(text: &str) -> std::result::Result<Duration, String> {
-    let seconds = text.parse().ok().filter(|seconds| INTERVALS.contains(seconds));
-    seconds
-        .map(Duration::from_secs_f64)
-        .ok_or_else(|| format!("use a number of seconds up to {}", INTERVALS.end()))
 }
 
 pub fn stopped_by_signals(options: RunOptions) -> Result<RunOptions> {

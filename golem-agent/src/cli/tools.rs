@@ -6,7 +6,7 @@ use serde_json::Value;
 use shared_proto::ids::Address;
 
 use super::{
-    memory::or_stdin,
+    args::or_stdin,
     output::{Output, indented, table},
 };
 use crate::{

@@ -11,8 +11,8 @@ use shared_proto::{
 };
 
 use super::{
-    backup::{SpendArgs, UploadArgs, report},
-    memory::or_stdin,
+    args::{SpendArgs, UploadArgs, or_stdin},
+    backup::report,
     output::{Output, size, table, usdc, when},
 };
 use crate::{Bought, Golem, Result, phrases::kept_until};

@@ -13,8 +13,7 @@ use shared_proto::{
 };
 
 use super::{
-    backup::SpendArgs,
-    memory::not_an_option,
+    args::{SpendArgs, not_an_option},
     output::{Output, count, tell, usdc},
 };
 use crate::{Error, ErrorKind, Golem, Preview, Published, QueryTrigger, Result};

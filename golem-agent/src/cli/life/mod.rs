@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::json;
 use shared_proto::{grimoire::Status, life::Topic};
 
-use super::{experience::ReasonerCap, output::Output};
+use super::{args::ReasonerCap, output::Output};
 use crate::{Golem, Result, Subscription};
 
 /// How often `--follow` looks for more.

@@ -14,8 +14,7 @@ use shared_proto::{
 };
 
 use super::{
-    backup::SpendArgs,
-    memory::not_an_option,
+    args::{SpendArgs, not_an_option},
     output::{Output, count, tell, usdc},
 };
 use crate::{Golem, Market, Result};

@@ -16,7 +16,7 @@ use shared_proto::{
 use crate::{
     Golem, Offer, Result, Ware,
     cli::{
-        memory::or_stdin,
+        args::or_stdin,
         output::{Output, tell, usdc},
     },
 };
