@@ -7,12 +7,10 @@ use shared_proto::{
 
 use super::{
     args::UploadArgs,
-    output::{Output, count, failed, size, table, usdc, when},
+    delivery::{describe_delivery, undelivered},
+    output::{Output, count, failed, size, table, when},
 };
-use crate::{
-    Backup, BackupOptions, Delivery, Error, Farewell, Golem, Restored, Result, Verification,
-    phrases::kept_until,
-};
+use crate::{Backup, BackupOptions, Farewell, Golem, Restored, Result, Verification, phrases::kept_until};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -80,49 +78,6 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
             out.result(&golem.restore(&name, bundle)?, |restored| describe_restored("Restored", restored))
         }
     }
-}
-
-/// A backup that is only queued is a failure, so that `golem backup && rm -r` cannot lose it.
-pub fn undelivered(delivery: &Delivery) -> Option<Error> {
-    let obstacle = delivery.obstacle.clone()?;
-    Some(match delivery.waiting.len() as u64 {
-        0 => obstacle,
-        waiting => obstacle.hint(format!(
-            "{} in the queue for `golem sync`",
-            count(waiting, "upload waits", "uploads wait")
-        )),
-    })
-}
-
-pub fn report(delivery: &Delivery, out: &Output) -> Result<()> {
-    out.outcome(delivery, undelivered(delivery), |delivery| match describe_delivery(delivery) {
-        text if text.is_empty() && delivery.obstacle.is_none() => "Nothing is waiting.".into(),
-        text => text,
-    })
-}
-
-pub fn describe_delivery(delivery: &Delivery) -> String {
-    let uploaded = delivery.uploaded.iter().map(|uploaded| {
-        let (entry, cost) = (&uploaded.value, usdc(uploaded.cost, uploaded.play_money));
-        format!(
-            "Uploaded {} {}: {}, {}, for {cost}.\n",
-            entry.object_type,
-            entry.id,
-            size(entry.size),
-            kept_until(entry)
-        )
-    });
-    let waiting = delivery
-        .waiting
-        .iter()
-        .map(|item| format!("Queued {} {}: {}.\n", item.object_type, item.id, size(item.size)));
-    let topped_up = delivery.topped_up.iter().map(|bought| {
-        format!(
-            "Bought {} of credit, so that Styx can renew the backup.\n",
-            usdc(bought.cost, bought.play_money)
-        )
-    });
-    uploaded.chain(topped_up).chain(waiting).collect()
 }
 
 fn describe_backup(backup: &Backup) -> String {

@@ -5,6 +5,7 @@ mod agent;
 mod args;
 mod backup;
 mod credit;
+mod delivery;
 mod doctor;
 mod examples;
 mod exchange;

@@ -10,7 +10,7 @@ use shared_proto::{
 
 use super::{
     args::{CredentialArgs, seconds},
-    backup::undelivered,
+    delivery::undelivered,
     output::{Output, count, failed, tell},
     sync::{self},
 };

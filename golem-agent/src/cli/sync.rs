@@ -10,7 +10,7 @@ use signal_hook::{
 
 use super::{
     args::{SpendArgs, seconds},
-    backup::{describe_delivery, undelivered},
+    delivery::{describe_delivery, undelivered},
     output::{Output, count, tell, usdc},
 };
 use crate::{Delivery, Golem, LocalApi, Result, RunOptions, Synced};

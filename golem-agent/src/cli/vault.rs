@@ -12,10 +12,10 @@ use shared_proto::{
 
 use super::{
     args::{SpendArgs, UploadArgs, or_stdin},
-    backup::report,
+    delivery::{describe_delivery, undelivered},
     output::{Output, size, table, usdc, when},
 };
-use crate::{Bought, Golem, Result, phrases::kept_until};
+use crate::{Bought, Delivery, Golem, Result, phrases::kept_until};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -79,6 +79,13 @@ pub fn run(command: Command, golem: &Golem, out: &Output) -> Result<()> {
             out.result(&json!({ "id": id, "cancelled": true }), |_| format!("Upload {id} is off the queue."))
         }
     }
+}
+
+fn report(delivery: &Delivery, out: &Output) -> Result<()> {
+    out.outcome(delivery, undelivered(delivery), |delivery| match describe_delivery(delivery) {
+        text if text.is_empty() && delivery.obstacle.is_none() => "Nothing is waiting.".into(),
+        text => text,
+    })
 }
 
 pub fn print_list(entries: &[VaultEntry], golems: &[GolemInfo], out: &Output) -> Result<()> {
