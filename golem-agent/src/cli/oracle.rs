@@ -10,8 +10,7 @@ use shared_proto::{
 
 use super::{
     args::{SpendArgs, not_an_option},
-    output::{Output, count, indented, tell, usdc},
-    recall::preview,
+    output::{Output, count, indented, preview, tell, usdc},
 };
 use crate::{Golem, Held, Result};
 

@@ -9,6 +9,9 @@ use shared_proto::printable;
 pub use crate::phrases::{count, percent, size, usdc, when};
 use crate::{Error, ErrorKind, Result};
 
+/// Characters of an entry or a listing that a person is shown.
+const PREVIEW_CHARS: usize = 400;
+
 pub struct Output {
     pub json: bool,
 }
@@ -78,4 +81,8 @@ pub fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, Option<String>)>) -
 /// Indents every line, so that an entry's text cannot pass for the lines around it.
 pub fn indented(text: &str) -> String {
     text.lines().map(|line| format!("    {line}")).collect::<Vec<_>>().join("\n")
+}
+
+pub fn preview(content: &str) -> String {
+    format!("{content:.PREVIEW_CHARS$}{}", if content.chars().count() > PREVIEW_CHARS { "…" } else { "" })
 }

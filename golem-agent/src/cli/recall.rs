@@ -16,16 +16,13 @@ use shared_proto::{
 
 use super::{
     args::{SpendArgs, not_an_option, or_stdin},
-    output::{Output, count, indented, tell, usdc},
+    output::{Output, count, indented, preview, tell, usdc},
 };
 use crate::{
     Bought, Error, Golem, Hit, Indexed, Knowledge, Query, Recalled, Result,
     error::AtPath,
     home::text::{Lines, decoded},
 };
-
-/// Characters of a hit that a person is shown.
-const PREVIEW_CHARS: usize = 400;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -206,10 +203,6 @@ fn with_metadata(answer: &Bought<LetheAnswer>) -> serde_json::Value {
 /// An empty line gets an empty answer, so that line n of the output answers line n of the file.
 fn print_line(answer: &impl Serialize) -> Result<()> {
     Output { json: true }.result(answer, |_| String::new())
-}
-
-pub fn preview(content: &str) -> String {
-    format!("{content:.PREVIEW_CHARS$}{}", if content.chars().count() > PREVIEW_CHARS { "…" } else { "" })
 }
 
 fn describe_local(Recalled { hits, .. }: &Recalled) -> String {

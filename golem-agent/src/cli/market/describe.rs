@@ -13,10 +13,7 @@ use shared_proto::{
 
 use crate::{
     Acquired, Bought, Result,
-    cli::{
-        output::{Output, count, fields, indented, size, usdc, when},
-        recall::preview,
-    },
+    cli::output::{Output, count, fields, indented, preview, size, usdc, when},
 };
 
 pub fn each<T>(items: &[T], none: &str, describe: impl Fn(&T) -> String) -> String {
