@@ -87,33 +87,19 @@ pub fn enrol(args: EnrolArgs, settings: Settings, out: &Output) -> Result<()> {
 }
 
 pub fn run(args: Args, settings: Settings, out: &Output) -> Result<()> {
-    let Args {
-        name,
-        owner,
-        inherit,
-        empty,
-        searchable,
-        mortal,
-        phenotype,
-        persona,
-        pair,
-        envelope,
-        invite,
-        agent_id,
-    } = args;
     let options = Init {
-        name,
-        owner: owner.given()?,
-        pair,
-        envelope,
-        inherit,
-        empty,
-        searchable,
-        mortal,
-        phenotype,
-        persona,
-        invitation: invite,
-        agent_id,
+        name: args.name,
+        owner: args.owner.given()?,
+        pair: args.pair,
+        envelope: args.envelope,
+        inherit: args.inherit,
+        empty: args.empty,
+        searchable: args.searchable,
+        mortal: args.mortal,
+        phenotype: args.phenotype,
+        persona: args.persona,
+        invitation: args.invite,
+        agent_id: args.agent_id,
     };
     out.result(&Golem::init(settings, options)?.1, describe)
 }

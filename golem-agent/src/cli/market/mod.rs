@@ -130,34 +130,20 @@ pub struct BrowseArgs {
 }
 
 fn browse(args: BrowseArgs, market: &Market, out: &Output) -> Result<()> {
-    let BrowseArgs {
-        query: q,
-        kind,
-        domain,
-        tag,
-        seller,
-        delivery,
-        min_price,
-        max_price,
-        min_tier,
-        sort,
-        limit,
-        cursor,
-    } = args;
     let params = BrowseParams {
-        q,
-        kind,
-        domain,
-        tag,
-        seller,
+        q: args.query,
+        kind: args.kind,
+        domain: args.domain,
+        tag: args.tag,
+        seller: args.seller,
         golem: None,
-        delivery,
-        min_price,
-        max_price,
-        min_tier,
-        sort,
-        limit: Some(limit),
-        cursor,
+        delivery: args.delivery,
+        min_price: args.min_price,
+        max_price: args.max_price,
+        min_tier: args.min_tier,
+        sort: args.sort,
+        limit: Some(args.limit),
+        cursor: args.cursor,
     };
     out.result(&market.browse(&params)?, |page| {
         page.next_cursor.iter().for_each(|cursor| tell(&format!("There are more, with --cursor {cursor}.")));
