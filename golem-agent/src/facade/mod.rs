@@ -47,6 +47,7 @@ pub use restore::{Checked, Restored, Verification};
 use shared_proto::{
     ids::{GolemId, GolemName},
     keys::SecretKey,
+    time::Timestamp,
 };
 pub use subscription::{Frame, Subscription};
 pub use tending::Tending;
@@ -119,6 +120,10 @@ impl Golem {
 
     pub(crate) fn config(&self) -> &Config {
         &self.config
+    }
+
+    pub(crate) fn now(&self) -> Timestamp {
+        self.config.clock.now()
     }
 
     fn body(&self) -> Body<'_> {

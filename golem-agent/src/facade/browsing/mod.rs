@@ -9,7 +9,6 @@ use shared_proto::{
     life::Snapshot,
     limits::MAX_RECORD_BYTES,
     sealed::ObjectType,
-    time::Timestamp,
 };
 
 use super::Golem;
@@ -32,10 +31,6 @@ pub struct Sibling {
 }
 
 impl Golem {
-    pub(crate) fn now(&self) -> Timestamp {
-        self.config.clock.now()
-    }
-
     /// Whether `golem run`, or another heart, is working in its home.
     pub(crate) fn is_running(&self) -> bool {
         self.config.home.has_worker()
