@@ -12,7 +12,7 @@ use super::{
     args::{CredentialArgs, seconds},
     delivery::undelivered,
     output::{Output, count, failed, tell},
-    sync::{self},
+    sync,
 };
 use crate::{
     Credit, Golem, Reconciled, Result, RunOptions, Settings, Synced,
