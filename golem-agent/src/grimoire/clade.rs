@@ -18,7 +18,7 @@ use super::{
     Grimoire,
     bundle::Stream,
     notes,
-    writer::{Slot, Source, Writer, slot},
+    writer::{Source, is_live},
 };
 use crate::error::Result;
 
@@ -115,7 +115,7 @@ impl Grimoire {
             writer.source = source;
             Stream::open(records, author)?.for_each(|line, record| match record {
                 Some(Record::Tombstone(tombstone)) if !tombstone.local => {
-                    forgotten.extend(is_live(writer, tombstone.id)?.then_some(tombstone.id));
+                    forgotten.extend(is_live(&writer.tx, tombstone.id)?.then_some(tombstone.id));
                     writer.merge(Record::Tombstone(tombstone))
                 }
                 Some(record) if !is_deaf && is_for_siblings(&record, shared)? => {
@@ -130,10 +130,6 @@ impl Grimoire {
         self.scrub(&forgotten);
         Ok(news)
     }
-}
-
-fn is_live(writer: &Writer, id: EntryId) -> Result<bool> {
-    Ok(matches!(slot(&writer.tx, id)?, Slot::Live(_)))
 }
 
 /// Playbooks and testaments are a lineage's own. A backup also has the history of entries that were kept back.
