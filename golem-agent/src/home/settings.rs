@@ -117,7 +117,7 @@ impl Settings {
     }
 
     /// Where a bare `init` keeps the owner's key.
-    pub fn default_owner_key(&self) -> PathBuf {
+    pub(crate) fn default_owner_key(&self) -> PathBuf {
         self.owner_dir.join("owner.key")
     }
 }
