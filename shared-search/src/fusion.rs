@@ -1,7 +1,7 @@
 //! Joining the scores by keyword and by meaning.
 
-/// Meaning's share of the fused score. On SciFact's tuning claims no other share did better.
-const MEANING_SHARE: f32 = 0.5;
+/// Meaning's share of the fused score. On SciFact's tuning claims, abstracts do best at 0.6 and single sentences at 0.8.
+const MEANING_SHARE: f32 = 0.65;
 /// The cosine that an entry needs if it shares no word with the query. Unrelated texts mostly score less.
 const MIN_COSINE: f32 = 0.1;
 

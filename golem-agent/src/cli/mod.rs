@@ -2,8 +2,10 @@
 
 mod account;
 mod agent;
+mod args;
 mod backup;
 mod credit;
+mod delivery;
 mod doctor;
 mod examples;
 mod exchange;

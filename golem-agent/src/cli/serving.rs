@@ -9,10 +9,10 @@ use shared_proto::{
 };
 
 use super::{
-    backup::undelivered,
+    args::{CredentialArgs, seconds},
+    delivery::undelivered,
     output::{Output, count, failed, tell},
-    owner::CredentialArgs,
-    sync::{self, seconds},
+    sync,
 };
 use crate::{
     Credit, Golem, Reconciled, Result, RunOptions, Settings, Synced,

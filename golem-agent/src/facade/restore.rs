@@ -109,7 +109,9 @@ impl Golem {
                     self.grimoire.absorb(records, author.golem, *contents, arrival, later)
                 }) {
                     Ok(entries) => {
-                        self.write_playbook(*contents)?;
+                        if let Err(error) = self.write_playbook(*contents) {
+                            self.config.events.notice(format!("`golem playbook` has the playbook, but {error}."));
+                        }
                         let generation = self.grimoire.lineage()?.last().map_or(1, |this| this.generation);
                         return Ok(Restored {
                             golem: author.name.clone(),

@@ -224,7 +224,9 @@ impl Deltas<'_, '_> {
         if merged.as_ref().is_err_and(|error| error.kind() == ErrorKind::Damaged) {
             self.writer.stamp = stamp;
             self.forgotten.truncate(known);
-            self.writer.tx.execute_batch("ROLLBACK TO delta")?;
+            self.writer.tx.execute_batch("ROLLBACK TO delta; RELEASE delta")?;
+        } else if merged.is_ok() {
+            self.writer.tx.execute_batch("RELEASE delta")?;
         }
         merged
     }

@@ -17,6 +17,8 @@ use crate::{
 /// Bytes of lines that go from one thread to the other at once, and how many such batches may wait.
 const BATCH_BYTES: usize = 64 << 10;
 const BATCHES_AHEAD: usize = 16;
+/// Of an object that is read into memory whole.
+const MAX_HELD_BYTES: usize = 64 << 20;
 
 /// Reads the records to their end, as a restore would, and keeps none.
 pub fn check(records: impl Read, author: GolemId) -> Result<()> {
@@ -25,8 +27,12 @@ pub fn check(records: impl Read, author: GolemId) -> Result<()> {
 
 /// Those of a small object, such as a testament.
 pub fn read_records(records: impl Read, author: GolemId) -> Result<Vec<Record>> {
-    let mut all = Vec::new();
-    Stream::open(records, author)?.for_each(|_, record| {
+    let (mut all, mut bytes) = (Vec::new(), 0);
+    Stream::open(records, author)?.for_each(|line, record| {
+        bytes += line.len();
+        if bytes > MAX_HELD_BYTES {
+            return Err(Error::invalid(format!("it is over the limit of {} MiB", MAX_HELD_BYTES >> 20)));
+        }
         all.extend(record);
         Ok(())
     })?;

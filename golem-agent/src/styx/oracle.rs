@@ -26,7 +26,13 @@ impl<'a> Oracle<'a> {
         Ok(Self { session: member.connect()?.session, member, max_spend, spent: Cell::default() })
     }
 
-    pub fn uses_play_money(&self) -> bool {
+    /// The server that it signed in to.
+    pub(crate) fn url(&self) -> &str {
+        &self.session.http.url
+    }
+
+    /// Whether the server is a sandbox.
+    pub fn is_play_money(&self) -> bool {
         self.session.uses_play_money()
     }
 
