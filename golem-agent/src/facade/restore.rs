@@ -110,7 +110,9 @@ impl Golem {
                 }) {
                     Ok(entries) => {
                         if let Err(error) = self.write_playbook(*contents) {
-                            self.config.events.notice(format!("`golem playbook` has the playbook, but {error}."));
+                            self.config
+                                .events
+                                .notice(format!("`golem playbook` has the playbook, but {error}."));
                         }
                         let generation = self.grimoire.lineage()?.last().map_or(1, |this| this.generation);
                         return Ok(Restored {
