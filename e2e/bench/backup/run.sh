@@ -1,16 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # scripts/bench and what it sources set these
 # The first backup of a large Grimoire and its restore, against restic on the same home.
 
-# clocked NAME COMMAND…: prints the command's time and peak memory as a line of JSON.
-clocked() {
-  local began
-  # So that it does not wait for what an earlier command left to be written.
-  sync --file-system .
-  began=$EPOCHREALTIME
-  env time -o usage -f %M "${@:2}" >out
-  jq -nc --arg name "$1" "{\$name, seconds: ($EPOCHREALTIME - $began), peak: ($(<usage) * 1024 / 1e6)}"
-}
-
 megabytes() {
   find "$1" -type f -printf '%s\n' | awk '{ sum += $1 } END { printf "%.1f MB", sum / 1e6 }'
 }

@@ -20,7 +20,20 @@ export async function newOwner(url) {
   const wallet = keySigner(randomBytes(32));
   const { session, memory } = await enterBySigner(url, wallet, NO_STORE);
   const account = await openAccount(session, await makeRoot(session, memory), memory);
-  return { wallet, account, buyCredit: (amount) => Cashier.of(session).topUp(amount) };
+  return { wallet, session, account, buyCredit: (amount) => Cashier.of(session).topUp(amount) };
+}
+
+/** The body of a request for a session. */
+export async function signedSignIn(url, owner, signer) {
+  const message = { owner, ...addressing(url, await serverInfo(url)) };
+  return { message, signature: await signer.signTyped(signIn(message)) };
+}
+
+/** Signs in, and gives what makes the headers for one request. */
+export async function headersOf(url, owner, signer) {
+  const signed = await signedSignIn(url, owner, signer);
+  const { token } = await body(httpFor(url).POST("/v1/styx/sessions", { body: signed }));
+  return () => ({ authorization: `Bearer ${token}`, "idempotency-key": randomBytes(16).toString("hex") });
 }
 
 /** Enrols a golem, and signs it in. */
@@ -28,13 +41,9 @@ export async function newGolem(url, { wallet, account }, name) {
   const secret = randomBytes(32);
   const [publicKey, signer] = [publicKeyOfSecret(secret), keySigner(secret)];
   await account.enrol({ name, publicKey, golem: signer.address }, { allowance: ALLOWANCE });
-  const message = { owner: wallet.address, ...addressing(url, await serverInfo(url)) };
-  const signature = await signer.signTyped(signIn(message));
-  const { token } = await body(httpFor(url).POST("/v1/styx/sessions", { body: { message, signature } }));
   let sequence = 0;
   return {
-    /** For one request. */
-    headers: () => ({ authorization: `Bearer ${token}`, "idempotency-key": randomBytes(16).toString("hex") }),
+    headers: await headersOf(url, wallet.address, signer),
     /** An object of that type, whose content is that many random bytes. */
     seal(type, bytes) {
       const about = { type, sequence: ++sequence, previous: null, sealed_at: Date.now() };

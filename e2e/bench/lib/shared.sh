@@ -40,6 +40,16 @@ audit() {
   echo "audit finds no fault."
 }
 
+# clocked NAME COMMAND…: prints the command's time and peak memory as a line of JSON.
+clocked() {
+  local began
+  # So that it does not wait for what an earlier command left to be written.
+  sync --file-system .
+  began=$EPOCHREALTIME
+  env time -o usage -f %M "${@:2}" >out
+  jq -nc --arg name "$1" "{\$name, seconds: ($EPOCHREALTIME - $began), peak: ($(<usage) * 1024 / 1e6)}"
+}
+
 heading() {
   printf '\n== %s\n\n' "$1"
 }

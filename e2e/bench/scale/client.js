@@ -8,14 +8,14 @@ const SILENCE_MS = 60_000;
 const agent = new Agent({ keepAlive: true, timeout: SILENCE_MS });
 
 /** `body` is JSON, unless it is bytes. Gives the reply, as either, and the ms until its last byte. */
-export async function call(golem, url, { body, signal } = {}) {
+export async function call(golem, url, { body, signal, method = body ? "POST" : "GET" } = {}) {
   const isSealed = body instanceof Uint8Array;
   const bytes = isSealed ? body : body && Buffer.from(JSON.stringify(body));
   const type = isSealed ? "application/octet-stream" : "application/json";
   const headers = { ...golem.headers(), ...(bytes && { "content-type": type }) };
   const began = performance.now();
   const response = await new Promise((resolve, reject) => {
-    const sent = request(url, { method: bytes ? "POST" : "GET", headers, agent, signal }, resolve);
+    const sent = request(url, { method, headers, agent, signal }, resolve);
     sent.on("timeout", () => sent.destroy(new Error("no answer")));
     sent.on("error", reject).end(bytes);
   });
