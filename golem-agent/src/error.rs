@@ -171,6 +171,7 @@ impl From<ParseError> for Error {
     }
 }
 
+#[doc(hidden)]
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         use rusqlite::ErrorCode::{
@@ -188,6 +189,7 @@ impl From<rusqlite::Error> for Error {
 }
 
 /// Users' JSON gets its own messages where it is read. This is for JSON that we wrote.
+#[doc(hidden)]
 impl From<serde_json::Error> for Error {
     fn from(error: serde_json::Error) -> Self {
         if error.is_io() {
@@ -197,6 +199,7 @@ impl From<serde_json::Error> for Error {
     }
 }
 
+#[doc(hidden)]
 impl From<IndexError> for Error {
     fn from(error: IndexError) -> Self {
         match error {
@@ -218,6 +221,7 @@ impl From<IndexError> for Error {
     }
 }
 
+#[doc(hidden)]
 impl From<ModelError> for Error {
     fn from(error: ModelError) -> Self {
         match error {

@@ -4,7 +4,7 @@
 # Sets REDIS_URL.
 start_valkey() {
   local log="$scratch/valkey.log" port
-  provide valkey-server 9
+  provide valkey-server
   port=$(free_ports 1)
   valkey-server --bind 127.0.0.1 --port "$port" --save '' --dir "$scratch" >"$log" 2>&1 &
   children+=($!)

@@ -171,6 +171,28 @@ fn an_heir_embeds_only_what_its_bundle_had_no_vectors_for() {
 }
 
 #[test]
+fn restored_vectors_wait_in_a_file_that_a_forgetting_empties_and_damage_cannot_hurt() {
+    let (site, (world, ada)) = (endpoint(&Arc::new(AtomicUsize::new(384))), knowing(&FACTS[..2]));
+    let with_model = |cli: Cli| cli.with("GOLEM_EMBEDDINGS_URL", &site.url).with("GOLEM_MODEL", "small");
+    let fees = with_model(ada.clone()).json(&["recall", "fees"])["hits"][0]["id"].take();
+    ada.text(&["backup"]);
+    let [(bo, bos), (cy, cys)] = ["bo", "cy"].map(|name| {
+        world.cli(name).text(&["init", "--owner-key", "alice.key", "--name", name, "--inherit", "ada"]);
+        (with_model(world.cli(name)), world.path(&format!("{name}/vectors.jsonl")))
+    });
+    assert!(bos.exists());
+    bo.text(&["forget", fees.as_str().unwrap()]);
+    assert!(!bos.exists());
+    site.take();
+    assert_eq!(contents(&bo.json(&["recall", "music"])), [FACTS[1]]);
+    assert_eq!(texts_sent(&site), ["music"]);
+
+    std::fs::write(&cys, &std::fs::read(&cys).unwrap()[..200]).unwrap();
+    assert_eq!(contents(&cy.json(&["recall", "music"])), [FACTS[1]]);
+    assert_eq!((texts_sent(&site).len(), cys.exists()), (3, false));
+}
+
+#[test]
 fn each_entry_is_embedded_once_for_each_model() {
     let state = Arc::new(AtomicUsize::new(384));
     let ((_world, ada), site) = (knowing(&FACTS), endpoint(&state));

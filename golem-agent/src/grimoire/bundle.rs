@@ -12,10 +12,10 @@ use super::{
     Grimoire, Version, clade, entries,
     lineage::Lineage,
     playbook,
-    stream::{Parsed, Stream},
+    stream::Stream,
     testament, text,
     vectors::Spool,
-    writer::{Slot, Writer, slot},
+    writer::{Plain, Slot, Writer, slot},
 };
 use crate::{
     error::{Error, ErrorKind, Result},
@@ -161,7 +161,7 @@ impl Grimoire {
         arrival: Arrival,
         later: impl FnOnce(&mut Deltas) -> Result<()>,
     ) -> Result<u64> {
-        let (mut vectors, _room) = (self.spool(), sqlite::roomy(&self.db)?);
+        let (mut vectors, _room) = (self.spool(), sqlite::bulk(&self.db)?);
         let mut forgotten = Vec::new();
         let count = self.write(|writer| {
             self.check_alive()?;
@@ -174,9 +174,11 @@ impl Grimoire {
             writer.lineage.generation = stream.author.generation;
             writer.lineage.ancestors = stream.manifest.lineage.clone();
             writer.lineage.ancestors.retain(|ancestor| ancestor.golem != self.keeper.golem);
-            stream.for_each_ahead(vectors.as_mut(), |line, Parsed { record, knowledge }| match (record, knowledge) {
-                (Some(Record::Entry(entry)), Some(knowledge)) => writer.bring_back(entry, knowledge, line),
-                _ => merge_line(writer, line, record.clone()),
+            stream.for_each_ahead(vectors.as_mut(), Plain::of, |line, plain| {
+                if plain.map_or(Ok(false), |plain| writer.bring_back(plain, line))? {
+                    return Ok(());
+                }
+                merge_line(writer, line, Record::parse(line)?)
             })?;
             later(&mut Deltas { writer, author, forgotten: &mut forgotten })?;
             if contents == Contents::Playbook {

@@ -14,9 +14,10 @@ use crate::{
     home::text::Lines,
 };
 
-/// Bytes of lines that go from one thread to the other at once, and how many such batches may wait.
+/// Bytes of lines that go from one thread to the other at once, and how many such batches may wait. With so many, the
+/// vectors are read while the last entries are still being stored.
 const BATCH_BYTES: usize = 64 << 10;
-const BATCHES_AHEAD: usize = 16;
+const BATCHES_AHEAD: usize = 256;
 /// Of an object that is read into memory whole.
 const MAX_HELD_BYTES: usize = 64 << 20;
 
@@ -62,6 +63,18 @@ impl Parsed {
     }
 }
 
+struct Batch<T> {
+    lines: String,
+    /// Each with the place where its line ends.
+    records: Vec<(usize, T)>,
+}
+
+impl<T> Batch<T> {
+    fn new(bytes: usize) -> Self {
+        Self { lines: String::with_capacity(bytes), records: Vec::new() }
+    }
+}
+
 /// Whatever is wrong with a line of a backup is damage, not a mistake of the user's.
 fn as_damage(error: Error) -> Error {
     if error.kind() == ErrorKind::Invalid { Error::damaged(error) } else { error }
@@ -98,46 +111,46 @@ impl<R: Read> Stream<R> {
         self.read(None, |line, parsed| visit(line, parsed.record))
     }
 
-    /// Reads and parses on a second thread, while `visit` runs on this one.
-    pub fn for_each_ahead(
+    /// Parses and runs `prepare` on a second thread, while `visit` runs on this one.
+    pub fn for_each_ahead<T: Send>(
         self,
         vectors: Option<&mut Spool>,
-        mut visit: impl FnMut(&str, &Parsed) -> Result<()>,
+        prepare: impl Fn(Parsed) -> T + Send,
+        mut visit: impl FnMut(&str, T) -> Result<()>,
     ) -> Result<()>
     where
         R: Send,
     {
-        /// The lines, and each record with the place where its line ends.
-        type Batch = (String, Vec<(usize, Parsed)>);
-        let (send, batches) = mpsc::sync_channel::<Batch>(BATCHES_AHEAD);
-        // Memory is freed much sooner by the thread that took it.
-        let (give_back, used) = mpsc::channel::<Batch>();
+        let (send, batches) = mpsc::sync_channel(BATCHES_AHEAD);
         let parse = move || {
-            let hand_over = |batch| send.send(batch).map_err(|_| Error::invalid("nobody reads on"));
-            let mut batch = Batch::default();
+            let hand_over = |batch: Batch<T>| {
+                // A long line takes several places, so that they bound the bytes that wait.
+                let padding = (1..batch.lines.len() / BATCH_BYTES).map(|_| Batch::new(0));
+                padding
+                    .chain([batch])
+                    .try_for_each(|batch| send.send(batch))
+                    .map_err(|_| Error::invalid("nobody reads on"))
+            };
+            let mut batch = Batch::new(0);
             self.read(vectors, |line, parsed| {
-                batch.0.push_str(line);
-                batch.1.push((batch.0.len(), parsed));
-                if batch.0.len() < BATCH_BYTES {
-                    return Ok(());
+                if batch.lines.len() + line.len() > BATCH_BYTES {
+                    hand_over(std::mem::replace(&mut batch, Batch::new(BATCH_BYTES)))?;
                 }
-                let mut next = used.try_recv().unwrap_or_default();
-                next.0.clear();
-                next.1.clear();
-                hand_over(std::mem::replace(&mut batch, next))
+                batch.lines.push_str(line);
+                batch.records.push((batch.lines.len(), prepare(parsed)));
+                Ok(())
             })?;
             hand_over(batch)
         };
         thread::scope(|scope| {
             let (parser, mut number) = (scope.spawn(parse), 0);
-            for batch in batches {
+            for Batch { lines, records } in batches {
                 let mut start = 0;
-                for (end, parsed) in &batch.1 {
+                for (end, prepared) in records {
                     number += 1;
-                    visit(&batch.0[start..*end], parsed).map_err(|error| in_record(number, error))?;
-                    start = *end;
+                    visit(&lines[start..end], prepared).map_err(|error| in_record(number, error))?;
+                    start = end;
                 }
-                let _ = give_back.send(batch);
             }
             parser.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })

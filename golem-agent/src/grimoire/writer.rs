@@ -2,13 +2,13 @@
 
 use rusqlite::{Connection, OptionalExtension, Transaction, params};
 use shared_proto::{
-    grimoire::{EntryRecord, Knowledge, Life, Origin, Provenance, Record, ReplicaId, Stamp, Tombstone},
+    grimoire::{EntryRecord, Kind, Knowledge, Life, Origin, Provenance, Record, ReplicaId, Stamp, Tombstone},
     ids::{Bytes32, EntryId},
     limits::{MAX_IMPORT_LINE_BYTES, MAX_RECORD_BYTES},
     time::Timestamp,
 };
 
-use super::{Grimoire, lineage::Lineage};
+use super::{Grimoire, lineage::Lineage, stream::Parsed};
 use crate::{
     error::{Error, ErrorKind, Result},
     home::sqlite,
@@ -234,13 +234,10 @@ impl Writer<'_> {
         self.put(UPSERT, theirs.id, traits, &line).map(drop)
     }
 
-    /// Like merging it, and far quicker for one that is new here: its line is stored as it is.
-    pub fn bring_back(&mut self, entry: &EntryRecord, knowledge: &Knowledge, line: &str) -> Result<()> {
-        if entry.held_since.is_some() && self.put(INSERT, entry.id, Traits::of(entry, knowledge), line)? {
-            self.stamp.observe(entry.newest());
-            return self.note_experience(entry, knowledge, true);
-        }
-        self.merge_entry(entry)
+    /// Far quicker than merging it. `false`, and no change, if the id is known here.
+    pub fn bring_back(&mut self, Plain { id, newest, traits }: Plain, line: &str) -> Result<bool> {
+        self.stamp.observe(newest);
+        self.put(INSERT, id, traits, line)
     }
 
     /// Only this golem's own word makes a local entry shared, since its edits meanwhile would go along.
@@ -324,6 +321,21 @@ impl Traits {
             is_finding: knowledge.pattern.is_some(),
             is_from_lethe: entry.origin.source == Provenance::Lethe,
         }
+    }
+}
+
+/// An entry of a bundle that needs nothing but its row, for which its line will do as it is.
+pub(super) struct Plain {
+    id: EntryId,
+    newest: Stamp,
+    traits: Traits,
+}
+
+impl Plain {
+    pub fn of(Parsed { record, knowledge }: Parsed) -> Option<Self> {
+        let (Record::Entry(entry), knowledge) = (record?, knowledge?) else { return None };
+        let plain = Self { id: entry.id, newest: entry.newest(), traits: Traits::of(&entry, &knowledge) };
+        (entry.held_since.is_some() && knowledge.kind != Kind::Episode).then_some(plain)
     }
 }
 

@@ -113,6 +113,26 @@ impl Drop for Roomy<'_> {
     }
 }
 
+/// The same, for filling a database in one transaction. If no other connection has the file open, it does without the
+/// write-ahead log meanwhile, so that new pages are written once and not twice. Others then wait even to read.
+pub struct Bulk<'a>(Roomy<'a>);
+
+pub fn bulk(db: &Connection) -> Result<Bulk<'_>> {
+    db.busy_timeout(Duration::ZERO)?;
+    let _ = db.pragma_update(None, "journal_mode", "delete");
+    db.busy_timeout(BUSY_TIMEOUT)?;
+    // Such a commit is the removal of its journal, which must be durable too.
+    db.pragma_update(None, "synchronous", "extra")?;
+    roomy(db).map(Bulk)
+}
+
+impl Drop for Bulk<'_> {
+    fn drop(&mut self) {
+        // If this fails, the next to open the file does it.
+        let _ = use_wal(self.0.0).and_then(|()| self.0.0.pragma_update(None, "synchronous", "full"));
+    }
+}
+
 /// Removes a database that can be made again, with its journal.
 pub fn discard(path: &Path) -> Result<()> {
     for suffix in ["-wal", "-shm", ""] {

@@ -90,3 +90,15 @@ fn a_term_with_many_blocks_keeps_each_document_through_changes() {
     let expected: Vec<_> = [0].into_iter().chain((120..255).rev().filter(|number| *number != 200)).collect();
     assert_eq!(found(&mut index, "gas", None), expected);
 }
+
+#[test]
+fn vectors_are_carried_to_the_same_texts_and_the_gaps_are_filled_later() {
+    let (mut old, mut new) = (index(&["a", "b", "c", "d"]), index(&["a", "changed", "c", "d"]));
+    embed(&mut old, "m", &[&[&[0.6, 0.8]], &[&[0.0, 1.0]], &[&[0.8, 0.6]], &[&[9.0, 0.0]]]).unwrap();
+    new.carry_in(|take| old.carry_out::<IndexError>(take)).unwrap();
+    let meaning = Some(("m", &[1.0, 0.0][..]));
+    assert_eq!((found(&mut new, "x", meaning), new.count_unembedded("m").unwrap()), (vec![2, 0], 2));
+
+    embed(&mut new, "m", &[&[&[1.0, 0.0]], &[&[0.0, 1.0]]]).unwrap();
+    assert_eq!((found(&mut new, "x", meaning), new.count_unembedded("m").unwrap()), (vec![1, 2, 0], 0));
+}

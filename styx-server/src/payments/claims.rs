@@ -133,7 +133,15 @@ pub async fn claim(db: &Db, id: &str, payer: Address, ask: &Ask, now: Timestamp)
     .bind(ask.key_hash())
     .bind(ask.quote_hash())
     .bind(now);
-    Ok(db.write(insert).await? == 1)
+    let mut tx = db.join().await?;
+    let is_new = insert.run(&mut tx).await? == 1;
+    // With a session, no answer rests on the claim before `begin_settling` has found it.
+    if is_new && ask.caller.is_some() {
+        tx.commit_soon().await?
+    } else {
+        tx.commit().await?
+    }
+    Ok(is_new)
 }
 
 /// Gives up a claim that was never sent for settling, so that the payer can use the payment again.

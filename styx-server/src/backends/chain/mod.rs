@@ -18,7 +18,7 @@ use alloy::{
 };
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 use shared_proto::{ids::Address, x402::Token};
 pub use signatures::is_signed_by;
 use tokio::sync::OnceCell;
@@ -144,7 +144,7 @@ impl Chain {
     async fn send<T: DeserializeOwned>(&self, method: &'static str, params: Value) -> Result<T> {
         let mut waits = BACK_OFF.into_iter();
         let answer = loop {
-            let answer = self.provider.raw_request::<_, Value>(method.into(), params.clone()).await;
+            let answer = self.provider.raw_request::<_, Box<RawValue>>(method.into(), params.clone()).await;
             match waits.next().filter(|_| answer.as_ref().is_err_and(is_throttled)) {
                 Some(wait) => tokio::time::sleep(Duration::from_millis(wait)).await,
                 None => break answer,
@@ -155,7 +155,7 @@ impl Chain {
             |error: &anyhow::Error| error.downcast_ref().is_some_and(|Declined { reverted, .. }| *reverted);
         metrics::upstream("rpc", answer.as_ref().err().is_none_or(reverted));
         let answer =
-            answer.and_then(|value| serde_json::from_value(value).context("its answer is malformed"));
+            answer.and_then(|json| serde_json::from_str(json.get()).context("its answer is malformed"));
         answer.context(method).context(ChainFailed)
     }
 

@@ -222,6 +222,15 @@ impl Tx {
         Ok(())
     }
 
+    /// Commits, but on SQLite does not wait for that, so its work may yet be lost. It is for work that a later
+    /// transaction looks for: if that finds it and commits, both are durable.
+    pub async fn commit_soon(self) -> Result<()> {
+        match self.open {
+            Open::Sqlite(turn) => turn.hand_on(true).map(drop),
+            Open::Postgres(_) => self.commit().await,
+        }
+    }
+
     /// Commits if `keep`, and otherwise rolls back. Either way it returns once all that it has read is durable.
     pub async fn end(self, keep: bool) -> Result<()> {
         match self.open {

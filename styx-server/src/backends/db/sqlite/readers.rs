@@ -51,8 +51,10 @@ impl Drop for Loan {
 
 impl Readers {
     pub fn open(path: &Path) -> Result<Self> {
-        let links =
-            (0..READERS).map(|_| Link::open(path, "PRAGMA query_only = on")).collect::<Result<_>>()?;
+        // Any commit empties a reader's cache, so a large one would only take memory.
+        let links = (0..READERS)
+            .map(|_| Link::open(path, "PRAGMA query_only = on; PRAGMA cache_size = -512"))
+            .collect::<Result<_>>()?;
         Ok(Self {
             idle: Idle(Arc::new(Mutex::new(links))),
             places: Arc::new(Semaphore::new(READERS as usize)),

@@ -3,7 +3,7 @@
 //! A transaction that has done its work hands the connection on and waits. Those queued behind it may join it, each
 //! under a savepoint, and one sync of the disk then commits them all.
 
-use std::{path::Path, sync::Arc};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use tokio::sync::{Mutex, OwnedMutexGuard, oneshot};
@@ -18,7 +18,7 @@ use crate::backends::db::{PATIENCE, Sql};
 /// What leaves the searchable index is overwritten, not left in free pages. Savepoints stay off the disk. The journal is
 /// folded in at 32 MiB, so that a page that every write changes is copied seldom.
 const PRAGMAS: &str = "PRAGMA journal_mode = wal; PRAGMA synchronous = full; PRAGMA foreign_keys = on;
-    PRAGMA secure_delete = on; PRAGMA temp_store = memory; PRAGMA wal_autocheckpoint = 8192; PRAGMA cache_size = -8192";
+    PRAGMA secure_delete = on; PRAGMA temp_store = memory; PRAGMA wal_autocheckpoint = 8192; PRAGMA cache_size = -4096";
 const UNDONE: &str = "the transaction was undone by an earlier failure";
 
 struct Desk {
@@ -64,6 +64,16 @@ impl Seat {
         Ok(())
     }
 
+    /// Begins without waiting, and so without another thread. `false` if another process is writing.
+    fn start_if_free(&mut self) -> Result<bool> {
+        let Some(link) = &self.desk.link else { return Ok(false) };
+        link.db.busy_timeout(Duration::ZERO)?;
+        let is_begun = link.command("BEGIN IMMEDIATE").is_ok();
+        let patient = link.db.busy_timeout(PATIENCE);
+        self.has_work = is_begun;
+        Ok(patient.map(|()| is_begun)?)
+    }
+
     fn undo(&mut self) {
         let Some(link) = self.desk.link.as_ref().filter(|_| std::mem::take(&mut self.has_work)) else {
             return;
@@ -103,6 +113,9 @@ impl Writer {
             seat.start("SAVEPOINT member")?;
             return Ok(Turn(Some(seat)));
         }
+        if seat.desk.group.is_empty() && seat.start_if_free()? {
+            return Ok(Turn(Some(seat)));
+        }
         // This waits if another process is writing.
         let (seat, started) = blocking(seat, |seat| {
             seat.desk.commit_group();
@@ -130,11 +143,17 @@ impl Turn {
 
     /// Keeps or undoes its work, and returns once all that it did and saw is durable.
     pub async fn end(self, keep: bool) -> Result<()> {
+        let Some(outcome) = self.hand_on(keep)? else { return Ok(()) };
+        Ok(outcome.await.map_err(|_| outage(UNDONE))??)
+    }
+
+    /// The same without the wait. It gives what to wait for, if there is anything.
+    pub fn hand_on(self, keep: bool) -> Result<Option<oneshot::Receiver<rusqlite::Result<()>>>> {
         let mut seat = self.0.context("a statement was abandoned")?;
         let is_first = seat.desk.group.is_empty();
         seat.link()?;
         match (keep, is_first) {
-            (false, true) => return Ok(()),
+            (false, true) => return Ok(None),
             (true, true) => {}
             (true, false) => seat.link()?.command("RELEASE member")?,
             (false, false) => {
@@ -152,8 +171,7 @@ impl Turn {
                 blocking(desk.lock_owned().await, |desk| desk.commit_group()).await.map(drop)
             });
         }
-        drop(seat);
-        Ok(outcome.await.map_err(|_| outage(UNDONE))??)
+        Ok(Some(outcome))
     }
 }
 
