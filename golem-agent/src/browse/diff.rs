@@ -35,7 +35,9 @@ fn lines(text: &str) -> Vec<(&str, &str)> {
 /// Those of `ours` that `theirs` does not have as often.
 fn only_in<'a>(ours: &[(&str, &'a str)], theirs: &[(&str, &str)]) -> Vec<&'a str> {
     let mut spare = HashMap::<_, usize>::new();
-    theirs.iter().for_each(|line| *spare.entry(*line).or_default() += 1);
+    for line in theirs {
+        *spare.entry(*line).or_default() += 1;
+    }
     let mut has_twin =
         |line| spare.get_mut(line).filter(|count| **count > 0).map(|count| *count -= 1).is_some();
     ours.iter().filter(|line| !has_twin(*line)).map(|(_, line)| *line).collect()

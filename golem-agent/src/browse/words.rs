@@ -77,7 +77,9 @@ impl Terms {
         for term in &self.0 {
             let holders: Vec<_> = (0..cards.len()).filter(|at| term.is_in(&cards[*at].folded)).collect();
             let rarity = (1.0 + cards.len() as f64 / holders.len() as f64).ln();
-            holders.into_iter().for_each(|at| sums[at] += rarity);
+            for at in holders {
+                sums[at] += rarity;
+            }
         }
         let best = sums.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
         sums.into_iter().map(|sum| sum / best).collect()

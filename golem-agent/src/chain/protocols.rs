@@ -162,7 +162,9 @@ impl Protocols {
     /// The steps of each pool that has any.
     pub fn by_pool<'a>(&'a self, steps: &'a [Step]) -> Vec<(Address, &'a Pool, Vec<&'a Step>)> {
         let mut each = BTreeMap::<_, Vec<_>>::new();
-        steps.iter().for_each(|step| each.entry(step.address).or_default().push(step));
+        for step in steps {
+            each.entry(step.address).or_default().push(step);
+        }
         each.into_iter().filter_map(|(address, steps)| Some((address, self.pool(address)?, steps))).collect()
     }
 
@@ -179,7 +181,9 @@ impl Protocols {
             let unlisted = self.0.iter().filter(|(_, it)| !it.is_listed);
             let quietest =
                 unlisted.min_by_key(|(_, it)| (it.pool.is_some(), it.last_seen)).map(|(address, _)| *address);
-            quietest.and_then(|address| self.0.remove(&address));
+            if let Some(address) = quietest {
+                self.0.remove(&address);
+            }
         }
         self.0.entry(address).or_default()
     }
@@ -187,7 +191,9 @@ impl Protocols {
     /// Watches these from now on, and no longer those that were listed before.
     pub fn list(&mut self, listed: &[Address]) {
         self.0.retain(|address, contract| !contract.is_listed || listed.contains(address));
-        listed.iter().for_each(|address| self.entry(*address).is_listed = true);
+        for address in listed {
+            self.entry(*address).is_listed = true;
+        }
     }
 
     /// Asks about those that are new, or whose price has left the ticks that are known. They must stand at `block`.
@@ -252,7 +258,9 @@ impl Protocols {
             (contract.first_seen, contract.last_seen) =
                 (if contract.first_seen == 0 { block.number } else { contract.first_seen }, block.number);
             let before = contract.pool.as_ref().and_then(Pool::mark);
-            contract.pool.iter_mut().for_each(|pool| pool.apply(&event));
+            if let Some(pool) = &mut contract.pool {
+                pool.apply(&event);
+            }
             let was = match &event {
                 Event::Control { what, to, .. } => contract.set(what.to_string(), format!("{to:#x}")),
                 Event::Parameter { name, of, to, .. } => contract

@@ -65,9 +65,9 @@ impl Triage {
         {
             self.slices = self.slices.saturating_add(1);
             let rate = (self.slices as f32).min(SLICES.1).recip();
-            self.cells.iter_mut().for_each(|(now, usual)| {
-                (*now, *usual) = (0.0, ((*usual + rate * (*now - *usual)) * 100.0).floor() / 100.0)
-            });
+            for (now, usual) in &mut self.cells {
+                (*now, *usual) = (0.0, ((*usual + rate * (*now - *usual)) * 100.0).floor() / 100.0);
+            }
         }
         let (mut now, mut usual) = (f32::MAX, f32::MAX);
         for row in 0..2 {

@@ -64,7 +64,9 @@ fn into_blocks(mut logs: Vec<Log>, began: (u64, u64), headers: &[Header], last: 
         if blocks.last().is_none_or(|block| log.block_number != block.number) {
             blocks.push(empty(log.block_number.to(), log.block_timestamp.map(|time| time.to())));
         }
-        blocks.last_mut().into_iter().for_each(|block| block.logs.push(log.clone()));
+        if let Some(block) = blocks.last_mut() {
+            block.logs.push(log);
+        }
     }
     blocks.extend(Some(empty(end, None)).filter(|_| blocks.last().is_none_or(|block| block.number != end)));
     blocks

@@ -196,7 +196,9 @@ fn for_lethe(Query { text, limit, mut filter, regime, ranking, .. }: Query) -> R
 /// Each hit of a recall has metadata, though none is published.
 fn with_metadata(answer: &Bought<LetheAnswer>) -> serde_json::Value {
     let mut json = serde_json::json!(answer);
-    json["hits"].as_array_mut().into_iter().flatten().for_each(|hit| hit["metadata"] = serde_json::json!({}));
+    for hit in json["hits"].as_array_mut().into_iter().flatten() {
+        hit["metadata"] = serde_json::json!({});
+    }
     json
 }
 

@@ -100,9 +100,9 @@ fn reporter() -> impl FnMut(&Synced) + Send {
 /// What was remembered is on the disk, so a last sync that fails is only said.
 fn part(golem: &Golem, last: &Synced) {
     sync::describe(last).lines().for_each(tell);
-    undelivered(&last.delivery)
-        .iter()
-        .for_each(|error| tell(&format!("{} is not all backed up: {error}.", golem.name())));
+    if let Some(error) = undelivered(&last.delivery) {
+        tell(&format!("{} is not all backed up: {error}.", golem.name()));
+    }
 }
 
 pub fn run(command: Command, settings: Settings, out: &Output) -> Result<()> {

@@ -55,7 +55,9 @@ pub fn reporter(show: impl Fn(&Synced)) -> impl FnMut(&Synced) {
         }
         if obstacle.as_ref().is_none_or(|why| !said.contains(why)) {
             show(synced);
-            obstacle.iter().for_each(|why| tell(&format!("It will try again: {why}.")));
+            if let Some(why) = &obstacle {
+                tell(&format!("It will try again: {why}."));
+            }
             said.extend(obstacle);
         }
     }

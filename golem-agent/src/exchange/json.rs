@@ -129,7 +129,9 @@ impl<R: Read> Scanner<'_, R> {
 
     fn put_back(&mut self, bytes: &[u8]) {
         self.line -= memchr::memchr_iter(b'\n', bytes).count() as u64;
-        bytes.iter().rev().for_each(|byte| self.ahead.push_front(*byte));
+        for byte in bytes.iter().rev() {
+            self.ahead.push_front(*byte);
+        }
     }
 
     fn rest_of_line(&mut self) -> Result<Vec<u8>> {
@@ -147,7 +149,9 @@ impl<R: Read> Scanner<'_, R> {
     fn skip_space(&mut self) -> Result<Option<u8>> {
         while let Some(byte) = self.next()? {
             match byte {
-                b'/' | b'#' => drop(self.rest_of_line()?),
+                b'/' | b'#' => {
+                    self.rest_of_line()?;
+                }
                 _ if byte.is_ascii_whitespace() || byte == b',' || BYTE_ORDER_MARK.contains(&byte) => {}
                 _ => {
                     self.put_back(&[byte]);
@@ -186,7 +190,9 @@ impl<R: Read> Scanner<'_, R> {
                 b'}' | b']' => {
                     depth -= 1;
                     // A comma after the last item is forgiven.
-                    last.filter(|_| before == Some(b',')).into_iter().for_each(|at| text[at] = b' ');
+                    if let Some(at) = last.filter(|_| before == Some(b',')) {
+                        text[at] = b' ';
+                    }
                 }
                 _ => {}
             }

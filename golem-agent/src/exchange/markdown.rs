@@ -90,10 +90,14 @@ fn sections(text: &str) -> Result<Vec<Section>> {
             }
             Event::End(TagEnd::Heading(_)) => in_heading = false,
             Event::Text(words) | Event::Code(words) | Event::InlineHtml(words) if in_heading => {
-                section.headings.last_mut().into_iter().for_each(|(_, title)| title.push_str(words))
+                if let Some((_, title)) = section.headings.last_mut() {
+                    title.push_str(words);
+                }
             }
             Event::SoftBreak if in_heading => {
-                section.headings.last_mut().into_iter().for_each(|(_, title)| title.push(' '))
+                if let Some((_, title)) = section.headings.last_mut() {
+                    title.push(' ');
+                }
             }
             Event::Start(Tag::Item) if depth == 1 => section.items.push(range),
             Event::Start(tag) if is_block => {
@@ -169,7 +173,9 @@ fn note(content: &str, headings: &[&str], front: &[(String, String)], file: Opti
             "domain" | "confidence" | "created_at" | "created" | "date" | "local" => {
                 members.push((name.clone(), raw(value)))
             }
-            _ => drop(metadata.insert(name.clone(), value.as_str().into())),
+            _ => {
+                metadata.insert(name.clone(), value.as_str().into());
+            }
         }
     }
     let title = file.and_then(Path::file_stem).map(|stem| stem.to_string_lossy());

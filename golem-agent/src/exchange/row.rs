@@ -63,7 +63,9 @@ fn fields_of(members: &Members) -> Vec<String> {
         let mut given = [&field].into_iter().chain(aliases).filter_map(|alias| {
             (0..names.len()).find(|at| names[*at] == *alias && members[*at].1.get() != "null")
         });
-        given.next().into_iter().for_each(|at| names[at] = field.into());
+        if let Some(at) = given.next() {
+            names[at] = field.into();
+        }
     }
     names
 }
@@ -146,7 +148,9 @@ impl Row {
                         Some(_) if ours.contains_key(&field) => {
                             return Err(Error::invalid(format!("the field {name:?} stands twice")));
                         }
-                        Some(value) => drop(ours.insert(field, value)),
+                        Some(value) => {
+                            ours.insert(field, value);
+                        }
                         None => others.extend((field_name(name) != field).then_some((name, value))),
                     }
                 }

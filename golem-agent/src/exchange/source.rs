@@ -175,7 +175,9 @@ impl Read for Cursor<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.file.read_at(buffer, self.at)?;
         self.at += length as u64;
-        self.task.iter().for_each(|task| task.advance(length as u64));
+        if let Some(task) = self.task {
+            task.advance(length as u64);
+        }
         Ok(length)
     }
 }

@@ -249,7 +249,9 @@ fn written(format: Format, knowledge: &Knowledge) -> Vec<u8> {
     }
     let mut bytes = Vec::new();
     let mut writer = Writer::new(&mut bytes, format).unwrap();
-    (0..2).for_each(|_| writer.write(&Entry { knowledge, provenance: "self" }).unwrap());
+    for _ in 0..2 {
+        writer.write(&Entry { knowledge, provenance: "self" }).unwrap();
+    }
     bytes
 }
 

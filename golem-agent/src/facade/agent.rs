@@ -81,12 +81,12 @@ impl Owner {
         let enrolled = self.golems()?.into_iter().find(|info| info.name.matches(golem));
         match &enrolled {
             None if options.force || session.info.agent_required => {}
-            None => drop(
+            None => {
                 self.authority
                     .vault
                     .golem(golem)
-                    .map_err(|error| error.hint("--force mints one for a golem yet to be made"))?,
-            ),
+                    .map_err(|error| error.hint("--force mints one for a golem yet to be made"))?;
+            }
             Some(GolemInfo { revoked_at: Some(_), .. }) => {
                 return Err(Error::new(ErrorKind::WrongState, format!("{golem} is revoked")));
             }

@@ -60,9 +60,11 @@ impl Golem {
     /// Delivers what buyers of direct listings wait for. A failure holds up nothing else, and is tried again.
     pub(super) fn hand_over_keys(&self, vault: &Vault) {
         match vault.deliver_keys() {
-            Ok(delivered) => delivered
-                .iter()
-                .for_each(|id| self.config.events.notice(format!("Delivered the key of purchase {id}."))),
+            Ok(delivered) => {
+                for id in delivered {
+                    self.config.events.notice(format!("Delivered the key of purchase {id}."));
+                }
+            }
             Err(error) if error.kind() == ErrorKind::Unreachable => {}
             Err(error) => self.config.events.notice(format!("Buyers' keys could not be delivered: {error}.")),
         }

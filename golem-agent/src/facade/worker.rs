@@ -272,8 +272,9 @@ impl Golem {
                 let keep = || {
                     let (golem, mut keeping) = (Self::at(config.clone())?, Duty::new(Chore::Keep));
                     while is_running() {
-                        let synced = keeping.attend(&golem, shift)?;
-                        synced.into_iter().for_each(|synced| drop(news.send(Ok(synced))));
+                        if let Some(synced) = keeping.attend(&golem, shift)? {
+                            let _ = news.send(Ok(synced));
+                        }
                         std::thread::sleep(pause);
                     }
                     Ok(())
@@ -282,14 +283,18 @@ impl Golem {
             });
             let mut sharing = Duty::new(Chore::Share);
             while is_wanted() {
-                sharing.attend(self, shift)?.iter().for_each(&mut *report);
+                if let Some(synced) = sharing.attend(self, shift)? {
+                    report(&synced);
+                }
                 if let Ok(synced) = heard.recv_timeout(pause) {
                     report(&synced?);
                 }
             }
             Result::Ok(())
         })?;
-        heard.try_iter().flatten().for_each(|synced| report(&synced));
+        for synced in heard.try_iter().flatten() {
+            report(&synced);
+        }
         Ok(())
     }
 

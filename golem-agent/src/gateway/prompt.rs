@@ -133,7 +133,9 @@ impl Prompt {
                 self.body.set(turns, raw(&self.turns));
             }
         }
-        model.into_iter().for_each(|model| self.body.set("model", raw(&model)));
+        if let Some(model) = model {
+            self.body.set("model", raw(&model));
+        }
         self.body.to_json().into_bytes()
     }
 }

@@ -79,7 +79,9 @@ fn refusal(status: StatusCode, message: impl ToString) -> Response {
 }
 
 fn end_to_end(mut headers: HeaderMap) -> HeaderMap {
-    HOP_BY_HOP.iter().for_each(|name| drop(headers.remove(*name)));
+    for name in HOP_BY_HOP {
+        headers.remove(name);
+    }
     headers
 }
 
@@ -129,7 +131,11 @@ fn pump(body: ureq::Body, chunks: &tokio::sync::mpsc::Sender<std::io::Result<Byt
         match body.read(&mut buffer) {
             Ok(0) => return,
             Ok(length) if chunks.blocking_send(Ok(Bytes::copy_from_slice(&buffer[..length]))).is_ok() => {}
-            read => return read.err().into_iter().for_each(|error| drop(chunks.blocking_send(Err(error)))),
+            Ok(_) => return,
+            Err(error) => {
+                let _ = chunks.blocking_send(Err(error));
+                return;
+            }
         }
     }
 }
@@ -156,10 +162,9 @@ impl Added {
             ("x-styx-context", Some(context.into())),
             ("x-styx-downgraded-to", self.downgraded_to.clone()),
         ]) {
-            value
-                .and_then(|value| HeaderValue::try_from(value).ok())
-                .into_iter()
-                .for_each(|value| drop(headers.insert(name, value)));
+            if let Some(value) = value.and_then(|value| HeaderValue::try_from(value).ok()) {
+                headers.insert(name, value);
+            }
         }
     }
 }
@@ -246,10 +251,10 @@ impl Relay {
         let mut request = http::Request::builder()
             .method(&method)
             .uri(format!("{url}{path}{}", uri.query().map_or(String::new(), |query| format!("?{query}"))));
-        request.headers_mut().into_iter().for_each(|theirs| {
+        if let Some(theirs) = request.headers_mut() {
             *theirs = end_to_end(headers.clone());
             theirs.remove(header::CONTENT_LENGTH);
-        });
+        }
         let sent = match body.is_empty() && method != Method::POST {
             true => request.body(()).map_err(ureq::Error::from).and_then(|request| agent.run(request)),
             false => {

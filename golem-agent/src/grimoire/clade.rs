@@ -47,8 +47,12 @@ pub type Shared = HashMap<EntryId, bool>;
 pub fn note_shared(records: impl Read, author: GolemId, shared: &mut Shared) -> Result<()> {
     Stream::open(records, author)?.for_each(|_, record| {
         match record {
-            Some(Record::Entry(entry)) => drop(shared.insert(entry.id, entry.knowledge()?.is_shared())),
-            Some(Record::Tombstone(tombstone)) => drop(shared.insert(tombstone.id, false)),
+            Some(Record::Entry(entry)) => {
+                shared.insert(entry.id, entry.knowledge()?.is_shared());
+            }
+            Some(Record::Tombstone(tombstone)) => {
+                shared.insert(tombstone.id, false);
+            }
             _ => {}
         }
         Ok(())

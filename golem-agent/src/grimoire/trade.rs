@@ -158,7 +158,9 @@ impl Grimoire {
 /// Such as "3 entries: 2 insight, 1 warning". It gives away none of their words.
 pub fn describe(entries: &[Knowledge]) -> String {
     let mut kinds = BTreeMap::<Kind, usize>::new();
-    entries.iter().for_each(|entry| *kinds.entry(entry.kind).or_default() += 1);
+    for entry in entries {
+        *kinds.entry(entry.kind).or_default() += 1;
+    }
     let kinds: Vec<_> =
         kinds.iter().map(|(kind, count)| format!("{count} {}", kind.as_str().replace('_', " "))).collect();
     format!(

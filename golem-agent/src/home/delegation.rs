@@ -34,6 +34,8 @@ impl Delegation {
     }
 
     pub fn give_back(&self, amount: Usdc) {
-        self.open().into_iter().for_each(|mut left| *left = left.saturating_add(amount));
+        if let Some(mut left) = self.open() {
+            *left = left.saturating_add(amount);
+        }
     }
 }

@@ -47,7 +47,9 @@ pub fn stock_advice() -> Vec<String> {
 }
 
 fn enter(turn: &mut Turn, phase: DeathPhase) {
-    turn.life.now.mortality.death.iter_mut().for_each(|death| death.phase = phase);
+    if let Some(death) = &mut turn.life.now.mortality.death {
+        death.phase = phase;
+    }
     turn.tell(Happening::Death { phase });
 }
 

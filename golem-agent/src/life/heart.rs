@@ -43,7 +43,9 @@ fn tick(turn: &mut Turn) -> Result<()> {
         _ if !has_work => lanes::distil(turn, lane),
         Lane::Observer => observer::reflect(turn)?,
         Lane::Curator => curator::cycle(turn)?,
-        Lane::Dreamer => drop(dreams::dream(turn)?),
+        Lane::Dreamer => {
+            dreams::dream(turn)?;
+        }
         _ => voice::speak_up(turn)?,
     }
     let (now, work) = (&turn.life.now, &turn.life.work);

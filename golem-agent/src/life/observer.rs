@@ -37,7 +37,9 @@ pub fn observe(turn: &mut Turn) -> Result<Observed> {
         let Some(knowledge) = grimoire.find(lived.id)?.map(|entry| entry.knowledge) else { continue };
         let (made, episode) = (reporting::reported(lived.id, &knowledge), knowledge.episode.as_deref());
         affect::feel(turn, lived.id, knowledge.emotion.unwrap_or_else(|| affect::appraise(&knowledge, None)));
-        made.hit.into_iter().for_each(|hit| mortality::score(turn, hit));
+        if let Some(hit) = made.hit {
+            mortality::score(turn, hit);
+        }
         if let Some(regime) = episode.and_then(|episode| episode.market.as_ref()?.regime) {
             note_regime(turn, regime, lived.id, &knowledge);
         }

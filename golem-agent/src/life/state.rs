@@ -217,12 +217,9 @@ impl<'a> Body<'a> {
         self.look(|before| life.store(before, &mut changes))??;
         match testament {
             None => self.grimoire.commit(changes, life.now.tick)?,
-            Some((farewell, settlement)) => drop(self.grimoire.write_testament(
-                farewell,
-                self.state.spent(at)?.total,
-                settlement,
-                changes,
-            )?),
+            Some((farewell, settlement)) => {
+                self.grimoire.write_testament(farewell, self.state.spent(at)?.total, settlement, changes)?;
+            }
         }
         self.faculties.life.replace(Some(life));
         Ok(result)

@@ -159,7 +159,9 @@ impl Tool for Revise {
             self.reason.as_deref().unwrap_or("revised"),
             |knowledge| {
                 knowledge.confidence = self.confidence.unwrap_or(knowledge.confidence);
-                self.content.into_iter().for_each(|content| knowledge.content = content);
+                if let Some(content) = self.content {
+                    knowledge.content = content;
+                }
             },
         )?;
         picked(&entry, &["id", "content", "confidence"])

@@ -147,7 +147,9 @@ fn phrases(lesson: &str) -> BTreeMap<String, u8> {
 /// The commonest first.
 fn tally<T: Ord>(items: impl Iterator<Item = T>) -> Vec<(T, usize)> {
     let mut counts = BTreeMap::new();
-    items.for_each(|item| *counts.entry(item).or_insert(0) += 1);
+    for item in items {
+        *counts.entry(item).or_insert(0) += 1;
+    }
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     counts

@@ -178,11 +178,9 @@ impl Flow {
             self.weekdays[((block.time / 86_400 + 3) % 7) as usize] += unit * was.liquidity;
         }
         for ((sum, count), counts) in self.gas.iter_mut().zip([self.swaps > swaps, !sandwiches.is_empty()]) {
-            block
-                .gas_gwei
-                .filter(|_| counts)
-                .into_iter()
-                .for_each(|gwei| (*sum, *count) = (*sum + gwei, *count + 1));
+            if let Some(gwei) = block.gas_gwei.filter(|_| counts) {
+                (*sum, *count) = (*sum + gwei, *count + 1);
+            }
         }
         let worth = |side: usize, amount: f64| if side == quote { amount } else { amount * price };
         for sandwich in sandwiches {
@@ -194,7 +192,9 @@ impl Flow {
             self.victims.extend(victims.take(100_usize.saturating_sub(self.victims.len())));
         }
         for jit in jits {
-            jit.transactions.iter().for_each(|tx| cite(&mut self.jits, *tx));
+            for tx in &jit.transactions {
+                cite(&mut self.jits, *tx);
+            }
             let wrapped = pool.value(jit.wrapped, price);
             (self.jit_count, self.jit_volume) =
                 (self.jit_count + 1, (self.jit_volume.0 + wrapped, self.jit_volume.1 + wrapped * jit.share));

@@ -81,7 +81,9 @@ impl TrackRecord {
             );
             let by_recipe = verdict.and_then(|verdict| verdict.held);
             let by_buyers = (sales.reviews > 0).then_some(sales.accuracy >= GOOD_FROM);
-            by_buyers.into_iter().for_each(|is_right| record.by_buyers.count(is_right));
+            if let Some(is_right) = by_buyers {
+                record.by_buyers.count(is_right);
+            }
             if sales.reviews > 0 && artifact.kind == ArtifactKind::DeathStudy {
                 record.extraction.count(sales.actionability >= GOOD_FROM);
             }

@@ -105,9 +105,9 @@ pub fn replay(source: impl Read, strategy: &Strategy, body: Option<Body>) -> Res
             .filter(|step| matches!(step.event, Event::Swap(_) | Event::Liquidity { .. }))
             .collect();
         of_pools.sort_by_key(|step| step.address);
-        of_pools
-            .chunk_by(|a, b| a.address == b.address)
-            .for_each(|steps| totals.entry(steps[0].address).or_default().add(steps));
+        for steps in of_pools.chunk_by(|a, b| a.address == b.address) {
+            totals.entry(steps[0].address).or_default().add(steps);
+        }
         (observed.logs, observed.other_logs) = (
             observed.logs + block.logs.len() as u64,
             observed.other_logs + (block.logs.len() - steps.len()) as u64,

@@ -287,8 +287,12 @@ impl Strategy {
             "styx namespace" => {
                 return Err(unfit("market:{golem_id}, the only place where a Sleepwalker sells", value));
             }
-            _ if is(&["schedule"]) => _ = self.schedule.insert(field(&name)?, every(value)?),
-            _ if is(&["threshold"]) => _ = self.thresholds.insert(kind(&name)?, threshold(value)?),
+            _ if is(&["schedule"]) => {
+                self.schedule.insert(field(&name)?, every(value)?);
+            }
+            _ if is(&["threshold"]) => {
+                self.thresholds.insert(kind(&name)?, threshold(value)?);
+            }
             _ if is(&["pric"])
                 && kind(&name)? == ArtifactKind::StrategyFragment
                 && label(value) == "free" =>
@@ -296,7 +300,7 @@ impl Strategy {
                 return Err(Error::invalid("Lethe takes no strategy fragment; give a price, or `off`"));
             }
             _ if is(&["pric"]) => {
-                _ = self.prices.insert(kind(&name)?, price(value, heading.contains("micro"))?)
+                self.prices.insert(kind(&name)?, price(value, heading.contains("micro"))?);
             }
             _ if is(&["chain", "identity"]) => {
                 return Err(unfit(

@@ -160,9 +160,9 @@ impl Watcher {
             let span = (header.timestamp.to::<u64>().saturating_sub(watch.times.1)) as f64
                 / (header.number.to::<u64>() - place.block) as f64;
             self.block_time = span.clamp(0.2, 15.0);
-            blocks.iter().for_each(|block| {
-                drop(watch.take(block, Some(&self.witness.reader), strategy, &mut harvest))
-            });
+            for block in &blocks {
+                watch.take(block, Some(&self.witness.reader), strategy, &mut harvest);
+            }
             (place, last) = (Place::from(&header), blocks.pop().unwrap_or(last));
         }
         let has_moved = is_resumed || place.block != was;

@@ -107,7 +107,9 @@ impl Authority {
         let account = match session.call(&Request::get("/account")) {
             Err(error) if error.is(Code::NotFound) => {
                 // A new account has only the keys of the present root.
-                seen.iter_mut().for_each(|seen| seen.roster.fingerprints.clear());
+                if let Some(seen) = &mut seen {
+                    seen.roster.fingerprints.clear();
+                }
                 if_missing(&session, &memory)?
             }
             account => account?,

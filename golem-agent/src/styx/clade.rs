@@ -161,7 +161,9 @@ impl Listener<'_> {
             let followed = vault.follow_deltas(bundle.id, &listed, config.home.root(), |records| {
                 self.grimoire.take_from_backup(records, author, &mut shared).map(|more| news += more)
             })?;
-            followed.gaps.iter().for_each(|gap| notice(gap));
+            for gap in &followed.gaps {
+                notice(gap);
+            }
             return Ok(news);
         }
         Ok(0)

@@ -42,7 +42,9 @@ pub fn press(app: &mut App, key: KeyEvent, now: Instant) -> Option<Effect> {
             (KeyCode::Backspace, true) => return in_prompt(app, KeyCode::Char('w'), true, now),
             (KeyCode::Left | KeyCode::Right | KeyCode::Char('b' | 'f' | 'd'), true) => return None,
             // A terminal sends Esc and a quick key after it as that key with Alt.
-            _ => drop(press(app, KeyCode::Esc.into(), now)),
+            _ => {
+                press(app, KeyCode::Esc.into(), now);
+            }
         }
     }
     let is_control = key.modifiers.contains(KeyModifiers::CONTROL);
@@ -60,10 +62,12 @@ pub fn press(app: &mut App, key: KeyEvent, now: Instant) -> Option<Effect> {
                 .iter()
                 .zip('1'..)
                 .find(|((name, _), digit)| name.starts_with(letter) || *digit == letter);
-            named.into_iter().for_each(|((_, tabs), _)| app.show(tabs[0]));
+            if let Some(((_, tabs), _)) = named {
+                app.show(tabs[0]);
+            }
         }
         KeyCode::Esc | KeyCode::Backspace | KeyCode::Char('q' | '?') if !app.trail.is_empty() => {
-            drop(app.trail.pop())
+            app.trail.pop();
         }
         code if !app.trail.is_empty() => in_page(app, code),
         code => in_view(app, code),
@@ -79,7 +83,9 @@ fn in_prompt(app: &mut App, code: KeyCode, is_control: bool, now: Instant) -> Op
             if let Purpose::Search(ask, cursor, node) = app.prompt.take()?.purpose {
                 app.search(&ask.query);
                 (app.list.ask, app.list.cursor) = (ask, cursor);
-                node.iter().for_each(|key| app.map.select_by_key(key));
+                if let Some(key) = &node {
+                    app.map.select_by_key(key);
+                }
             }
         }
         (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => prompt.erase_character(),
@@ -182,7 +188,12 @@ fn in_list(app: &mut App, code: KeyCode) {
             ask.filter.feeling =
                 Some(next(&Vec::from_iter(all), ask.filter.feeling.unwrap_or(Feeling::Felt), true));
         }
-        _ => return movement(code).into_iter().for_each(|step| app.list.go(step)),
+        _ => {
+            if let Some(step) = movement(code) {
+                app.list.go(step);
+            }
+            return;
+        }
     }
     app.list.rewind();
 }
@@ -228,6 +239,10 @@ fn in_page(app: &mut App, code: KeyCode) {
         (KeyCode::Char(letter @ ('a' | 'x')), Some(Target::Patch(patch))) => {
             app.prompt = Some(Prompt::new(Purpose::Review { patch, accept: letter == 'a' }));
         }
-        _ => movement(code).into_iter().for_each(|step| scroll.go(step)),
+        _ => {
+            if let Some(step) = movement(code) {
+                scroll.go(step);
+            }
+        }
     }
 }

@@ -90,7 +90,9 @@ impl Browser {
             self.librarian.want(wants.clone());
             self.librarian.attend(&|update| updates.borrow_mut().push(update));
             self.envoy.attend(&wants, &|update| updates.borrow_mut().push(update));
-            updates.into_inner().into_iter().for_each(|update| self.app.hear(update));
+            for update in updates.into_inner() {
+                self.app.hear(update);
+            }
         }
         self.frame();
         self

@@ -48,7 +48,9 @@ pub fn draw(app: &mut App, frame: &mut Frame) {
     if !app.has_colour {
         buffer.set_style(area, Style::new().fg(Color::Reset).bg(Color::Reset));
     }
-    cursor.into_iter().for_each(|x| frame.set_cursor_position((x, bottom.y)));
+    if let Some(x) = cursor {
+        frame.set_cursor_position((x, bottom.y));
+    }
 }
 
 fn header(app: &App, area: Rect, buffer: &mut Buffer) {

@@ -146,7 +146,9 @@ fn browse(args: BrowseArgs, market: &Market, out: &Output) -> Result<()> {
         cursor: args.cursor,
     };
     out.result(&market.browse(&params)?, |page| {
-        page.next_cursor.iter().for_each(|cursor| tell(&format!("There are more, with --cursor {cursor}.")));
+        if let Some(cursor) = &page.next_cursor {
+            tell(&format!("There are more, with --cursor {cursor}."));
+        }
         describe::each(&page.items, "Nothing that is for sale matches.", describe::listing)
     })
 }

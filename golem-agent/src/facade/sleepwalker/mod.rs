@@ -119,7 +119,9 @@ impl Golem {
             self.config.events.notice(format!("Its artifacts wait for `golem sync` to list them: {error}."));
         }
         for found in &mut observed.artifacts {
-            self.grimoire.artifact(found.artifact.id)?.into_iter().for_each(|kept| *found = kept);
+            if let Some(kept) = self.grimoire.artifact(found.artifact.id)? {
+                *found = kept;
+            }
         }
         Ok(observed)
     }

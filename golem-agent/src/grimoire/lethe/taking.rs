@@ -72,7 +72,9 @@ fn receipt(record: &EntryRecord) -> Result<Option<Receipt>> {
 
 impl Progress {
     fn boot(&mut self, domains: &[DomainName]) {
-        domains.iter().for_each(|domain| self.add(QueryTrigger::Boot, Subject::Domain(domain.clone())));
+        for domain in domains {
+            self.add(QueryTrigger::Boot, Subject::Domain(domain.clone()));
+        }
     }
 
     fn add(&mut self, trigger: QueryTrigger, about: Subject) {

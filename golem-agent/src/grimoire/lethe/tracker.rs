@@ -53,7 +53,9 @@ mod tests {
     #[test]
     fn a_domain_that_keeps_failing_is_asked_once_in_five_times_until_it_recovers() {
         let (mut tracker, gas) = (LetheSuccessTracker::default(), "gas".parse().unwrap());
-        (0..4).for_each(|_| tracker.record(&gas, false));
+        for _ in 0..4 {
+            tracker.record(&gas, false);
+        }
         assert!((tracker.domains[&gas].rate - 0.2048).abs() < 1e-9 && tracker.admit(&gas));
         tracker.record(&gas, false);
         assert_eq!([(); 5].map(|()| tracker.admit(&gas)), [false, false, false, false, true]);

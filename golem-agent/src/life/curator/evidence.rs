@@ -108,7 +108,9 @@ impl Window {
                 Some(set) => set.insert(rows.len()),
                 None => sets.entry(label.into()).or_insert(none.clone()).insert(rows.len()),
             };
-            seen.signals.lines().for_each(|signal| mark(&mut signals, aliases.resolve(signal)));
+            for signal in seen.signals.lines() {
+                mark(&mut signals, aliases.resolve(signal));
+            }
             mark(&mut outcomes, aliases.resolve(seen.outcome));
             rows.push(Row { place: seen.place, id: seen.id, local: seen.local, valence: seen.valence });
         })?;
@@ -126,7 +128,9 @@ impl Window {
     /// The commonest signals and outcomes, of those that some episode which is not local has.
     pub fn vocabulary(&self, most: usize) -> (Vec<&String>, Vec<&String>) {
         let mut shareable = self.none.clone();
-        self.rows.iter().enumerate().filter(|(_, row)| !row.local).for_each(|(at, _)| shareable.insert(at));
+        for (at, _) in self.rows.iter().enumerate().filter(|(_, row)| !row.local) {
+            shareable.insert(at);
+        }
         let [signals, outcomes] = [&self.signals, &self.outcomes].map(|sets| {
             let mut labels: Vec<_> = sets
                 .iter()

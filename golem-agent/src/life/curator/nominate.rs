@@ -72,10 +72,9 @@ fn leads(window: &Window) -> Vec<Lead> {
         for (at, (first, rows)) in signals.iter().enumerate() {
             let rows = rows.and(span);
             consider(&[first], &rows);
-            paired
-                .iter()
-                .skip(at + 1)
-                .for_each(|(second, others)| consider(&[first, second], &rows.and(others)));
+            for (second, others) in paired.iter().skip(at + 1) {
+                consider(&[first, second], &rows.and(others));
+            }
         }
     }
     leads.sort_by(|a, b| b.rate.total_cmp(&a.rate).then(a.when.len().cmp(&b.when.len())));

@@ -131,10 +131,9 @@ pub fn derive(turn: &mut Turn, bench: &mut Bench) -> Result<()> {
                 bench.revise(turn, id, "its insight moved".into(), move |drawn| {
                     (drawn.confidence, drawn.status, drawn.local) =
                         (confidence, status, local || drawn.local);
-                    drawn
-                        .causal_link
-                        .iter_mut()
-                        .for_each(|link| link.weight = Some(wording::weight(&pattern)));
+                    if let Some(link) = &mut drawn.causal_link {
+                        link.weight = Some(wording::weight(&pattern));
+                    }
                     drawn.pattern = Some(Box::new(pattern.clone()));
                 });
             }

@@ -83,13 +83,9 @@ fn journal(turn: &mut Turn, dream: &Dream) -> Result<()> {
 /// With nothing new to replay it sleeps without a dream, which costs nothing and leaves no page.
 pub fn dream(turn: &mut Turn) -> Result<Option<Dream>> {
     let (grimoire, intensive, tick) = (turn.body.grimoire, is_distressed(turn), turn.life.now.tick);
-    turn.life
-        .work
-        .triggers
-        .call
-        .take()
-        .into_iter()
-        .for_each(|trigger| turn.tell(Happening::DreamTriggered { trigger }));
+    if let Some(trigger) = turn.life.work.triggers.call.take() {
+        turn.tell(Happening::DreamTriggered { trigger });
+    }
     turn.mind.is_dreaming = true;
     let room = habits(turn.body).room.map(|room| if intensive { 2 * room } else { room });
     let (since, until) = (turn.life.work.dreamed, turn.life.work.felt);

@@ -160,7 +160,10 @@ fn parameters(scene: &mut Scene, steps: &[&Step]) {
 fn proposal(scene: &mut Scene, step: &Step) {
     let key = |id| format!("proposal {:#x} {id}", step.address);
     let (id, proposer, calls, ends, description) = match &step.event {
-        Event::Decided { id, is_executed } => return drop(scene.fact(key(id), is_executed)),
+        Event::Decided { id, is_executed } => {
+            scene.fact(key(id), is_executed);
+            return;
+        }
         Event::Proposal { id, proposer, calls, ends, description } => {
             (id, proposer, calls, ends, description)
         }
@@ -217,7 +220,9 @@ fn proposal(scene: &mut Scene, step: &Step) {
 }
 
 pub fn take(scene: &mut Scene, steps: &[Step]) {
-    steps.iter().for_each(|step| proposal(scene, step));
+    for step in steps {
+        proposal(scene, step);
+    }
     let mut changes: Vec<_> = steps
         .iter()
         .filter(|step| matches!(step.event, Event::Control { .. } | Event::Parameter { .. }))

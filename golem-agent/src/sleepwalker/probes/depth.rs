@@ -154,9 +154,9 @@ impl Sounded {
     /// With its ticks unknown, as in a recording, a cliff shows only when a swap goes over it.
     fn feel(&mut self, scene: &mut Scene, address: Address, pool: &Pool, step: &Step) {
         let mut gone = |is_gone: &dyn Fn(i32, i32, f64) -> bool| {
-            self.felt
-                .extract_if(.., |(_, (low, high), drop)| is_gone(*low, *high, *drop))
-                .for_each(|(tick, ..)| _ = scene.fact(key(address, tick), false));
+            for (tick, ..) in self.felt.extract_if(.., |(_, (low, high), drop)| is_gone(*low, *high, *drop)) {
+                scene.fact(key(address, tick), false);
+            }
         };
         let (to, before, after) = match (&step.event, step.before.zip(step.after)) {
             (&Event::Liquidity { is_added: false, position: Some((lower, upper, liquidity)), .. }, _) => {
@@ -210,10 +210,9 @@ impl Sounded {
     fn pulled(&mut self, scene: &mut Scene, address: Address, pool: &Pool, steps: &[&Step]) {
         let (key, now) =
             (format!("stays shallow {address:#x}"), pool.mark().map_or(0.0, |mark| mark.liquidity));
-        self.had
-            .take_if(|had| now > 0.75 * *had)
-            .into_iter()
-            .for_each(|_| drop(scene.fact(key.clone(), false)));
+        if self.had.take_if(|had| now > 0.75 * *had).is_some() {
+            scene.fact(key.clone(), false);
+        }
         let Some(was) =
             steps.iter().find_map(|step| step.before).filter(|was| now <= (1.0 - DROP_FROM) * was.liquidity)
         else {
@@ -303,7 +302,9 @@ impl Depths {
             let evidence =
                 sounded.changes.iter().filter(made_it).map(|(tx, block, ..)| (*tx, *block)).collect();
             if !cliffs.is_empty() {
-                cliffs.iter().for_each(|cliff| remember(&mut sounded.cliffs, cliff.tick));
+                for cliff in &cliffs {
+                    remember(&mut sounded.cliffs, cliff.tick);
+                }
                 tell(scene, address, pool, &cliffs, evidence);
             }
         }

@@ -106,9 +106,9 @@ impl Hooks {
         for (hook, _) in
             self.0.iter().filter(|(_, time)| scene.block.time <= time + 7 * DAY).collect::<Vec<_>>()
         {
-            code(scene, *hook)
-                .into_iter()
-                .for_each(|(code, _)| drop(scene.fact(format!("code {hook:#x}"), code)));
+            if let Some((code, _)) = code(scene, *hook) {
+                scene.fact(format!("code {hook:#x}"), code);
+            }
         }
     }
 }

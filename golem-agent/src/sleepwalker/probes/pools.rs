@@ -75,7 +75,9 @@ impl Pools {
                 (self.0.entry(address).or_default(), mev::sandwiches(&steps), mev::jits(&steps));
             let was = watched.mark.map(|(price, liquidity)| Mark { price, liquidity }).or(steps[0].before);
             watched.mark = pool.mark().map(|mark| (mark.price, mark.liquidity));
-            sandwiches.iter().for_each(|sandwich| warn(scene, address, pool, sandwich));
+            for sandwich in &sandwiches {
+                warn(scene, address, pool, sandwich);
+            }
             watched.window.take(pool, block, was, &steps, (&sandwiches, &jits));
             watched.hours.turn(scene, address, lead == Some(address));
             watched.hours.now.take(pool, block, was, &steps, (&sandwiches, &jits));

@@ -57,13 +57,17 @@ pub struct Tokens {
 impl Held {
     fn transfer(&mut self, from: Address, to: Address, amount: f64, tx: B256) {
         self.minted += amount * (f64::from(from.is_zero()) - f64::from(to.is_zero()));
-        self.gains.get_mut(&from).into_iter().for_each(|(gain, ..)| *gain -= amount);
+        if let Some((gain, ..)) = self.gains.get_mut(&from) {
+            *gain -= amount;
+        }
         let (gain, largest, cited) = self.gains.entry(to).or_default();
         (*gain, *cited, *largest) =
             (*gain + amount, if amount > *largest { tx } else { *cited }, largest.max(amount));
         if self.gains.len() > HOLDERS {
             let least = self.gains.iter().min_by(|a, b| a.1.0.total_cmp(&b.1.0)).map(|(holder, _)| *holder);
-            least.and_then(|holder| self.gains.remove(&holder));
+            if let Some(holder) = least {
+                self.gains.remove(&holder);
+            }
         }
     }
 
@@ -95,10 +99,9 @@ impl Held {
             return;
         };
         let mut spenders = BTreeMap::<_, usize>::new();
-        self.approvals
-            .iter()
-            .filter(|(owner, _)| victims.contains_key(owner))
-            .for_each(|(_, spender)| *spenders.entry(*spender).or_default() += 1);
+        for (_, spender) in self.approvals.iter().filter(|(owner, _)| victims.contains_key(owner)) {
+            *spenders.entry(*spender).or_default() += 1;
+        }
         // A route through several pools looks much the same, but those approve nobody, and its router passes the tokens on.
         let is_kept = transfers().all(|(_, from, ..)| from != to);
         let spender = spenders

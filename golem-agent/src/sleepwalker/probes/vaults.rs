@@ -138,9 +138,11 @@ impl Vaults {
     /// There is a new one each time that a vault fails.
     fn survival(&self, scene: &mut Scene) {
         let mut kinds = BTreeMap::<&str, Vec<_>>::new();
-        self.0.values().for_each(|vault| {
-            vault.archetype.iter().for_each(|kind| kinds.entry(kind).or_default().push(vault))
-        });
+        for vault in self.0.values() {
+            if let Some(kind) = &vault.archetype {
+                kinds.entry(kind).or_default().push(vault);
+            }
+        }
         let failed = || {
             self.0.iter().filter_map(|(address, it)| {
                 Some((*address, it, it.archetype.as_ref()?, it.began.1 + it.failed_after?))

@@ -67,7 +67,9 @@ fn of_chain(observatory: &Observatory, address: Address, blocks: u64) -> Result<
     while place.block < top {
         let changed = || Error::new(ErrorKind::Unreachable, "the chain changed while it was being read");
         let (blocks, last) = witness.fetch(place, &head, &[address])?.ok_or_else(changed)?;
-        blocks.iter().for_each(|block| sums.take(block));
+        for block in &blocks {
+            sums.take(block);
+        }
         task.advance(last.number.to::<u64>() - place.block);
         place = Place::from(&last);
     }
@@ -129,7 +131,9 @@ impl History {
             format!("{}{}", if pool.tokens.is_some() { "" } else { "raw " }, pool.symbol(pool.quote()));
         let mut all = figures(&pool, &flow, &whole);
         let common = json!({ "pool": address, "name": pool.name(address), "from_block": flow.blocks.0, "to_block": flow.blocks.1, "swaps": flow.swaps, "unit": unit });
-        common.as_object().into_iter().flatten().for_each(|(name, value)| all[name] = value.clone());
+        for (name, value) in common.as_object().into_iter().flatten() {
+            all[name] = value.clone();
+        }
         Ok(all)
     }
 }

@@ -100,7 +100,11 @@ fn words(value: &Value, text: &mut String) {
                 words(value, text);
             }
         }
-        Value::Array(items) => items.iter().for_each(|item| words(item, text)),
+        Value::Array(items) => {
+            for item in items {
+                words(item, text);
+            }
+        }
         Value::String(string) => text.extend([string, "\n"]),
         other => text.extend([&*other.to_string(), "\n"]),
     }

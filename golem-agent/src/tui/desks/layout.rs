@@ -72,7 +72,9 @@ fn pushes(points: &[Point]) -> Vec<Point> {
         };
         for (at, members) in squares.iter().enumerate() {
             if (at % side).abs_diff(x) <= 1 && (at / side).abs_diff(y) <= 1 {
-                members.iter().for_each(|other| feel(other, 1.0));
+                for other in members {
+                    feel(other, 1.0);
+                }
             } else {
                 feel(&middles[at], members.len() as f32);
             }

@@ -97,8 +97,10 @@ impl Librarian {
             ),
         };
         let message = fault.as_ref().map(Error::to_string);
-        if std::mem::replace(&mut self.fault, message.clone()) != message {
-            fault.into_iter().for_each(|error| tell(Update::Notice(Err(error))));
+        if std::mem::replace(&mut self.fault, message.clone()) != message
+            && let Some(error) = fault
+        {
+            tell(Update::Notice(Err(error)));
         }
     }
 
@@ -128,8 +130,10 @@ impl Librarian {
         if wants.lineage && !answered.lineage {
             tell(Update::Lineage(self.golem.generations()?));
         }
-        if wants.playbook {
-            self.versions()?.into_iter().for_each(|versions| tell(Update::Playbook(versions)));
+        if wants.playbook
+            && let Some(versions) = self.versions()?
+        {
+            tell(Update::Playbook(versions));
         }
         Ok(())
     }

@@ -100,9 +100,10 @@ impl Desks {
         let interpreter = spawn(move |mut latest: Vec<Wants>| {
             wants = latest.pop().unwrap_or(std::mem::take(&mut wants));
             match interpreter.attend(&wants) {
-                Ok(meaning) => {
-                    meaning.into_iter().for_each(|meaning| drop(shelve.send(Order::Meaning(meaning))))
+                Ok(Some(meaning)) => {
+                    let _ = shelve.send(Order::Meaning(meaning));
                 }
+                Ok(None) => {}
                 Err(error) => told(Update::Notice(Err(error.about("searching by words alone")))),
             }
         });
@@ -116,7 +117,9 @@ impl Desks {
 
     pub fn want(&mut self, wants: Wants) {
         if self.wants.as_ref() != Some(&wants) {
-            self.others.iter().for_each(|desk| drop(desk.send(wants.clone())));
+            for desk in &self.others {
+                let _ = desk.send(wants.clone());
+            }
             let _ = self.librarian.send(Order::Wants(wants.clone()));
             self.wants = Some(wants);
         }

@@ -115,7 +115,9 @@ impl List {
             if y + lines.len() as u16 > area.bottom() {
                 break;
             }
-            lines.iter().zip(y..).for_each(|(line, y)| put(buffer, area, y, line, place == at));
+            for (line, y) in lines.iter().zip(y..) {
+                put(buffer, area, y, line, place == at);
+            }
             (y, self.shown) = (y + lines.len() as u16 + 1, self.shown + 1);
         }
         scroll_bar(buffer, area, top, self.shown, rows.len());

@@ -104,7 +104,9 @@ impl Page {
     }
 
     pub fn field(&mut self, label: &str, value: Option<impl Into<Span<'static>>>) {
-        value.into_iter().for_each(|value| self.hanging(Self::label(label), value.into()));
+        if let Some(value) = value {
+            self.hanging(Self::label(label), value.into());
+        }
     }
 
     /// A field on one line.

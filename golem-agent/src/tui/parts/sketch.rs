@@ -25,7 +25,11 @@ pub fn strokes(buffer: &mut Buffer, area: Rect, style: Style, strokes: &[(Spot, 
     let line =
         |(from, to): &(Spot, Spot)| Line::new(from.0, height - from.1, to.0, height - to.1, Color::Reset);
     canvas
-        .paint(|context| strokes.iter().for_each(|stroke| context.draw(&line(stroke))))
+        .paint(|context| {
+            for stroke in strokes.iter() {
+                context.draw(&line(stroke));
+            }
+        })
         .render(area, &mut layer);
     for position in area.positions().filter(|position| !matches!(layer[*position].symbol(), " " | "\u{2800}"))
     {

@@ -134,7 +134,9 @@ pub fn hypotheses(life: &Life, page: &mut Page) {
         ];
         page.stop(leads_to.map_or(Target::Nothing, |id| Target::Entry(*id)), |page| {
             page.line(row(lines.next().unwrap_or_default().into(), cells));
-            lines.for_each(|line| page.line(vec![line.into()]));
+            for line in lines {
+                page.line(vec![line.into()]);
+            }
         });
         page.gap();
     }

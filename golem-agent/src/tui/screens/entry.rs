@@ -31,7 +31,9 @@ pub fn page(detail: &Detail, now: Timestamp, page: &mut Page) {
     page.gap();
     page.text(knowledge.content.clone().bold());
     page.gap();
-    knowledge.episode.iter().for_each(|it| episode(it, page));
+    if let Some(it) = &knowledge.episode {
+        episode(it, page);
+    }
     particulars(knowledge, page);
     if !matches!(card.kind, Kind::Episode | Kind::DreamJournal)
         || !detail.history.confidence_changes.is_empty()
@@ -159,11 +161,9 @@ fn standing(Detail { card, history, .. }: &Detail, now: Timestamp, page: &mut Pa
     if !changes.is_empty() {
         page.heading("History");
         let change = |at: Timestamp, to: f64| Span::from(format!("{}  {to:.2}  ", when(at))).dim();
-        changes
-            .iter()
-            .rev()
-            .take(MAX_LISTED)
-            .for_each(|it| page.hanging(change(it.stamp.time(), it.to), it.reason.clone().into()));
+        for it in changes.iter().rev().take(MAX_LISTED) {
+            page.hanging(change(it.stamp.time(), it.to), it.reason.clone().into());
+        }
         page.more(changes.len().saturating_sub(MAX_LISTED), "change", "changes");
         page.hanging(change(card.at, first), "created".into());
     }
@@ -190,6 +190,8 @@ fn links(title: &str, ids: &[EntryId], cited: &Cited, page: &mut Page) {
     if !ids.is_empty() {
         page.heading(format!("{title} ({})", ids.len()));
     }
-    ids.iter().take(MAX_LISTED).for_each(|id| page.link("", cited.get(id).map(AsRef::as_ref)));
+    for id in ids.iter().take(MAX_LISTED) {
+        page.link("", cited.get(id).map(AsRef::as_ref));
+    }
     page.more(ids.len().saturating_sub(MAX_LISTED), "entry", "entries");
 }

@@ -77,6 +77,8 @@ fn categories(ask: &Ask, listing: Option<&Listing>, area: Rect) -> Page {
     if !commands.is_empty() {
         page.heading("Filters");
     }
-    commands.into_iter().for_each(|command| page.text(command));
+    for command in commands {
+        page.text(command);
+    }
     page
 }

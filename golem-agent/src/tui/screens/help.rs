@@ -79,7 +79,9 @@ const HELP: [(&str, Keys); 6] = [
 pub fn page(page: &mut Page) {
     for (title, keys) in HELP {
         page.heading(title);
-        keys.iter().for_each(|(key, does)| page.hanging(column(key.bold(), 16), (*does).into()));
+        for (key, does) in keys.iter() {
+            page.hanging(column(key.bold(), 16), (*does).into());
+        }
     }
 }
 

@@ -39,7 +39,9 @@ pub fn page(versions: Option<&[Version]>, page: &mut Page) {
         if revisions.is_empty() {
             page.text("  No line changed.".dim());
         }
-        revisions.iter().take(MAX_OF_ONE).for_each(|it| revision(it, page));
+        for it in revisions.iter().take(MAX_OF_ONE) {
+            revision(it, page);
+        }
         page.more(revisions.len().saturating_sub(MAX_OF_ONE), "change", "changes");
         room = room.saturating_sub(revisions.len().min(MAX_OF_ONE));
         oldest = saved.map_or(oldest, |(number, _)| number);

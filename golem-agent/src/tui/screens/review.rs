@@ -64,9 +64,9 @@ pub fn page(life: &Life, page: &mut Page) {
     }
     for lane in Lane::ALL.iter().filter(|lane| selves.of(**lane).next().is_some()) {
         page.heading(format!("The {lane}'s notes"));
-        selves.of(*lane).for_each(|note| {
-            page.field(&format!("{} {}", capital(note.kind.as_str()), note.id), Some(note.text.clone()))
-        });
+        for note in selves.of(*lane) {
+            page.field(&format!("{} {}", capital(note.kind.as_str()), note.id), Some(note.text.clone()));
+        }
     }
     if !settled.is_empty() {
         page.heading("Reviewed");

@@ -28,7 +28,9 @@ pub fn page(status: Option<&Result<Box<Status>>>, now: Timestamp, page: &mut Pag
         Some(Err(error)) => return page.text(sentence(error).red()),
         Some(Ok(status)) => status,
     };
-    status.warnings.iter().for_each(|warning| page.hanging("! ".yellow().bold(), sentence(warning).yellow()));
+    for warning in &status.warnings {
+        page.hanging("! ".yellow().bold(), sentence(warning).yellow());
+    }
     page.heading("Sync");
     page.field("Styx", Some(status.url.clone()));
     page.field("Grimoire", Some(count(status.entries, "entry", "entries")));
@@ -58,5 +60,7 @@ pub fn page(status: Option<&Result<Box<Status>>>, now: Timestamp, page: &mut Pag
     budget("", spent.monthly, limits.monthly, "this month", page);
     page.field("Reasoner", Some(format!("{} USDC this month", spent.reasoning)));
     page.field("In all its life", Some(format!("{} USDC", spent.total)));
-    status.funds.iter().flat_map(describe_funds).for_each(|(label, value)| page.field(label, value));
+    for (label, value) in status.funds.iter().flat_map(describe_funds) {
+        page.field(label, value);
+    }
 }

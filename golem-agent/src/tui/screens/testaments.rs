@@ -66,7 +66,9 @@ pub fn page(life: &Life, generations: &[Generation], open: &HashSet<(usize, usiz
 fn unfold(section: Section, testament: &Testament, life: &Life, generations: &[Generation], page: &mut Page) {
     match section {
         Section::Entries(ids @ [_, ..]) => {
-            ids.iter().for_each(|id| page.link(INDENT, life.cited.get(id).map(AsRef::as_ref)))
+            for id in ids {
+                page.link(INDENT, life.cited.get(id).map(AsRef::as_ref));
+            }
         }
         Section::Words(Some(words)) => page.hanging(INDENT.into(), words.clone().into()),
         Section::Arc if !testament.emotional_arc.is_empty() => {

@@ -105,7 +105,9 @@ impl Map {
         if self.query != query {
             self.query = query.into();
             self.find();
-            self.found.first().copied().into_iter().for_each(|node| self.select(node));
+            if let Some(node) = self.found.first().copied() {
+                self.select(node);
+            }
         }
     }
 
@@ -121,12 +123,9 @@ impl Map {
     }
 
     pub fn select_by_key(&mut self, key: &str) {
-        self.graph()
-            .nodes
-            .iter()
-            .position(|node| node.key == key)
-            .into_iter()
-            .for_each(|node| self.select(node));
+        if let Some(node) = self.graph().nodes.iter().position(|node| node.key == key) {
+            self.select(node);
+        }
     }
 
     pub fn pan(&mut self, right: f64, down: f64) {

@@ -94,7 +94,11 @@ pub fn draw(app: &App, bar: Rect, area: Rect, buffer: &mut Buffer) {
                 episodes
             });
         }
-        None => node.edges.iter().take(2).for_each(|edge| claim(graph, &graph.edges[*edge], &mut page)),
+        None => {
+            for edge in node.edges.iter().take(2) {
+                claim(graph, &graph.edges[*edge], &mut page);
+            }
+        }
     }
     Scroll::default().draw(page, status, buffer);
 }
@@ -108,7 +112,9 @@ pub fn node_page(graph: &Graph, key: &str, page: &mut Page) {
     for edge in node.edges.iter().take(MAX_LINKS).map(|edge| &graph.edges[*edge]) {
         page.gap();
         page.stop(Target::Entry(edge.card.id), |page| claim(graph, edge, page));
-        edge.evidence.iter().take(MAX_EPISODES).for_each(|card| page.link("  ", Some(card)));
+        for card in edge.evidence.iter().take(MAX_EPISODES) {
+            page.link("  ", Some(card));
+        }
     }
     page.more(node.edges.len().saturating_sub(MAX_LINKS), "link", "links");
 }
