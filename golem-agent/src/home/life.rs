@@ -2,11 +2,11 @@
 
 use std::net::SocketAddr;
 
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use shared_proto::money::Usdc;
 use shared_search::web::is_loopback;
 
-use super::settings::usdc;
+use super::values::some_usdc;
 use crate::error::{Error, Result};
 
 /// What a mortal golem keeps for its legacy, at the least.
@@ -22,10 +22,6 @@ pub enum Review {
     #[default]
     Golem,
     Owner,
-}
-
-fn some_usdc<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option<Usdc>, D::Error> {
-    usdc(deserializer).map(Some)
 }
 
 /// `[life]` in `golem.toml`.

@@ -11,6 +11,7 @@ mod settings;
 mod settings_text;
 pub mod sqlite;
 pub mod text;
+mod values;
 
 use std::{
     fs::{File, TryLockError},
@@ -23,8 +24,9 @@ pub use lethe::LetheSettings;
 pub use life::{LEAST_RESERVE, LifeSettings, Review, VoiceSettings};
 pub use model::{Model, ModelSettings};
 pub use reasoner::{Provider, ReasonerConfig};
-pub use settings::{Budget, Config, Settings, checked_url};
+pub use settings::{Budget, Config, Settings};
 use shared_proto::{keys::SecretKey, sealed::ObjectType};
+pub use values::checked_url;
 
 use crate::{
     error::{AtPath, Error, ErrorKind, Result},

@@ -13,7 +13,7 @@ use shared_search::{
 
 use super::{
     Home,
-    settings::{checked_url, folder, variable},
+    values::{checked_url, folder, variable},
 };
 use crate::{
     error::{Error, ErrorKind, Result},

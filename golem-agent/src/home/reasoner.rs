@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use shared_proto::money::Usdc;
 
-use super::settings::{checked_url, usdc};
+use super::values::{checked_url, usdc};
 use crate::error::{Error, Result};
 
 /// In seconds: the default for a whole reply, and the most.

@@ -1,8 +1,8 @@
 //! Settings: those of the caller or the environment, over those of `golem.toml`, over the defaults.
 
-use std::{borrow::Cow, fmt::Display, path::PathBuf, str::FromStr, sync::Arc};
+use std::{borrow::Cow, path::PathBuf, sync::Arc};
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use shared_proto::{
     api::Namespace,
     ids::HexBytes,
@@ -15,7 +15,11 @@ use shared_proto::{
 
 use super::{
     Delegation, Home, LetheSettings, LifeSettings, Model, ModelSettings, ReasonerConfig, VoiceSettings,
-    files, model::SearchSection, reasoner::ReasonerSection, settings_text,
+    files,
+    model::SearchSection,
+    reasoner::ReasonerSection,
+    settings_text,
+    values::{checked_url, folder, parsed, ttl, usdc, variable},
 };
 use crate::{
     error::{AtPath, Error, Result},
@@ -51,19 +55,6 @@ pub struct Settings {
     pub chain_url: Option<String>,
     pub clock: Arc<dyn Clock>,
     pub observer: Option<Observer>,
-}
-
-pub(super) fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
-}
-
-fn parsed<T: FromStr<Err: Display>>(name: &str) -> Result<Option<T>> {
-    variable(name).map(|value| value.parse().map_err(|error| Error::invalid(error).about(name))).transpose()
-}
-
-pub(super) fn folder(name: &str, default: Option<PathBuf>) -> Result<PathBuf> {
-    let given = std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    given.or(default).ok_or_else(|| Error::invalid(format!("this user has no home folder; set {name}")))
 }
 
 impl Settings {
@@ -162,27 +153,6 @@ impl Default for Budget {
             top_up: Usdc::from_micros(100_000),
         }
     }
-}
-
-/// A value that TOML may hold as a string or a number. A number is read by its shortest decimal form, so
-/// 4.02 is exactly 4.02.
-fn scalar<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
-    deserializer: D,
-) -> std::result::Result<T, D::Error> {
-    let text = match toml::Value::deserialize(deserializer)? {
-        toml::Value::String(text) => text,
-        toml::Value::Float(number) => number.to_string(),
-        other => other.to_string(),
-    };
-    text.parse().map_err(serde::de::Error::custom)
-}
-
-pub(super) fn usdc<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Usdc, D::Error> {
-    scalar(deserializer)
-}
-
-fn ttl<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option<Ttl>, D::Error> {
-    scalar(deserializer).map(Some)
 }
 
 #[derive(Default, Deserialize)]
@@ -370,20 +340,6 @@ impl Config {
         );
         files::write_new(&self.home.config(), text.as_bytes()).map(drop)
     }
-}
-
-pub fn checked_url(url: &str, setting: &str, example: &str) -> Result<String> {
-    let url = url.trim().trim_end_matches('/');
-    let usable = |uri: ureq::http::Uri| {
-        matches!(uri.scheme_str(), Some("http" | "https"))
-            && uri.query().is_none()
-            && !url.contains(['@', '#'])
-    };
-    if url.parse().is_ok_and(usable) {
-        return Ok(url.to_owned());
-    }
-    // It is not repeated, as it may hold a password.
-    Err(Error::invalid(format!("{setting} must be a plain URL such as {example}")))
 }
 
 #[cfg(test)]
