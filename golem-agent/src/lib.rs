@@ -72,6 +72,7 @@ mod events;
 mod error;
 
 pub use api::LocalApi;
+pub use chain::Ether;
 pub use error::{Error, ErrorKind, Result};
 pub use events::{Event, Observer, Unit};
 pub use exchange::{DateOrder, Format, ImportOptions};
@@ -94,6 +95,4 @@ pub use sleepwalker::{
     Accuracy, Artifact, ArtifactState, Calibration, Judgement, Kept, Observed, PoolTotals, Recipe,
     RecipeTest, Sales, TrackRecord, tools,
 };
-pub use styx::{
-    Bought, Delivery, Ether, Heard, IndexReport, Mended, Oracle, Preview, Spent, Uploaded, Waiting,
-};
+pub use styx::{Bought, Delivery, Heard, IndexReport, Mended, Oracle, Preview, Spent, Uploaded, Waiting};

@@ -1,4 +1,5 @@
-//! Chain intelligence: following a chain or a recording of one, and keeping the state of its protocols. It only reads.
+//! Chain intelligence: following a chain or a recording of one, and keeping the state of its protocols.
+//! All of it only reads, but for the minting of an owner's ERC-8004 id.
 
 mod abi;
 mod cortex;
@@ -6,10 +7,12 @@ mod event;
 mod identify;
 mod known;
 mod log;
+mod mint;
 mod pool;
 mod protocols;
 mod reader;
 mod recording;
+mod rpc;
 mod swap;
 mod ticks;
 mod triage;
@@ -20,10 +23,12 @@ pub use cortex::CorticalState;
 pub use event::{Event, Swap, function_named};
 pub use identify::{Discovery, implementation_of, read_pool};
 pub use log::{Block, Header};
+pub use mint::Ether;
 pub use pool::{Concentrated, Curve, Mark, Pool, Token, float};
 pub use protocols::{Family, Protocols, Step};
 pub use reader::Reader;
 pub use recording::Recording;
+pub use rpc::Rpc;
 pub use swap::Quote;
 pub use triage::{Curio, Triage};
 pub use witness::{Place, Witness};

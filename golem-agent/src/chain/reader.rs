@@ -8,11 +8,13 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use shared_search::web::is_loopback;
 
-use super::log::{Header, Log};
+use super::{
+    Rpc,
+    log::{Header, Log},
+};
 use crate::{
     error::{Error, ErrorKind, Result},
     home::Config,
-    styx::Rpc,
 };
 
 /// All that a [`Reader`] can ask. None of it changes a chain.

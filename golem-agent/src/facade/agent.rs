@@ -11,8 +11,8 @@ use shared_proto::{
 
 use super::Owner;
 use crate::{
+    chain::{Ether, Rpc},
     error::{Error, ErrorKind, Result},
-    styx::{Ether, Rpc},
 };
 
 /// 0.005 ETH: far more than it takes on Base, and a bound on what a wrong registry could burn.

@@ -111,11 +111,6 @@ impl<'a> Request<'a> {
     }
 }
 
-/// A client for the server at `url`.
-pub fn agent(url: &str) -> Agent {
-    web::agent(url, IDLE_TIMEOUT)
-}
-
 pub struct Http {
     agent: Agent,
     pub url: String,
@@ -128,7 +123,11 @@ impl Http {
             let why = "Styx is turned off, by BARDO_STYX_ENABLED or by `enabled` in golem.toml";
             return Err(Error::new(ErrorKind::Unreachable, why));
         }
-        Ok(Self { agent: agent(&config.url), url: config.url.clone(), events: config.events.clone() })
+        Ok(Self {
+            agent: web::agent(&config.url, IDLE_TIMEOUT),
+            url: config.url.clone(),
+            events: config.events.clone(),
+        })
     }
 
     /// Gives any reply but "wait". Every request of ours is safe to repeat.

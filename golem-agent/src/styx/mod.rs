@@ -2,7 +2,6 @@
 
 mod authority;
 mod budget;
-mod chain;
 mod clade;
 mod courier;
 mod credit;
@@ -20,9 +19,7 @@ mod queue;
 mod rekey;
 mod relayed;
 mod roster_memory;
-mod rpc;
 mod session;
-mod socket;
 mod standing;
 mod state;
 mod strategy;
@@ -30,7 +27,6 @@ mod vault;
 
 pub use authority::Authority;
 pub use budget::{Purpose, Spent};
-pub use chain::Ether;
 pub use clade::{Heard, Listener};
 pub use courier::{Courier, Delivery, Uploaded, price};
 pub use deltas::is_entrys_fault;
@@ -42,7 +38,6 @@ pub use moving::terms_at;
 pub use oracle::Oracle;
 pub use pay::Bought;
 pub use queue::{Author, Parcel, Terms, Waiting};
-pub use rpc::Rpc;
 pub use session::{Session, collect};
 pub use standing::OwnerKey;
 pub use state::{Identity, State};

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tungstenite::{Message, WebSocket, protocol::WebSocketConfig};
 use ureq::http::Uri;
 
-use super::rpc::{MAX_REPLY_BYTES, TIMEOUT, away, too_large};
+use super::{MAX_REPLY_BYTES, TIMEOUT, away, too_large};
 use crate::error::Result;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

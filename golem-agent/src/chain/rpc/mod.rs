@@ -1,5 +1,7 @@
 //! JSON-RPC to a chain's node, over HTTP or a WebSocket. Its URL may hold an API key, so no message repeats it.
 
+mod socket;
+
 use std::{
     cell::{Cell, RefCell},
     fmt::Display,
@@ -8,13 +10,14 @@ use std::{
 
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json, value::RawValue};
+use shared_search::web;
+use socket::Socket;
 use ureq::http::Uri;
 
-use super::{http, socket::Socket};
 use crate::error::{Error, ErrorKind, Result};
 
-pub(super) const TIMEOUT: Duration = Duration::from_secs(30);
-pub(super) const MAX_REPLY_BYTES: usize = 32 << 20;
+const TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_REPLY_BYTES: usize = 32 << 20;
 /// Tries of a request that is told to slow down. It sits out a short wait, and fails for a longer one.
 const ATTEMPTS: u32 = 4;
 const SHORT_WAIT: Duration = Duration::from_secs(10);
@@ -41,7 +44,7 @@ struct Reply<'a> {
     error: Option<Value>,
 }
 
-pub(super) fn away(why: impl Display) -> Error {
+fn away(why: impl Display) -> Error {
     Error::new(ErrorKind::Unreachable, format!("could not reach the RPC: {why}"))
 }
 
@@ -50,7 +53,7 @@ impl Rpc {
         let unfit = || Error::invalid("the RPC's URL must start with http://, https://, ws:// or wss://");
         let parsed: Uri = url.trim().parse().map_err(|_| unfit())?;
         let link = match parsed.scheme_str() {
-            Some("http" | "https") => Link::Http(http::agent(url.trim())),
+            Some("http" | "https") => Link::Http(web::agent(url.trim(), TIMEOUT)),
             Some("ws" | "wss") => Link::Socket(RefCell::default()),
             _ => return Err(unfit()),
         };
@@ -151,7 +154,7 @@ impl Rpc {
     }
 }
 
-pub(super) fn too_large() -> Error {
+fn too_large() -> Error {
     Error::new(
         ErrorKind::Refused,
         format!("the RPC's reply would be too large; the limit is {MAX_REPLY_BYTES} bytes"),
