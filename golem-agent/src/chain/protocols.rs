@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{
-    Block, Concentrated, Curve, Discovery, Erc4626, Event, Mark, Pool, Reader, Token,
+    Block, Concentrated, Curve, Discovery, Erc4626, Event, Family, Mark, Pool, Reader, Token,
     identify::{identify, read_pool, read_token},
     known,
     ticks::MAX_TICK,
@@ -21,21 +21,6 @@ const REACH: (i32, i32) = (2_500, 1_200);
 
 /// After which a node is not asked about a contract again.
 const MAX_REFUSALS: u8 = 10;
-
-/// Its name is the one on the wire.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Family {
-    UniswapV2Pair,
-    UniswapV3Pool,
-    UniswapV2Factory,
-    UniswapV3Factory,
-    UniswapV4PoolManager,
-    Erc4626Vault,
-    Erc20Token,
-    Governor,
-    #[default]
-    Unknown,
-}
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Contract {
