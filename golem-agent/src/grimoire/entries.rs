@@ -59,8 +59,22 @@ pub(super) fn count(db: &Connection) -> Result<u64> {
 }
 
 /// Visits every entry that is not forgotten, in the order of arrival.
-pub(super) fn for_each(db: &Connection, mut visit: impl FnMut(EntryRecord) -> Result<()>) -> Result<()> {
-    let mut select = db.prepare("SELECT record FROM entries WHERE forgotten = 0 ORDER BY place")?;
+pub(super) fn for_each(db: &Connection, visit: impl FnMut(EntryRecord) -> Result<()>) -> Result<()> {
+    for_each_where(db, "TRUE", visit)
+}
+
+/// True of every entry that was bought, and of few others. It spares parsing the rest.
+pub(super) const MAYBE_BOUGHT: &str = "record LIKE '%marketplace%'";
+
+/// The same as [`for_each`], for those that meet a condition in SQL.
+pub(super) fn for_each_where(
+    db: &Connection,
+    condition: &str,
+    mut visit: impl FnMut(EntryRecord) -> Result<()>,
+) -> Result<()> {
+    let mut select = db.prepare(&format!(
+        "SELECT record FROM entries WHERE forgotten = 0 AND ({condition}) ORDER BY place"
+    ))?;
     let mut rows = select.query([])?;
     while let Some(row) = rows.next()? {
         visit(serde_json::from_str(text(row, 0)?)?)?;

@@ -110,7 +110,8 @@ impl Grimoire {
     /// Strangers' entries that came of a death: from a bought Death Archive, or Lethe's bloodstains.
     pub fn strangers_legacies(&self) -> Result<Vec<Knowledge>> {
         let mut legacies = Vec::new();
-        entries::for_each(&*self.snapshot()?, |record| {
+        let maybe_strangers = format!("from_lethe OR {}", entries::MAYBE_BOUGHT);
+        entries::for_each_where(&*self.snapshot()?, &maybe_strangers, |record| {
             if matches!(record.origin.source, Provenance::Marketplace | Provenance::Lethe) {
                 let knowledge = record.knowledge()?;
                 let is_bloodstain = knowledge

@@ -105,7 +105,7 @@ impl Grimoire {
     pub fn bought_from(&self, listing: ListingId) -> Result<Vec<EntryId>> {
         self.check_present()?;
         let mut ids = Vec::new();
-        entries::for_each(&*self.snapshot()?, |record| {
+        entries::for_each_where(&*self.snapshot()?, entries::MAYBE_BOUGHT, |record| {
             if record.origin.source == Provenance::Marketplace
                 && let Some(receipt) = record.knowledge()?.metadata.get("marketplace")
                 && serde_json::from_str::<Value>(receipt)?["listing"] == json!(listing)
