@@ -56,7 +56,6 @@ sol! {
         event Deposit(address indexed sender, address indexed owner, uint256 assets, uint256 shares);
         event Withdraw(address indexed sender, address indexed receiver, address indexed owner, uint256 assets, uint256 shares);
         function asset() returns (address);
-        function totalAssets() returns (uint256);
         function convertToAssets(uint256 shares) returns (uint256);
     }
 

@@ -33,4 +33,4 @@ pub use recording::Recording;
 pub use rpc::Rpc;
 pub use swap::Quote;
 pub use triage::{Curio, Triage};
-pub use witness::{Place, Witness};
+pub use witness::{Place, Witness, shifting};

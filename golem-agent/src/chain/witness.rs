@@ -35,7 +35,7 @@ pub struct Witness {
     successes: u32,
 }
 
-fn shifting() -> Error {
+pub fn shifting() -> Error {
     Error::new(ErrorKind::Unreachable, "the chain changed while it was being read")
 }
 

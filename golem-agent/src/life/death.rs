@@ -40,10 +40,7 @@ pub fn farewell(cause: Cause) -> Farewell {
 
 /// What the clocks have the dying say.
 pub fn stock_advice() -> Vec<String> {
-    [Cause::Economic, Cause::Epistemic, Cause::Stochastic]
-        .into_iter()
-        .filter_map(|cause| farewell(cause).advice)
-        .collect()
+    Cause::ALL.into_iter().filter_map(|cause| farewell(cause).advice).collect()
 }
 
 fn enter(turn: &mut Turn, phase: DeathPhase) {
@@ -68,9 +65,7 @@ fn reword(turn: &mut Turn, farewell: &mut Farewell) -> Result<()> {
         advice: String,
         recommendation: String,
     }
-    let is_stock = [Cause::Economic, Cause::Epistemic, Cause::Stochastic]
-        .iter()
-        .any(|cause| self::farewell(*cause) == *farewell);
+    let is_stock = Cause::ALL.iter().any(|cause| self::farewell(*cause) == *farewell);
     if !(is_stock || farewell.advice.is_none()) || !turn.mind.is_at_hand() {
         return Ok(());
     }

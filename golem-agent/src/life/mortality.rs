@@ -29,6 +29,10 @@ pub enum Cause {
     Stochastic,
 }
 
+impl Cause {
+    pub const ALL: [Self; 3] = [Self::Economic, Self::Epistemic, Self::Stochastic];
+}
+
 /// What Styx last said that the golem can pay with.
 #[derive(Default, Serialize, Deserialize)]
 enum Reading {

@@ -7,7 +7,7 @@ use shared_proto::grimoire::Regime;
 use super::mev::{self, Jit, Sandwich};
 use crate::chain::{Block, Event, Mark, Pool, Step, float};
 
-pub const YEAR: f64 = 365.0 * 86_400.0;
+const YEAR: f64 = 365.0 * 86_400.0;
 /// Past this many bars, neighbours are joined.
 const MAX_BARS: usize = 400;
 /// Of equal volume, for VPIN (Easley, López de Prado and O'Hara 2012).

@@ -70,7 +70,7 @@ pub struct Trial {
     pub low_cycles: u8,
 }
 
-fn smoothed((hits, trials): (u32, u32)) -> f64 {
+pub fn smoothed((hits, trials): (u32, u32)) -> f64 {
     f64::from(hits + 1) / f64::from(trials + 2)
 }
 

@@ -8,7 +8,7 @@ use shared_proto::{
 use super::{
     Bench, Window,
     bits::Bits,
-    evidence::{LEAST_EPISODES, strength},
+    evidence::{LEAST_EPISODES, smoothed, strength},
     merge, reading, wording,
 };
 use crate::{error::Result, life::state::Turn};
@@ -60,12 +60,7 @@ fn leads(window: &Window) -> Vec<Lead> {
                 if strength((hits, trials), (total - hits, all - trials)) > bar / 2.0 {
                     let mut when: Vec<_> = when.iter().map(|&signal| signal.clone()).collect();
                     when.sort();
-                    leads.push(Lead {
-                        when,
-                        then: (*then).clone(),
-                        rate: f64::from(hits + 1) / f64::from(trials + 2),
-                        bar,
-                    });
+                    leads.push(Lead { when, then: (*then).clone(), rate: smoothed((hits, trials)), bar });
                 }
             }
         };

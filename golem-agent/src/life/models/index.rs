@@ -1,14 +1,15 @@
 //! Finding the models that suit a situation. Their index is kept in a file, so that each is embedded once.
 
-use super::MentalModel;
-use shared_proto::ids::Bytes32;
-use shared_proto::recall::ScoreParts;
+use shared_proto::{
+    ids::{Bytes32, EntryId},
+    recall::ScoreParts,
+};
 use shared_search::{
     embed::Embedder,
     index::{self, Index},
 };
 
-use super::{Library, ModelRecord, Scaffold, record::NUDGE};
+use super::{Library, MentalModel, ModelRecord, Scaffold, record::NUDGE};
 use crate::{
     error::{ErrorKind, Result},
     events::{Events, Unit},
@@ -70,9 +71,7 @@ impl ModelIndex {
         while let due = self.index.unembedded(embedder.name(), EMBED_BATCH)?
             && !due.is_empty()
         {
-            let views = |id: &shared_proto::ids::EntryId| {
-                library.0.get(id).map(MentalModel::views).unwrap_or_default()
-            };
+            let views = |id: &EntryId| library.0.get(id).map(MentalModel::views).unwrap_or_default();
             let vectors = |(doc, id): &(_, _)| Ok((*doc, embedder.entries(&views(id))?.concat()));
             let batch = due.iter().map(vectors).collect::<Result<Vec<_>>>()?;
             self.index.add_vectors(embedder.name(), &batch)?;

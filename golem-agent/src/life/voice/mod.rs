@@ -27,6 +27,9 @@ const MAX_WAITING: usize = 5;
 const GROUNDS: usize = 3;
 const QUOTED: usize = 2;
 
+const IMITATING: &str =
+    "My playbook is still almost all my predecessor's. I may be following rules that I have not earned.";
+
 const TASK: &str = "You are the public voice of an autonomous agent. Say `draft` in its own manner (`self`), in three \
     sentences at most. Add no fact or figure. Give {\"text\": \"…\"}.";
 
@@ -115,8 +118,12 @@ fn utter(turn: &mut Turn, draft: String, grounds: Vec<EntryId>, may_post: bool) 
 pub fn speak_up(turn: &mut Turn) -> Result<()> {
     let (body, clocks, mut grounds) = (turn.body, &turn.life.now.mortality, Vec::new());
     let text = match turn.life.work.to_say.pop() {
-        Some(Occasion::Unprepared(id)) if turn.life.now.threats.iter().any(|it| it.entry == id && it.covered) => return Ok(()),
-Some(occasion @ (Occasion::Judged(id) | Occasion::Unprepared(id))) => {
+        Some(Occasion::Unprepared(id))
+            if turn.life.now.threats.iter().any(|it| it.entry == id && it.covered) =>
+        {
+            return Ok(());
+        }
+        Some(occasion @ (Occasion::Judged(id) | Occasion::Unprepared(id))) => {
             let Some(entry) = sayable(body, id)? else { return Ok(()) };
             let opening = match (occasion, entry.knowledge.status) {
                 (Occasion::Unprepared(_), _) => "My playbook has no answer to this:",
@@ -125,8 +132,10 @@ Some(occasion @ (Occasion::Judged(id) | Occasion::Unprepared(id))) => {
             };
             format!("{opening} {}", account(body, &entry, &mut grounds)?)
         }
-        Some(Occasion::Failing) => format!("My vitality is {:.2}, and my phase is {}.", clocks.vitality, clocks.phase),
-        Some(Occasion::Imitating) => "My playbook is still almost all my predecessor's. I may be following rules that I have not earned.".into(),
+        Some(Occasion::Failing) => {
+            format!("My vitality is {:.2}, and my phase is {}.", clocks.vitality, clocks.phase)
+        }
+        Some(Occasion::Imitating) => IMITATING.into(),
         None => return Ok(()),
     };
     turn.life.work.spoke_at = Some(turn.life.now.tick);

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{History, Observatory, Reads};
 use crate::{
-    chain::{Block, Mark, Place, Pool, Protocols, Recording, Witness, read_pool},
+    chain::{Block, Mark, Place, Pool, Protocols, Recording, Witness, read_pool, shifting},
     error::{AtPath, Error, ErrorKind, Result},
     events::Unit,
     sleepwalker::{
@@ -65,8 +65,7 @@ fn of_chain(observatory: &Observatory, address: Address, blocks: u64) -> Result<
     let mut place = Place::from(&witness.reader.header(top.saturating_sub(blocks))?);
     let task = observatory.config.events.task("Reading logs", top - place.block, Unit::Records);
     while place.block < top {
-        let changed = || Error::new(ErrorKind::Unreachable, "the chain changed while it was being read");
-        let (blocks, last) = witness.fetch(place, &head, &[address])?.ok_or_else(changed)?;
+        let (blocks, last) = witness.fetch(place, &head, &[address])?.ok_or_else(shifting)?;
         for block in &blocks {
             sums.take(block);
         }
