@@ -5,6 +5,7 @@ pub mod bm25;
 pub mod claim;
 pub mod context;
 pub mod embed;
+mod error;
 pub mod fusion;
 pub mod index;
 pub mod rank;

@@ -3,13 +3,13 @@
 use std::{net::IpAddr, time::Duration};
 
 use serde_json::Value;
-
-use crate::embed::ModelError;
 use ureq::{
     Agent,
     http::Uri,
     tls::{RootCerts, TlsConfig},
 };
+
+use crate::error::ModelError;
 
 /// For the connection, and for a reply that takes the server no work.
 pub const QUICK_TIMEOUT: Duration = Duration::from_secs(10);

@@ -10,30 +10,12 @@ use std::path::Path;
 pub use endpoint::Endpoint;
 use shared_proto::ids::Bytes32;
 
+pub use crate::error::ModelError;
+
 /// More than any embedding model gives, and few enough for the index's integer arithmetic.
 pub const MAX_DIMENSIONS: usize = 8_192;
 /// Raise it when the same model would give an entry other vectors, as when chunks are cut elsewhere.
 const VECTORS_VERSION: u8 = 1;
-
-#[derive(Debug, thiserror::Error)]
-pub enum ModelError {
-    /// It may work later.
-    #[error("{0}")]
-    Unavailable(String),
-    /// It will not work until a setting or a file is put right.
-    #[error("{0}")]
-    Unfit(String),
-}
-
-impl ModelError {
-    /// Puts who failed before what it did.
-    pub fn about(self, subject: &str) -> Self {
-        match self {
-            Self::Unavailable(why) => Self::Unavailable(format!("{subject} {why}")),
-            Self::Unfit(why) => Self::Unfit(format!("{subject} {why}")),
-        }
-    }
-}
 
 type Result<T> = std::result::Result<T, ModelError>;
 

@@ -1,7 +1,6 @@
 //! A sentence model in ONNX, run in this process.
 
 use std::{
-    fmt::Display,
     path::Path,
     sync::{
         Arc,
@@ -15,17 +14,14 @@ use serde_json::Value;
 use shared_proto::ids::Bytes32;
 use tokenizers::Tokenizer;
 
-use super::{Backend, ModelError, Result};
+use super::{Backend, Result};
+use crate::error::unfit;
 
 /// Where a folder may have its weights. The first that is there is used.
 const WEIGHTS: [&str; 4] =
     ["model.onnx", "onnx/model.onnx", "model_quantized.onnx", "onnx/model_quantized.onnx"];
 /// In tokens, with the special ones. Time grows faster than length, and little is gained beyond this.
 const MAX_WINDOW: usize = 256;
-
-fn unfit(error: impl Display) -> ModelError {
-    ModelError::Unfit(error.to_string())
-}
 
 pub struct Files {
     weights: Vec<u8>,

@@ -5,8 +5,7 @@ use rten_tensor::{NdTensorView, prelude::*};
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 
-use super::unfit;
-use crate::embed::ModelError;
+use crate::error::{ModelError, unfit};
 
 type Result<T> = std::result::Result<T, ModelError>;
 

@@ -2,11 +2,11 @@
 
 mod bert;
 
-use std::{fmt::Display, path::Path};
+use std::path::Path;
 
 use tokenizers::{Tokenizer, TruncationParams};
 
-use crate::embed::ModelError;
+use crate::error::{ModelError, unfit};
 
 /// In tokens: of the query and the start of an entry together.
 const WINDOW: usize = 256;
@@ -16,10 +16,6 @@ const MAX_READ: usize = 16 * WINDOW;
 pub struct Reranker {
     tokenizer: Tokenizer,
     model: bert::Bert,
-}
-
-fn unfit(error: impl Display) -> ModelError {
-    ModelError::Unfit(error.to_string())
 }
 
 impl Reranker {
