@@ -90,11 +90,6 @@ impl Anonymised {
     }
 }
 
-fn remove_identity(text: &str, known: &Known) -> Result<Anonymised, Held> {
-    let mut note = Anonymised::begin(text)?;
-    identity::remove(&mut note, known).map(|()| note)
-}
-
 /// What [`check`] lets through.
 pub fn anonymise(text: &str, known: &Known) -> Result<Anonymised, Held> {
     let note = generalise(text, known)?;
@@ -128,7 +123,9 @@ pub fn check(text: &str, known: &Known) -> Result<(), Held> {
 
 /// The same, for the first stage alone.
 pub fn check_identity(text: &str, known: &Known) -> Result<(), Held> {
-    untouched(remove_identity(text, known)?)
+    let mut note = Anonymised::begin(text)?;
+    identity::remove(&mut note, known)?;
+    untouched(note)
 }
 
 #[cfg(test)]

@@ -5,8 +5,8 @@ use std::{collections::HashSet, sync::LazyLock};
 use super::{
     Known,
     prose::{self, Edit, PLACEHOLDER, Sentence, pattern},
+    secrets::is_seed_word,
 };
-
 use crate::tokeniser::fold;
 
 fn listed(words: &'static str) -> HashSet<&'static str> {
@@ -59,9 +59,7 @@ fn is_capitalised(word: &str) -> bool {
 fn is_common(lower: &str) -> bool {
     let stems =
         ["", "s", "es", "d", "ed", "ing", "ly"].into_iter().filter_map(|ending| lower.strip_suffix(ending));
-    let is_listed = |stem: &str| {
-        WORDS.contains(stem) || bip39::Language::English.word_list().binary_search(&stem).is_ok()
-    };
+    let is_listed = |stem: &str| WORDS.contains(stem) || is_seed_word(stem);
     PROTOCOLS.contains(lower)
         || stems.into_iter().any(is_listed)
         || ["tion", "ing", "ity", "ment"].iter().any(|ending| lower.ends_with(ending))

@@ -60,7 +60,7 @@ fn runs(text: &str, is_listed: impl Fn(&str) -> bool) -> Vec<usize> {
     runs
 }
 
-fn is_seed_word(word: &str) -> bool {
+pub fn is_seed_word(word: &str) -> bool {
     Language::English.word_list().binary_search(&word).is_ok()
 }
 
