@@ -171,7 +171,7 @@ fn an_heir_embeds_only_what_its_bundle_had_no_vectors_for() {
 }
 
 #[test]
-fn restored_vectors_wait_in_a_file_that_a_forgetting_empties_and_damage_cannot_hurt() {
+fn restored_vectors_wait_in_a_file_that_follows_forgetting_and_may_be_damaged() {
     let (site, (world, ada)) = (endpoint(&Arc::new(AtomicUsize::new(384))), knowing(&FACTS[..2]));
     let with_model = |cli: Cli| cli.with("GOLEM_EMBEDDINGS_URL", &site.url).with("GOLEM_MODEL", "small");
     let fees = with_model(ada.clone()).json(&["recall", "fees"])["hits"][0]["id"].take();
@@ -180,9 +180,11 @@ fn restored_vectors_wait_in_a_file_that_a_forgetting_empties_and_damage_cannot_h
         world.cli(name).text(&["init", "--owner-key", "alice.key", "--name", name, "--inherit", "ada"]);
         (with_model(world.cli(name)), world.path(&format!("{name}/vectors.jsonl")))
     });
-    assert!(bos.exists());
+    let (size, left_by_a_crash) = (|| bos.metadata().unwrap().len(), bos.with_extension("part"));
+    let before = size();
+    std::fs::copy(&bos, &left_by_a_crash).unwrap();
     bo.text(&["forget", fees.as_str().unwrap()]);
-    assert!(!bos.exists());
+    assert!(size() < before - 500 && !left_by_a_crash.exists());
     site.take();
     assert_eq!(contents(&bo.json(&["recall", "music"])), [FACTS[1]]);
     assert_eq!(texts_sent(&site), ["music"]);

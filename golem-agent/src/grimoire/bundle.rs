@@ -12,10 +12,11 @@ use super::{
     Grimoire, Version, clade, entries,
     lineage::Lineage,
     playbook,
+    rows::Plain,
     stream::Stream,
     testament, text,
     vectors::Spool,
-    writer::{Plain, Slot, Writer, slot},
+    writer::{Slot, Writer, slot},
 };
 use crate::{
     error::{Error, ErrorKind, Result},
@@ -174,12 +175,7 @@ impl Grimoire {
             writer.lineage.generation = stream.author.generation;
             writer.lineage.ancestors = stream.manifest.lineage.clone();
             writer.lineage.ancestors.retain(|ancestor| ancestor.golem != self.keeper.golem);
-            stream.for_each_ahead(vectors.as_mut(), Plain::of, |line, plain| {
-                if plain.map_or(Ok(false), |plain| writer.bring_back(plain, line))? {
-                    return Ok(());
-                }
-                merge_line(writer, line, Record::parse(line)?)
-            })?;
+            stream.for_each_ahead(vectors.as_mut(), Plain::of, |records| writer.bring_back(records))?;
             later(&mut Deltas { writer, author, forgotten: &mut forgotten })?;
             if contents == Contents::Playbook {
                 learn_playbook(writer, author)?;
@@ -220,7 +216,7 @@ impl Deltas<'_, '_> {
                 if let Some(Record::Tombstone(tombstone)) = &record {
                     self.forgotten.push(tombstone.id);
                 }
-                merge_line(self.writer, line, record)
+                self.writer.merge_or_keep(record, line)
             })
         });
         if merged.as_ref().is_err_and(|error| error.kind() == ErrorKind::Damaged) {
@@ -243,11 +239,4 @@ fn learn_playbook(writer: &mut Writer, author: GolemId) -> Result<()> {
         writer.create(id, Origin { golem: author, source: Provenance::Own }, rule)?;
     }
     Ok(())
-}
-
-fn merge_line(writer: &mut Writer, line: &str, record: Option<Record>) -> Result<()> {
-    match record {
-        Some(record) => writer.merge_line(record, Some(line)),
-        None => writer.keep_unknown(line),
-    }
 }

@@ -186,16 +186,11 @@ impl Grimoire {
 
     /// Takes a forgotten entry's words and vectors off the disk now, rather than at the next search.
     pub(super) fn unindex(&self, ids: &[EntryId]) -> Result<()> {
+        self.prune_carried()?;
         let search = &mut *self.search.borrow_mut();
-        let carried = search.carried.clone().filter(|carried| carried.exists());
-        let Some(file) = search.file.clone().filter(|file| carried.is_some() || file.exists()) else {
-            return Ok(());
-        };
-        let removed = search.index.take().map_or_else(|| open(Some(&file)), Ok).and_then(|index| {
-            let index = search.index.insert(index);
-            if carried.is_some() { self.catch_up(index, carried.as_deref()) } else { remove(index, ids) }
-        });
-        removed.or_else(|_| search.discard())?;
+        let Some(file) = search.file.clone().filter(|file| file.exists()) else { return Ok(()) };
+        let index = search.index.take().map_or_else(|| open(Some(&file)), Ok);
+        index.and_then(|index| remove(search.index.insert(index), ids)).or_else(|_| search.discard())?;
         sqlite::empty_journal(&file);
         Ok(())
     }

@@ -21,6 +21,7 @@ mod notes;
 mod observatory;
 mod playbook;
 mod recall;
+mod rows;
 mod searchable;
 mod stream;
 mod testament;

@@ -18,6 +18,8 @@ use crate::{
 /// vectors are read while the last entries are still being stored.
 const BATCH_BYTES: usize = 64 << 10;
 const BATCHES_AHEAD: usize = 256;
+/// A round number, since rows are stored several at a time.
+const BATCH_LINES: usize = 128;
 /// Of an object that is read into memory whole.
 const MAX_HELD_BYTES: usize = 64 << 20;
 
@@ -80,10 +82,6 @@ fn as_damage(error: Error) -> Error {
     if error.kind() == ErrorKind::Invalid { Error::damaged(error) } else { error }
 }
 
-fn in_record(number: u64, error: Error) -> Error {
-    as_damage(error).about(format!("record {number}"))
-}
-
 impl<R: Read> Stream<R> {
     pub fn open(records: R, author: GolemId) -> Result<Self> {
         #[derive(serde::Deserialize)]
@@ -111,12 +109,12 @@ impl<R: Read> Stream<R> {
         self.read(None, |line, parsed| visit(line, parsed.record))
     }
 
-    /// Parses and runs `prepare` on a second thread, while `visit` runs on this one.
+    /// Parses and runs `prepare` on a second thread, while `visit` takes the lines on this one, some at a time.
     pub fn for_each_ahead<T: Send>(
         self,
         vectors: Option<&mut Spool>,
         prepare: impl Fn(Parsed) -> T + Send,
-        mut visit: impl FnMut(&str, T) -> Result<()>,
+        mut visit: impl FnMut(&[(&str, T)]) -> Result<()>,
     ) -> Result<()>
     where
         R: Send,
@@ -133,7 +131,7 @@ impl<R: Read> Stream<R> {
             };
             let mut batch = Batch::new(0);
             self.read(vectors, |line, parsed| {
-                if batch.lines.len() + line.len() > BATCH_BYTES {
+                if batch.records.len() == BATCH_LINES || batch.lines.len() + line.len() > BATCH_BYTES {
                     hand_over(std::mem::replace(&mut batch, Batch::new(BATCH_BYTES)))?;
                 }
                 batch.lines.push_str(line);
@@ -143,14 +141,11 @@ impl<R: Read> Stream<R> {
             hand_over(batch)
         };
         thread::scope(|scope| {
-            let (parser, mut number) = (scope.spawn(parse), 0);
+            let parser = scope.spawn(parse);
             for Batch { lines, records } in batches {
                 let mut start = 0;
-                for (end, prepared) in records {
-                    number += 1;
-                    visit(&lines[start..end], prepared).map_err(|error| in_record(number, error))?;
-                    start = end;
-                }
+                let with_line = |(end, prepared)| (&lines[std::mem::replace(&mut start, end)..end], prepared);
+                visit(&records.into_iter().map(with_line).collect::<Vec<_>>()).map_err(as_damage)?;
             }
             parser.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
@@ -167,7 +162,7 @@ impl<R: Read> Stream<R> {
                 count += 1;
                 Parsed::from(line)
                     .and_then(|parsed| visit(line, parsed))
-                    .map_err(|error| in_record(count, error))?;
+                    .map_err(|error| as_damage(error).about(format!("record {count}")))?;
             } else if let Some(spool) = &mut vectors {
                 spool.push(line);
             }

@@ -311,3 +311,25 @@ fn a_restore_keeps_members_that_it_does_not_know_and_ignores_what_was_forgotten_
     );
     assert_eq!((export(&bo), bundle(&bo).matches("x_new").count()), (export(&ada), 2));
 }
+
+#[test]
+fn a_restore_stores_runs_of_entries_as_merging_them_would() {
+    let ada = grimoire(1);
+    let line =
+        |n| json!({ "content": format!("c{n}"), "kind": if n % 3 == 0 { "episode" } else { "insight" } });
+    import(&ada, &(0..70).map(|n| format!("{}\n", line(n))).collect::<String>()).unwrap();
+    let whole = bundle(&ada);
+    // The second run of rows has an entry of the first again.
+    let mut lines: Vec<_> = whole.lines().collect();
+    lines.insert(20, lines[4]);
+    let repeating = lines.join("\n").replace(r#""records":70"#, r#""records":71"#);
+    for records in [&whole, &repeating] {
+        let bo = grimoire(2);
+        let count =
+            bo.absorb(records.as_bytes(), GolemId([1; 20]), Contents::Everything, Arrival::Restore, |_| {
+                Ok(())
+            });
+        let lived: u32 = bo.db.query_row("SELECT COUNT(*) FROM experience", [], |row| row.get(0)).unwrap();
+        assert_eq!((count.unwrap(), lived, export(&bo)), (70, 24, export(&ada)));
+    }
+}

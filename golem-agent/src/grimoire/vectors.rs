@@ -20,7 +20,7 @@ use shared_search::index::{Carried, Carry, Index};
 use super::Grimoire;
 use crate::{
     error::{AtPath, Error, Result},
-    home::text::Lines,
+    home::{sqlite, text::Lines},
 };
 
 /// How each of these lines starts.
@@ -54,7 +54,9 @@ impl Packer<'_> {
         }
         if chunks.len() <= MAX_CHUNKS_BYTES {
             let length = (chunks.len() as u32).to_be_bytes();
-            [&id.0[..], &digest, &length, chunks].into_iter().for_each(|part| self.entries.extend(part));
+            for part in [&id.0[..], &digest, &length, chunks] {
+                self.entries.extend(part);
+            }
         }
         Ok(())
     }
@@ -90,6 +92,21 @@ fn unpack(file: File, take: &mut Carry<Error>) -> Result<()> {
     Ok(())
 }
 
+fn draft_of(path: &Path) -> PathBuf {
+    path.with_extension("part")
+}
+
+fn create(path: &Path) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(true).mode(0o600).open(path)
+}
+
+fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.at(path),
+    }
+}
+
 /// The file that a restore is filling. It is gone unless it is kept.
 pub(super) struct Spool {
     path: PathBuf,
@@ -98,43 +115,40 @@ pub(super) struct Spool {
 }
 
 impl Spool {
-    fn draft(&self) -> PathBuf {
-        self.path.with_extension("part")
-    }
-
     pub fn push(&mut self, line: &str) {
-        let mut options = File::options();
-        let file = self.file.take();
-        let file = file.unwrap_or_else(|| {
-            options.write(true).create(true).truncate(true).mode(0o600).open(self.draft())
-        });
+        let file = self.file.take().unwrap_or_else(|| create(&draft_of(&self.path)));
         self.file = Some(file.and_then(|mut file| writeln!(file, "{line}").map(|()| file)));
     }
 
     /// Call it once the records that they came with are proven and committed.
     pub fn keep(mut self) -> Result<()> {
-        let Some(file) = self.file.take() else { return Ok(()) };
-        file.and_then(|_| fs::rename(self.draft(), &self.path)).at(&self.path)
+        if let Some(file) = self.file.take() {
+            let draft = draft_of(&self.path);
+            file.and_then(|_| fs::rename(&draft, &self.path))
+                .at(&self.path)
+                .inspect_err(|_| drop(remove(&draft)))?;
+        }
+        Ok(())
     }
 }
 
 impl Drop for Spool {
     fn drop(&mut self) {
-        let _ = fs::remove_file(self.draft());
+        if self.file.is_some() {
+            let _ = remove(&draft_of(&self.path));
+        }
     }
 }
 
 /// Moves the vectors of `file`, which is at `path`, into an index that has followed the Grimoire since it was opened.
 pub(super) fn take_in(index: &mut Index, file: File, path: &Path) -> Result<()> {
     index.carry_in(|take| unpack(file, take))?;
-    discard(path)
+    remove(path)
 }
 
+/// With any draft that a crash has left.
 pub(super) fn discard(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        removed => removed.at(path),
-    }
+    remove(&draft_of(path)).and(remove(path))
 }
 
 impl Grimoire {
@@ -144,8 +158,29 @@ impl Grimoire {
 
     /// Writes those of the entries that are here now. It fails only if `out` does.
     pub(super) fn write_vectors(&self, out: &mut dyn Write) -> Result<()> {
-        let waiting = self.carried_path().and_then(|path| File::open(path).ok());
-        let index = self.index_file();
+        self.pack(self.index_file(), self.carried_path().and_then(|path| File::open(path).ok()), out)
+    }
+
+    /// Takes those of forgotten entries out of what a restore has left.
+    pub(super) fn prune_carried(&self) -> Result<()> {
+        let Some(path) = self.carried_path() else { return Ok(()) };
+        let draft = draft_of(&path);
+        // The draft first, since a restore that has just committed is about to rename it.
+        if !draft.exists() && !path.exists() {
+            return Ok(());
+        }
+        let prune = || -> Result<()> {
+            // So that no other process writes back what this one has forgotten.
+            let _alone = sqlite::begin(&self.db)?;
+            remove(&draft)?;
+            let Ok(file) = File::open(&path) else { return Ok(()) };
+            self.pack(None, Some(file), &mut create(&draft)?)?;
+            Ok(fs::rename(&draft, &path)?)
+        };
+        prune().or_else(|_| discard(&path))
+    }
+
+    fn pack(&self, index: Option<Index>, waiting: Option<File>, out: &mut dyn Write) -> Result<()> {
         if index.is_none() && waiting.is_none() {
             return Ok(());
         }

@@ -2,13 +2,17 @@
 
 use rusqlite::{Connection, OptionalExtension, Transaction, params};
 use shared_proto::{
-    grimoire::{EntryRecord, Kind, Knowledge, Life, Origin, Provenance, Record, ReplicaId, Stamp, Tombstone},
+    grimoire::{EntryRecord, Knowledge, Life, Origin, Record, ReplicaId, Stamp, Tombstone},
     ids::{Bytes32, EntryId},
-    limits::{MAX_IMPORT_LINE_BYTES, MAX_RECORD_BYTES},
+    limits::MAX_IMPORT_LINE_BYTES,
     time::Timestamp,
 };
 
-use super::{Grimoire, lineage::Lineage, stream::Parsed};
+use super::{
+    Grimoire,
+    lineage::Lineage,
+    rows::{Traits, bounded},
+};
 use crate::{
     error::{Error, ErrorKind, Result},
     home::sqlite,
@@ -60,7 +64,7 @@ pub(super) struct Writer<'a> {
     pub written: u64,
     pub stamp: Stamp,
     /// What the change counter becomes, if anything is written.
-    change: i64,
+    pub change: i64,
     changed: bool,
     is_discarded: bool,
 }
@@ -129,6 +133,10 @@ impl Writer<'_> {
         self.is_discarded = true;
     }
 
+    pub(super) fn count_written(&mut self, rows: usize) {
+        (self.changed, self.written) = (self.changed || rows > 0, self.written + rows as u64);
+    }
+
     /// Counts as a change, though no record is another.
     pub fn touch(&mut self) {
         self.changed = true;
@@ -173,6 +181,13 @@ impl Writer<'_> {
         self.add_fact(kind, &stamp.to_string(), entry, &line.map_or_else(|| record.to_line(), String::from))
     }
 
+    pub fn merge_or_keep(&mut self, record: Option<Record>, line: &str) -> Result<()> {
+        match record {
+            Some(record) => self.merge_line(record, Some(line)),
+            None => self.keep_unknown(line),
+        }
+    }
+
     /// Keeps a record of a type that this version does not know, for one that does.
     pub fn keep_unknown(&mut self, line: &str) -> Result<()> {
         self.add_fact("unknown", &Bytes32::sha256(line).to_string(), None, line)
@@ -193,7 +208,7 @@ impl Writer<'_> {
             .execute(row)?
             > 0
         {
-            (self.changed, self.written) = (true, self.written + 1);
+            self.count_written(1);
         } else if self.source == Source::Log {
             let update = "UPDATE facts SET unshared = 0 WHERE type = ?1 AND key = ?2 AND unshared = 1";
             self.tx.prepare_cached(update)?.execute([kind, key])?;
@@ -231,13 +246,7 @@ impl Writer<'_> {
         self.note_experience(&merged, &knowledge, is_new)?;
         let traits = Traits::of(&merged, &knowledge);
         let line = Record::Entry(EntryRecord { held_since, ..merged }).to_line();
-        self.put(UPSERT, theirs.id, traits, &line).map(drop)
-    }
-
-    /// Far quicker than merging it. `false`, and no change, if the id is known here.
-    pub fn bring_back(&mut self, Plain { id, newest, traits }: Plain, line: &str) -> Result<bool> {
-        self.stamp.observe(newest);
-        self.put(INSERT, id, traits, line)
+        self.put(theirs.id, &traits, &line)
     }
 
     /// Only this golem's own word makes a local entry shared, since its edits meanwhile would go along.
@@ -277,8 +286,7 @@ impl Writer<'_> {
         self.tx.prepare_cached("DELETE FROM facts WHERE entry = ?1")?.execute([theirs.id.0])?;
         self.tx.prepare_cached("DELETE FROM lethe WHERE id = ?1")?.execute([theirs.id.0])?;
         self.tx.prepare_cached("DELETE FROM experience WHERE id = ?1")?.execute([theirs.id.0])?;
-        let traits = Traits { private: theirs.local, ..Traits::default() };
-        self.put(UPSERT, theirs.id, traits, &Record::Tombstone(theirs.clone()).to_line()).map(drop)
+        self.put(theirs.id, &Traits::of_tombstone(theirs), &Record::Tombstone(theirs.clone()).to_line())
     }
 
     fn note_shared(&self, id: EntryId) -> Result<()> {
@@ -287,67 +295,9 @@ impl Writer<'_> {
             .execute([id.0])?;
         Ok(())
     }
-
-    /// Whether it wrote a row.
-    fn put(&mut self, statement: &str, id: EntryId, traits: Traits, line: &str) -> Result<bool> {
-        let Traits { private, kind, is_finding, is_from_lethe } = traits;
-        let (unshared, line) = (self.source == Source::Here, bounded(line)?);
-        let row =
-            (id.0, self.change, kind.is_none(), private, unshared, kind, is_finding, is_from_lethe, line);
-        let is_written = self.tx.prepare_cached(statement)?.execute(row)? > 0;
-        (self.changed, self.written) = (self.changed || is_written, self.written + u64::from(is_written));
-        Ok(is_written)
-    }
 }
 
-const INSERT: &str = "INSERT OR IGNORE INTO entries VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)";
-const UPSERT: &str = "INSERT INTO entries VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (id) DO UPDATE
-    SET change = ?2, forgotten = ?3, private = ?4, unshared = unshared OR ?5, kind = ?6, finding = ?7, from_lethe = ?8, record = ?9";
-
-/// What of a record has a column of its own. By default, a tombstone's.
-#[derive(Default)]
-struct Traits {
-    private: bool,
-    kind: Option<&'static str>,
-    is_finding: bool,
-    is_from_lethe: bool,
-}
-
-impl Traits {
-    fn of(entry: &EntryRecord, knowledge: &Knowledge) -> Self {
-        Self {
-            private: !knowledge.is_shared(),
-            kind: Some(knowledge.kind.as_str()),
-            is_finding: knowledge.pattern.is_some(),
-            is_from_lethe: entry.origin.source == Provenance::Lethe,
-        }
-    }
-}
-
-/// An entry of a bundle that needs nothing but its row, for which its line will do as it is.
-pub(super) struct Plain {
-    id: EntryId,
-    newest: Stamp,
-    traits: Traits,
-}
-
-impl Plain {
-    pub fn of(Parsed { record, knowledge }: Parsed) -> Option<Self> {
-        let (Record::Entry(entry), knowledge) = (record?, knowledge?) else { return None };
-        let plain = Self { id: entry.id, newest: entry.newest(), traits: Traits::of(&entry, &knowledge) };
-        (entry.held_since.is_some() && knowledge.kind != Kind::Episode).then_some(plain)
-    }
-}
-
-/// What a restore would refuse is never stored.
-fn bounded(line: &str) -> Result<&str> {
-    if line.len() > MAX_RECORD_BYTES {
-        return Err(Error::invalid(format!("the record is over the limit of {MAX_RECORD_BYTES} bytes")));
-    }
-    Ok(line)
-}
-
-/// Nor is an entry written that an import would refuse. An export adds its id and provenance.
+/// No entry is written that an import would refuse. An export adds its id and provenance.
 pub(super) fn check_size(record: &EntryRecord) -> Result<()> {
     if record.fields.get().len() > MAX_IMPORT_LINE_BYTES - 256 {
         return Err(Error::invalid("an entry is over the limit of 1 MiB in all"));

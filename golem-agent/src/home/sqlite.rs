@@ -3,7 +3,7 @@
 use std::{
     fs::File,
     os::unix::fs::OpenOptionsExt,
-    path::Path,
+    path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
@@ -32,10 +32,9 @@ pub fn open(path: &Path, migrations: &[&str]) -> Result<Connection> {
 
 /// On a disk that is full or read-only SQLite cannot make its journal, yet the way out is to export.
 fn read_only(path: &Path, migrations: &[&str], error: &Error) -> Option<Connection> {
-    let mut journal = path.as_os_str().to_owned();
-    journal.push("-wal");
-    // What is in the journal would be missed.
-    if error.kind() != ErrorKind::Io || std::fs::metadata(journal).is_ok_and(|journal| journal.len() > 0) {
+    let has = |journal| std::fs::metadata(beside(path, journal)).is_ok_and(|journal| journal.len() > 0);
+    // What is in a journal would be missed.
+    if error.kind() != ErrorKind::Io || has("-wal") || has("-journal") {
         return None;
     }
     let escaped =
@@ -43,6 +42,12 @@ fn read_only(path: &Path, migrations: &[&str], error: &Error) -> Option<Connecti
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
     let db = Connection::open_with_flags(format!("file://{escaped}?immutable=1"), flags).ok()?;
     (version(&db).ok()? == migrations.len()).then_some(db)
+}
+
+fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut path = path.to_owned();
+    path.as_mut_os_string().push(suffix);
+    path
 }
 
 fn version(db: &Connection) -> rusqlite::Result<usize> {
@@ -136,8 +141,7 @@ impl Drop for Bulk<'_> {
 /// Removes a database that can be made again, with its journal.
 pub fn discard(path: &Path) -> Result<()> {
     for suffix in ["-wal", "-shm", ""] {
-        let mut path = path.to_owned();
-        path.as_mut_os_string().push(suffix);
+        let path = beside(path, suffix);
         match std::fs::remove_file(&path) {
             Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(error).at(&path),
             _ => {}

@@ -25,8 +25,12 @@ pub const CONFIRM_JOB: &str = "confirm_payment";
 const MAX_AT_ONCE: u32 = 5;
 /// A payment's job waits this much longer than it must, so that it can confirm those that came meanwhile too.
 pub(super) const ROUND: Duration = Duration::from_secs(1);
+/// How long there is no round after one that failed, or missed the payment that it was begun for.
+const PAUSE: Duration = Duration::from_secs(10);
+/// A round looks only at the newest blocks.
+const RECENT: Duration = Duration::from_secs(600);
 /// Fewer are looked up one by one, which then takes no more calls. More wait for the next round.
-const IN_A_ROUND: std::ops::RangeInclusive<usize> = 3..=5_000;
+const IN_A_ROUND: std::ops::RangeInclusive<usize> = 3..=2_000;
 /// Payments in one commit of a round.
 const CONFIRMED_AT_ONCE: usize = 250;
 
@@ -69,30 +73,38 @@ impl Gate {
     }
 
     pub async fn run_confirm_job(&self, id: &str) -> Result<Next> {
-        if let Some(till) = &self.till {
-            let (mut began, now) = (self.last_round.lock().await, self.clock.now());
-            if began.is_none_or(|began| now < began || now.since(began) >= ROUND) {
-                *began = Some(now);
-                if let Err(error) = self.confirm_together(till).await {
-                    tracing::warn!("could not confirm payments together: {error:#}");
-                }
-            }
+        // A round that is under way may well confirm it.
+        if let Some(till) = &self.till
+            && let Ok(mut vain_at) = tokio::time::timeout(ROUND, self.vain_round.lock()).await
+            && vain_at.is_none_or(|time| !(time..time + PAUSE).contains(&self.clock.now()))
+        {
+            let found = self.confirm_with_others(till, id).await.unwrap_or_else(|error| {
+                tracing::warn!("could not confirm payments together: {error:#}");
+                Some(false)
+            });
+            *vain_at = (found == Some(false)).then(|| self.clock.now());
         }
         self.confirm(id, true).await
     }
 
-    /// Confirms all that a few queries find. The others are left to their own jobs.
-    async fn confirm_together(&self, till: &Till) -> Result<()> {
-        let select = sql(
-            "SELECT id, transfer FROM payments WHERE standing <> 'confirmed' AND standing = 'unconfirmed' LIMIT $1",
-        );
+    /// Confirms all the recent payments that a few queries find, and says whether `id` was one. The others are left to
+    /// their own jobs. `None` if it was not worth asking.
+    async fn confirm_with_others(&self, till: &Till, id: &str) -> Result<Option<bool>> {
+        let since = self.clock.now() - RECENT;
+        let own =
+            sql("SELECT id FROM payments WHERE id = $1 AND standing = 'unconfirmed' AND claimed_at > $2");
+        if own.bind(id).bind(since).optional(&self.db).await?.is_none() {
+            return Ok(None);
+        }
+        let select = sql("SELECT id, transfer FROM payments
+             WHERE standing <> 'confirmed' AND standing = 'unconfirmed' AND claimed_at > $1 ORDER BY claimed_at LIMIT $2");
         let (mut ids, mut transfers) = (Vec::<String>::new(), Vec::new());
-        for row in select.bind(*IN_A_ROUND.end() as u64).all(&self.db).await? {
+        for row in select.bind(since).bind(*IN_A_ROUND.end() as u64).all(&self.db).await? {
             ids.push(row.get("id")?);
             transfers.push(row.get::<Json<Authorization>>("transfer")?.0);
         }
         if !IN_A_ROUND.contains(&ids.len()) {
-            return Ok(());
+            return Ok(None);
         }
         let found = ids.into_iter().zip(till.find_final(&transfers).await?);
         let mut found: Vec<_> = found.filter_map(|(id, transaction)| Some((id, transaction?))).collect();
@@ -106,7 +118,7 @@ impl Gate {
             }
             tx.commit().await?;
         }
-        Ok(())
+        Ok(Some(found.iter().any(|(found, _)| found == id)))
     }
 
     async fn confirm(&self, id: &str, patient: bool) -> Result<Next> {

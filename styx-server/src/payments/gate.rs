@@ -38,8 +38,8 @@ pub struct Gate {
     pub(super) public_url: Option<String>,
     pub(super) decode: Decoder,
     pub(super) turns: Turns,
-    /// When payments were last confirmed together. It is held while they are.
-    pub(super) last_round: tokio::sync::Mutex<Option<Timestamp>>,
+    /// When a round of confirming was last in vain. It is held during one.
+    pub(super) vain_round: tokio::sync::Mutex<Option<Timestamp>>,
     tasks: TaskTracker,
 }
 
@@ -68,7 +68,7 @@ impl Gate {
             public_url,
             decode,
             turns: Turns::default(),
-            last_round: Default::default(),
+            vain_round: Default::default(),
             tasks: TaskTracker::new(),
         }
     }

@@ -42,7 +42,8 @@ impl Desk {
     fn commit_group(&mut self) {
         let Some(link) = self.link.as_ref().filter(|_| !self.group.is_empty()) else { return };
         let outcome = link.command("COMMIT");
-        if outcome.is_err() {
+        if let Err(error) = &outcome {
+            tracing::warn!("could not commit: {error}");
             let _ = link.command("ROLLBACK");
         }
         self.tell_group(&outcome);
