@@ -41,19 +41,27 @@ target_folder() {
   cargo metadata --no-deps --format-version 1 | sed 's/.*"target_directory":"\([^"]*\)".*/\1/'
 }
 
-# build PROFILE [PACKAGE]: builds both programs, or that package's, and puts them first on the PATH.
+# build PROFILE PACKAGE…: builds those, and puts their programs first on the PATH. Release builds are made one at a
+# time, as `cargo install` makes them, so that neither gets the other's features.
 build() {
-  local which=(--bin styx-server --bin golem)
-  [[ -z ${2:-} ]] || which=(--package "$2")
-  cargo build --locked --profile "$1" "${which[@]}"
+  local package
+  if [[ $1 == dev ]]; then
+    cargo build --locked --bin styx-server --bin golem
+  else
+    for package in "${@:2}"; do
+      cargo build --locked --profile "$1" --package "$package"
+    done
+  fi
   PATH="$(target_folder)/${1/#dev/debug}:$PATH"
 }
 
-# provide_programs PROFILE: puts both programs first on the PATH. It builds them, unless STYX_TEST_PROGRAMS names a
-# folder that has them, under their own names or those that `cargo test` gives them.
+# provide_programs PROFILE [PACKAGE]: puts both programs, or at least that package's, first on the PATH. It builds them,
+# unless STYX_TEST_PROGRAMS names a folder that has both, under their own names or those that `cargo test` gives them.
 provide_programs() {
+  local packages=(styx-server golem-agent)
   if [[ -z ${STYX_TEST_PROGRAMS:-} ]]; then
-    build "$1"
+    [[ -z ${2:-} ]] || packages=("$2")
+    build "$1" "${packages[@]}"
     return
   fi
   local name program

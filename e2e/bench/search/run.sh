@@ -2,10 +2,10 @@
 # The index's search, against a plain scan of the same vectors.
 
 bench_search() {
-  local figures=$scratch/figures scan=$programs/scan
+  local figures=$scratch/figures scan=${STYX_TEST_PROGRAMS:-}/scan
   heading "Search of 100,000 entries, embedding aside"
   provide_model
-  if [[ -z $programs ]]; then
+  if [[ -z ${STYX_TEST_PROGRAMS:-} ]]; then
     # With the golem, so that the dependencies have the features that they were built with.
     cargo build --locked --release --package golem-agent --package shared-search --example scan
     scan=$(target_folder)/release/examples/scan
