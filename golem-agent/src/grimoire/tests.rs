@@ -317,7 +317,7 @@ fn a_restore_stores_runs_of_entries_as_merging_them_would() {
     let ada = grimoire(1);
     let line =
         |n| json!({ "content": format!("c{n}"), "kind": if n % 3 == 0 { "episode" } else { "insight" } });
-    import(&ada, &(0..70).map(|n| format!("{}\n", line(n))).collect::<String>()).unwrap();
+    import(&ada, (0..70).map(|n| format!("{}\n", line(n))).collect::<String>()).unwrap();
     let whole = bundle(&ada);
     // The second run of rows has an entry of the first again.
     let mut lines: Vec<_> = whole.lines().collect();

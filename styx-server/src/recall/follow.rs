@@ -55,6 +55,12 @@ pub struct Mark {
     pub embedded: u64,
 }
 
+impl Mark {
+    pub fn is_embedded(&self) -> bool {
+        self.embedded >= self.head
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Chore {
     Embedding,
@@ -152,13 +158,17 @@ impl Recall {
         tx.commit().await.map(|()| is_last)
     }
 
+    /// How far the store has followed.
+    pub(super) async fn stores_mark(&self, tenant: &Tenant) -> Result<Option<Mark>> {
+        Ok(self.store.mark(tenant).await?.and_then(|mark| serde_json::from_str(&mark).ok()))
+    }
+
     /// Feeds the store until it has all that was committed before the call. It gives up after `patience`.
     pub(super) async fn feed(&self, tenant: &Tenant, patience: Duration) -> Result<()> {
         let (turn, began) = (self.turns.of(tenant.owner, Chore::Feeding), Instant::now());
         let _turn = turn.lock().await;
         // In this order, so that another server's feeding cannot put the store ahead of the goal.
-        let mark: Option<Mark> =
-            self.store.mark(tenant).await?.and_then(|mark| serde_json::from_str(&mark).ok());
+        let mark = self.stores_mark(tenant).await?;
         let Some(goal) = self.head(tenant).await? else { return self.store.erase(tenant.owner).await };
         let mut mark = match mark.filter(|mark| {
             mark.history == goal.history && mark.head <= goal.head && mark.embedded <= goal.embedded

@@ -38,16 +38,19 @@ fn nominees(hits: &[Found]) -> Vec<Nominee> {
 
 impl Recall {
     pub(super) async fn search(&self, scope: &Scope, query: &Query, rerank: bool) -> Result<Answer> {
-        if self.head(&tenant(scope.owner(), None)).await?.is_none() {
+        // No model is loaded for an owner that has no index.
+        let loaded = self.models.loaded();
+        let Some(mut mark) = self.head(&tenant(scope.owner(), loaded.as_ref())).await? else {
             return Ok(Answer::default());
-        }
+        };
         let (model, reranker) =
             (self.models.at_hand().await, self.models.reranker().await?.filter(|_| rerank));
-        if let Some(model) = &model {
-            self.embed_some(scope.owner(), model, Effort::Slight).await?;
-        }
         let tenant = tenant(scope.owner(), model.as_ref());
-        let Some(mark) = self.head(&tenant).await? else { return Ok(Answer::default()) };
+        if let Some(model) = model.as_ref().filter(|_| loaded.is_none() || !mark.is_embedded()) {
+            self.embed_some(scope.owner(), model, Effort::Slight).await?;
+            let Some(later) = self.head(&tenant).await? else { return Ok(Answer::default()) };
+            mark = later;
+        }
         let (key, wording) =
             (cache::key(&tenant, &mark, scope, query, reranker.is_some()), Bytes32::sha256(&query.text));
         let cached: Option<Cached> =
@@ -79,7 +82,9 @@ impl Recall {
             }
         }
 
-        self.feed(&tenant, FEED_PATIENCE).await?;
+        if self.stores_mark(&tenant).await?.as_ref() != Some(&mark) {
+            self.feed(&tenant, FEED_PATIENCE).await?;
+        }
         let search = Search {
             text: query.text.clone(),
             vector: vector.clone(),

@@ -31,6 +31,8 @@ const POSTGRES_PATIENCE: &str = "SET lock_timeout = '15s'; SET idle_in_transacti
 const POSTGRES_CONNECTIONS: u32 = 16;
 /// How long a connection is kept, and kept idle. Poolers such as Fly's close older ones.
 const POSTGRES_LIFETIMES: (Duration, Duration) = (Duration::from_secs(600), Duration::from_secs(300));
+/// A connection that answered this lately is used untested, which spares a busy server a third of its round trips.
+const POSTGRES_TRUSTED: Duration = Duration::from_millis(500);
 const NEWER: &str =
     "a newer version of Styx has migrated this database; run that version, or restore an older dump";
 
@@ -121,6 +123,14 @@ impl Db {
                 let options =
                     PgPoolOptions::new().max_connections(POSTGRES_CONNECTIONS).acquire_timeout(PATIENCE);
                 let options = options.max_lifetime(POSTGRES_LIFETIMES.0).idle_timeout(POSTGRES_LIFETIMES.1);
+                let options = options.test_before_acquire(false).before_acquire(|connection, about| {
+                    Box::pin(async move {
+                        if about.idle_for > POSTGRES_TRUSTED {
+                            sqlx::Connection::ping(connection).await?;
+                        }
+                        Ok(true)
+                    })
+                });
                 let options = options.after_connect(|connection, _| {
                     Box::pin(
                         async move { sqlx::Executor::execute(connection, POSTGRES_PATIENCE).await.map(drop) },
