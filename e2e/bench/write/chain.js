@@ -33,7 +33,12 @@ export function transfer(authorization) {
   };
   const logs = [
     { ...place, logIndex: quantity(earlier.length), topics: [AUTHORIZATION_USED, from, nonce], data: "0x" },
-    { ...place, logIndex: quantity(earlier.length + 1), topics: [TRANSFER, from, to], data: word(quantity(value)) },
+    {
+      ...place,
+      logIndex: quantity(earlier.length + 1),
+      topics: [TRANSFER, from, to],
+      data: word(quantity(value)),
+    },
   ];
   earlier.push(...logs);
   receipts.set(place.transactionHash, { logs });
