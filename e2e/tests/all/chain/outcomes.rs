@@ -161,6 +161,6 @@ fn payments_are_confirmed_together_but_for_those_that_did_not_happen_so(stack: S
     world.pass(Duration::from_secs(1));
     let standing = |standing| world.count(&format!("payments WHERE standing = '{standing}'"));
     assert_eq!(["confirmed", "unconfirmed", "reversed"].map(standing), [5, 1, 1]);
-    // The two that were made up, and what the nonce was spent on.
-    assert_eq!(receipts() - before, 3);
+    // The two that were made up, what the nonce was spent on, and the six that the treasury's watch reads.
+    assert_eq!(receipts() - before, 3 + 6);
 }

@@ -60,6 +60,14 @@ impl Settlement for Unreliable {
         self.sandbox.look_up(authorization, clue).await
     }
 
+    async fn find_final(&self, authorizations: &[Authorization]) -> Result<Vec<Option<Bytes32>>> {
+        self.sandbox.find_final(authorizations).await
+    }
+
+    fn finality(&self) -> std::time::Duration {
+        self.sandbox.finality()
+    }
+
     async fn is_spent(&self, from: Address, nonce: Bytes32) -> Result<bool> {
         self.sandbox.is_spent(from, nonce).await
     }

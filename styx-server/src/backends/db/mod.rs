@@ -236,7 +236,10 @@ impl Tx {
     /// transaction looks for: if that finds it and commits, both are durable.
     pub async fn commit_soon(self) -> Result<()> {
         match self.open {
-            Open::Sqlite(turn) => turn.hand_on(true).map(drop),
+            Open::Sqlite(turn) => {
+                tracing::trace!(target: STEP, "committing");
+                turn.hand_on(true).map(|_| tracing::trace!(target: STEP, "handed on"))
+            }
             Open::Postgres(_) => self.commit().await,
         }
     }
