@@ -5,6 +5,8 @@ bench_write() {
   local figures=$scratch/figures stub_pid stub_url
   heading "A paid write of 1 KiB, on 16 connections"
   install_packages e2e/bench
+  # So that no commit waits for what a build has left to be written.
+  sync --file-system "$scratch"
   start_node write/stub.js
   stub_pid=$node_pid stub_url=$node_url
   NODE_ENV=production start_node write/express.js "$stub_url"
