@@ -128,6 +128,8 @@ pub fn bulk(db: &Connection) -> Result<Bulk<'_>> {
     db.busy_timeout(BUSY_TIMEOUT)?;
     // Such a commit is the removal of its journal, which must be durable too.
     db.pragma_update(None, "synchronous", "extra")?;
+    // What a statement of many rows keeps to undo itself would otherwise go through a file, each time.
+    db.pragma_update(None, "temp_store", "memory")?;
     roomy(db).map(Bulk)
 }
 
@@ -135,6 +137,7 @@ impl Drop for Bulk<'_> {
     fn drop(&mut self) {
         // If this fails, the next to open the file does it.
         let _ = use_wal(self.0.0).and_then(|()| self.0.0.pragma_update(None, "synchronous", "full"));
+        let _ = self.0.0.pragma_update(None, "temp_store", "default");
     }
 }
 
