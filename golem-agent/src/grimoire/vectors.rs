@@ -177,7 +177,10 @@ impl Grimoire {
             self.pack(None, Some(file), &mut create(&draft)?)?;
             Ok(fs::rename(&draft, &path)?)
         };
-        prune().or_else(|_| discard(&path))
+        prune().or_else(|error| {
+            self.events.notice(format!("The restored entries will be embedded again: {error}."));
+            discard(&path)
+        })
     }
 
     fn pack(&self, index: Option<Index>, waiting: Option<File>, out: &mut dyn Write) -> Result<()> {
